@@ -1,0 +1,1 @@
+"""Scan plans, the scan loop, calibration and the self-test."""

@@ -1,0 +1,1 @@
+"""The window and the command line, and the workflows that both call."""

@@ -1,0 +1,1 @@
+"""What the window and the command line do, with no Qt in it."""

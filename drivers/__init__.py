@@ -1,0 +1,1 @@
+"""Projectors and detectors: real, emulated and simulated."""

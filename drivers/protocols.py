@@ -1,0 +1,100 @@
+"""What the scan loop asks of a projector and of a detector."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, Protocol, runtime_checkable
+
+import numpy as np
+
+
+class Region(NamedTuple):
+    """A rectangle on the projector, in fractions of its whole height and width."""
+
+    top: float = 0.0
+    left: float = 0.0
+    height: float = 1.0
+    width: float = 1.0
+
+
+class Instrument(Protocol):
+    def open(self) -> None:
+        """Connect and apply every setting."""
+
+    def close(self) -> None:
+        """Make the instrument safe and free its handles. Safe to repeat, also after an unplug."""
+
+    def describe(self) -> dict[str, Any]:
+        """Identity and settings as the instrument reports them, as JSON values."""
+        ...
+
+
+class Projector(Instrument, Protocol):
+    frame_period: float
+    """Seconds per video frame; 0 where the light is steady."""
+    settling_time: float
+    """A wait after `show` that is safe without calibration, in seconds."""
+
+    def field(self, shape: tuple[int, int], region: Region | None = None) -> Region:
+        """Where patterns of this shape land: inside `region`, or on the bench's own field."""
+        ...
+
+    def show(self, pattern: np.ndarray, region: Region | None = None) -> None:
+        """Show transmissions in 0..1, row 0 on top. Returns once the frame has been swapped."""
+
+    def set_light(self, on: bool) -> None:
+        """Switch the projector's own source, or blank it where it has none."""
+
+
+class Detector(Instrument, Protocol):
+    unit: str
+
+    def set_integration(self, seconds: float) -> float:
+        """Average each reading over about this long. Returns the time that a reading takes."""
+        ...
+
+    def set_range(self, peak: float | None) -> float | None:
+        """Lock a range that holds `peak`, or range freely on None. Returns the range's top."""
+        ...
+
+    def read(self) -> float:
+        """One fresh, finite reading. Raises OverRange or ReadingFailed in place of a bad one."""
+        ...
+
+
+@runtime_checkable
+class TriggeredProjector(Projector, Protocol):
+    """Plays batches on its own clock, with one trigger pulse per pattern."""
+
+    def batch_size(self, shape: tuple[int, int]) -> int:
+        """The most patterns in one batch; 0 if it cannot trigger as it is set up."""
+        ...
+
+    def load(
+        self,
+        patterns: np.ndarray,
+        period: float,
+        region: Region | None = None,
+        progress: Callable[[int, int], None] | None = None,
+    ) -> tuple[int, float]:
+        """Upload a batch. Returns the pulses that it will give and their real period.
+
+        Pulses past `len(patterns)` are padding, and their readings are dropped.
+        """
+        ...
+
+    def play(self) -> None:
+        """Play the loaded batch once, to its end. Raises ReadingFailed on a dropped frame."""
+
+
+@runtime_checkable
+class TriggeredDetector(Detector, Protocol):
+    """Takes one reading per trigger pulse."""
+
+    has_trigger: bool
+    """False if no trigger is wired to it."""
+
+    def arm(self, pulses: int, period: float) -> None:
+        """Get ready for a batch; called before the projector plays."""
+
+    def collect(self) -> np.ndarray:
+        """One value per pulse, inf where over range. Raises ReadingFailed on a wrong count."""
+        ...

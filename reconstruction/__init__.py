@@ -1,0 +1,1 @@
+"""Pattern sets, solvers, edges, scores and diagnosis."""

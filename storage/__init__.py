@@ -1,0 +1,1 @@
+"""Run files, importers and datasets."""

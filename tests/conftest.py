@@ -1,0 +1,41 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+# Test workers already fill the cores; BLAS threads on top of them only fight each other.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    """The folder of real measurements and MNIST, which is not part of the repository."""
+    folder = os.environ.get("GHOSTBENCH_TEST_DATA")
+    if not folder:
+        pytest.skip("GHOSTBENCH_TEST_DATA is not set")
+    return Path(folder).resolve()
+
+
+@pytest.fixture(autouse=True)
+def private_home(tmp_path_factory, monkeypatch):
+    """Keep tests out of the user's own runs, benches and preferences."""
+    home = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("GHOSTBENCH_HOME", str(home))
+    return home
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run the command line in this process; returns (exit status, stdout, stderr)."""
+    from ghostbench.app.cli.main import main
+
+    def run(*arguments):
+        status = main([str(argument) for argument in arguments])
+        return (status, *capsys.readouterr())
+
+    return run

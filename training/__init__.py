@@ -1,0 +1,1 @@
+"""Scenes to learn from, and the training and scoring of networks."""
