@@ -1,0 +1,23 @@
+"""Progress and messages. They go to stderr, so that stdout holds only results."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+
+def say(text: str) -> None:
+    print(text, file=sys.stderr)
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
+    """Yields a `progress(done, total)` callback. The bar shows on a terminal, for slow work."""
+    from tqdm import tqdm
+
+    with tqdm(desc=label, disable=None, delay=0.3, leave=False, unit="") as bar:
+
+        def progress(done: int, total: int) -> None:
+            bar.total = total
+            bar.update(done - bar.n)
+
+        yield progress

@@ -1,0 +1,89 @@
+"""The `ghostbench` command. Only the chosen command's module is imported, to start quickly."""
+
+import argparse
+import difflib
+import io
+import keyword
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import NoReturn
+
+from ..workflows.messages import explain
+from .console import say
+
+COMMANDS = {
+    "scan": "take a scan on a real or simulated bench, or resume one",
+    "import": "make a run from readings that another program saved",
+    "reconstruct": "solve runs for their images",
+    "edges": "find the edges in a run or an image",
+    "diagnose": "look for bench faults in a run, and repair them",
+    "info": "print a run's plan, instruments and flags",
+    "sweep": "compare methods, patterns, ratios and noise levels",
+    "collect": "measure many objects for a training set",
+    "export": "write runs as NPZ, MAT or a dataset",
+    "train": "train or fine-tune a network",
+    "devices": "list the instruments that are plugged in",
+    "selftest": "check a bench and write a report",
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message} (see {self.prog} --help)\n")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        # A Windows pipe cannot encode every label; that must not end a command.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    try:
+        return _dispatch(list(sys.argv[1:] if arguments is None else arguments)) or 0
+    except SystemExit as stop:
+        return stop.code if isinstance(stop.code, int) else 1
+    except KeyboardInterrupt:
+        say("ghostbench: interrupted.")
+        return 130
+    except (ValueError, OSError, MemoryError) as error:
+        say(f"ghostbench: {explain(error)}")
+        return 1
+
+
+def _dispatch(arguments: list[str]) -> int | None:
+    if not arguments or arguments[0] not in COMMANDS:
+        return _open_window(arguments)
+    name = arguments[0]
+    command = import_module(f".{name}_" if keyword.iskeyword(name) else f".{name}", __package__)
+    parser = _Parser(prog=f"ghostbench {name}", description=COMMANDS[name])
+    command.configure(parser)
+    return command.run(parser.parse_args(arguments[1:]))
+
+
+def _open_window(arguments: list[str]) -> int:
+    parser = _Parser(
+        prog="ghostbench",
+        usage="ghostbench [RUN]\n       ghostbench COMMAND [--help] ...",
+        description="Computational ghost imaging. With no command, opens the window.",
+        epilog="commands:\n" + "\n".join(f"  {name:<13}{text}" for name, text in COMMANDS.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("run", nargs="?", type=Path, metavar="RUN", help="a run file to open")
+    parser.add_argument("--version", action="store_true", help="print the version and exit")
+    args, unknown = parser.parse_known_args(arguments)
+    if args.version:
+        from importlib.metadata import version
+
+        print(version("ghostbench"))
+        return 0
+    if args.run and not args.run.exists():
+        close = difflib.get_close_matches(str(args.run), COMMANDS, n=1)
+        hint = f"; did you mean {close[0]}?" if close else ""
+        parser.error(f"{args.run} is neither a command nor a file{hint}")
+    if unknown:
+        parser.error(f"unrecognized arguments: {' '.join(unknown)}")
+
+    from ..gui.launch import launch
+
+    return launch(args.run)

@@ -1,0 +1,56 @@
+"""Command-line options made from a `Settings` class."""
+
+import argparse
+from collections.abc import Collection
+from typing import Any
+
+from ...drivers.settings import Settings
+from ..workflows.fields import Field, fields_of, format_field, parse_field
+
+_PLACEHOLDERS = {"integer": "N", "number": "X", "path": "PATH", "size": "64|54x98", "list": "A,B"}
+
+
+def add_settings(
+    parser: argparse.ArgumentParser, settings: type[Settings], exclude: Collection[str] = ()
+) -> None:
+    """One option per setting. Only those that the user gives appear in the parsed arguments."""
+    advanced = parser.add_argument_group("rarely needed")
+    for field in fields_of(settings):
+        if field.name in exclude:
+            continue
+        kind: dict[str, Any] = (
+            {"action": argparse.BooleanOptionalAction}
+            if field.kind == "flag"
+            else {"metavar": _PLACEHOLDERS.get(field.kind, field.name.upper())}
+        )
+        (advanced if field.advanced else parser).add_argument(
+            "--" + field.name.replace("_", "-"),
+            default=argparse.SUPPRESS,
+            help=_help(field).replace("%", "%%"),
+            **kind,
+        )
+
+
+def given_settings(
+    args: argparse.Namespace, settings: type[Settings], exclude: Collection[str] = ()
+) -> dict[str, Any]:
+    """What the user typed, ready for `settings(**given)` or `preset.replace(**given)`."""
+    given = vars(args)
+    return {
+        field.name: given[field.name]
+        if field.kind == "flag"
+        else parse_field(field, given[field.name])
+        for field in fields_of(settings)
+        if field.name in given and field.name not in exclude
+    }
+
+
+def _help(field: Field) -> str:
+    default = "" if field.default is False else format_field(field, field.default)
+    details = [
+        ", ".join(map(str, field.choices)),
+        field.unit and f"in {field.unit}",
+        default and f"default {default}",
+    ]
+    summary = "; ".join(filter(None, details))
+    return f"{field.help} ({summary})" if summary else field.help

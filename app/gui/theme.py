@@ -1,0 +1,31 @@
+"""The dark theme, which is the default because the lab is dark, and the light one."""
+
+from PySide6.QtGui import QColor, QPalette
+from PySide6.QtWidgets import QApplication
+
+from .widgets import ACCENT
+
+_Role = QPalette.ColorRole
+
+
+def apply_theme(dark: bool = True) -> None:
+    window, base, face, text = (
+        ("#1f2227", "#15171a", "#30343b", "#dcdfe4")
+        if dark
+        else ("#f2f3f5", "#ffffff", "#e8eaed", "#1c1e21")
+    )
+    palette = QPalette(QColor(face), QColor(window))
+    for colour, roles in {
+        base: (_Role.Base, _Role.ToolTipBase),
+        window: (_Role.AlternateBase,),
+        text: (_Role.WindowText, _Role.Text, _Role.ButtonText, _Role.ToolTipText),
+        ACCENT: (_Role.Highlight, _Role.Link, _Role.Accent),
+        "#ffffff": (_Role.HighlightedText,),
+        "#7d828b": (_Role.PlaceholderText,),
+    }.items():
+        for role in roles:
+            palette.setColor(role, QColor(colour))
+    for role in (_Role.WindowText, _Role.Text, _Role.ButtonText):
+        palette.setColor(QPalette.ColorGroup.Disabled, role, QColor("#7d828b"))
+    QApplication.setStyle("Fusion")
+    QApplication.setPalette(palette)

@@ -1,0 +1,147 @@
+"""Work that runs off the GUI thread and reports back on it."""
+
+import logging
+import threading
+from collections.abc import Callable
+from concurrent.futures import CancelledError, Future
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtWidgets import QGridLayout, QProgressBar, QWidget
+
+from ...workflows.messages import explain
+from .text import button, plain_label
+
+T = TypeVar("T")
+Progress = Callable[[int, int], None]
+_log = logging.getLogger(__name__)
+
+
+def when_done(
+    owner: QObject,
+    future: Future[T],
+    done: Callable[[T], object],
+    failed: Callable[[BaseException], object],
+) -> None:
+    """Call `done(result)` or `failed(error)` on the GUI thread, unless `owner` is gone by then."""
+    # Polling keeps Qt objects out of other threads' hands, where deleting them would crash.
+    timer = QTimer(owner)
+
+    def check() -> None:
+        if not future.done():
+            return
+        timer.stop()
+        timer.deleteLater()
+        error = CancelledError() if future.cancelled() else future.exception()
+        if error is None:
+            done(future.result())
+            return
+        if not isinstance(error, CancelledError):
+            _log.warning("Background work failed", exc_info=error)
+        failed(error)
+
+    timer.timeout.connect(check)
+    timer.start(15)
+
+
+def in_background(
+    owner: QObject,
+    work: Callable[[], T],
+    done: Callable[[T], object],
+    failed: Callable[[BaseException], object],
+) -> None:
+    """Run `work` on a new thread. It must not touch widgets. Quitting waits for it."""
+    future: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, name="background").start()
+    when_done(owner, future, done, failed)
+
+
+class TaskBar(QWidget):
+    """Runs one long job at a time, with its progress, a Cancel button and any error."""
+
+    busy_changed = Signal(bool)
+
+    def __init__(self, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self.busy = False
+        self.message = plain_label()
+        self.problem = plain_label(role="problem")
+        self._bar = QProgressBar()
+        self._cancel_button = button("Cancel", self.cancel)
+        self._cancelled = threading.Event()
+        self._counts = (0, 0)
+        self._timer = QTimer(self, interval=50)
+        self._timer.timeout.connect(self._show_progress)
+        layout = QGridLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addWidget(self.message, 0, 0, 1, 2)
+        layout.addWidget(self.problem, 1, 0, 1, 2)
+        layout.addWidget(self._bar, 2, 0)
+        layout.addWidget(self._cancel_button, 2, 1)
+        self._set_busy(False)
+        self.say("")
+
+    def start(self, label: str, work: Callable[[Progress], T], done: Callable[[T], Any]) -> None:
+        """Run `work(progress)` in the background, then `done(result)` here. Ignored while busy."""
+        if self.busy:
+            return
+        self._cancelled.clear()
+        self._counts = (0, 0)
+        self.say(label)
+        self._set_busy(True)
+
+        def finish(result: T) -> None:
+            self._set_busy(False)
+            self.say("")
+            done(result)
+
+        in_background(self, lambda: work(self._progress), finish, self._fail)
+
+    def cancel(self) -> None:
+        self._cancelled.set()
+
+    def say(self, text: str) -> None:
+        self.message.setText(text)
+        self.message.setVisible(bool(text))
+        self.problem.clear()
+        self.problem.hide()
+
+    def report(self, error: BaseException) -> None:
+        self.say("")
+        self.problem.setText(explain(error))
+        self.problem.show()
+
+    def _progress(self, done: int, total: int) -> None:
+        if self._cancelled.is_set():
+            raise CancelledError
+        self._counts = (done, total)
+
+    def _show_progress(self) -> None:
+        done, total = self._counts
+        self._bar.setMaximum(1000 if total else 0)
+        self._bar.setValue(1000 * done // max(total, 1))
+
+    def _fail(self, error: BaseException) -> None:
+        self._set_busy(False)
+        if isinstance(error, CancelledError):
+            self.say("Cancelled.")
+        else:
+            self.report(error)
+
+    def _set_busy(self, busy: bool) -> None:
+        self.busy = busy
+        self._bar.setVisible(busy)
+        self._cancel_button.setVisible(busy)
+        self._show_progress()
+        if busy:
+            self._timer.start()
+        else:
+            self._timer.stop()
+        self.busy_changed.emit(busy)

@@ -1,0 +1,115 @@
+"""One editor widget per kind of setting."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QFileDialog,
+    QGridLayout,
+    QLineEdit,
+    QStyle,
+    QWidget,
+)
+
+from ...workflows.fields import Field, format_field, parse_field
+from .text import format_quantity, parse_quantity
+
+Edited = Callable[[], None]
+
+
+@dataclass(frozen=True)
+class Editor:
+    widget: QWidget
+    read: Callable[[], Any]
+    write: Callable[[Any], None]
+
+
+def make_editor(field: Field, suggestions: Sequence[str], edited: Edited) -> Editor:
+    """`edited` is called for a user's changes only."""
+    if field.kind == "flag":
+        box = QCheckBox()
+        box.clicked.connect(lambda: edited())
+        return Editor(box, box.isChecked, lambda value: box.setChecked(bool(value)))
+    if field.kind == "choices":
+        return _tick_list(field, edited)
+    if field.kind == "choice" or suggestions:
+        return _drop_down(field, field.choices or suggestions, edited)
+    return _line(field, edited)
+
+
+def compact_combo() -> QComboBox:
+    """A drop-down that long entries do not widen."""
+    box = QComboBox()
+    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    box.setMinimumContentsLength(8)
+    return box
+
+
+def _drop_down(field: Field, choices: Sequence[Any], edited: Edited) -> Editor:
+    box = compact_combo()
+    values = [None, *choices] if field.optional else list(choices)
+    box.addItems(["—" if value is None else str(value) for value in values])
+    box.activated.connect(lambda: edited())
+
+    def write(value: Any) -> None:
+        if value not in values:
+            values.append(value)
+            box.addItem(str(value))
+        box.setCurrentIndex(values.index(value))
+
+    return Editor(box, lambda: values[box.currentIndex()], write)
+
+
+def _tick_list(field: Field, edited: Edited) -> Editor:
+    widget = QWidget()
+    grid = QGridLayout(widget)
+    grid.setContentsMargins(0, 0, 0, 0)
+    boxes = {choice: QCheckBox(str(choice)) for choice in field.choices}
+    for position, box in enumerate(boxes.values()):
+        grid.addWidget(box, *divmod(position, 3))
+        box.clicked.connect(lambda: edited())
+
+    def write(chosen: Sequence[Any] | None) -> None:
+        for choice, box in boxes.items():
+            box.setChecked(choice in (chosen or ()))
+
+    return Editor(widget, lambda: tuple(c for c, box in boxes.items() if box.isChecked()), write)
+
+
+def _line(field: Field, edited: Edited) -> Editor:
+    line = QLineEdit()
+    line.textEdited.connect(lambda: edited())
+    if field.optional and field.kind not in ("path", "text"):
+        line.setPlaceholderText("automatic")
+
+    def read() -> Any:
+        text = line.text().strip()
+        if not text and field.optional:
+            return None
+        if field.kind == "number":
+            return parse_quantity(text, field.unit)
+        return parse_field(field, text.strip('"') if field.kind == "path" else text)
+
+    def write(value: Any) -> None:
+        is_number = field.kind == "number" and value is not None
+        line.setText(
+            format_quantity(value, field.unit, 6) if is_number else format_field(field, value)
+        )
+
+    def browse(path: str) -> None:
+        if path:
+            line.setText(path)
+            edited()
+
+    if field.kind == "path":
+        icons, end = QStyle.StandardPixmap, QLineEdit.ActionPosition.TrailingPosition
+        pick_folder = line.addAction(line.style().standardIcon(icons.SP_DirIcon), end)
+        pick_folder.setToolTip("Choose a folder")
+        pick_folder.triggered.connect(lambda: browse(QFileDialog.getExistingDirectory(line)))
+        pick_file = line.addAction(line.style().standardIcon(icons.SP_FileIcon), end)
+        pick_file.setToolTip("Choose a file")
+        pick_file.triggered.connect(lambda: browse(QFileDialog.getOpenFileName(line)[0]))
+    return Editor(line, read, write)

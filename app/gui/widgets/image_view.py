@@ -1,0 +1,116 @@
+"""A titled picture, row 0 on top, with a colour bar and a caption."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QColor, QLinearGradient, QPainter, QPaintEvent
+from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QStackedLayout, QVBoxLayout, QWidget
+
+from ....storage.images import display_range
+from .plots import INK
+from .text import format_quantity, plain_label
+
+
+class ImageView(QWidget):
+    """Add controls to `header`, and overlays to `box`, where pixel [r, c] spans c..c+1, r..r+1."""
+
+    def __init__(
+        self,
+        title: str = "",
+        placeholder: str = "",
+        colour_bar: bool = False,
+        parent: QWidget | None = None,
+    ) -> None:
+        super().__init__(parent)
+        self.image: np.ndarray | None = None
+        self.title = plain_label(title, "heading", wrap=False)
+        self.caption = plain_label(role="muted", wrap=False)
+        self.caption.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.placeholder = plain_label(placeholder, "muted")
+        self.placeholder.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.header = QHBoxLayout()
+        self.header.addWidget(self.title)
+        self.header.addStretch()
+
+        self.item = pg.ImageItem()
+        self.box = pg.ViewBox(lockAspect=True, invertY=True, enableMenu=False, defaultPadding=0.01)
+        self.box.addItem(self.item)
+        self.canvas = pg.GraphicsView()
+        self.canvas.setCentralItem(self.box)
+        self.canvas.setMinimumSize(64, 64)
+        self._pages = QStackedLayout()
+        self._pages.addWidget(self.placeholder)
+        self._pages.addWidget(self.canvas)
+        self._bar = _ColourBar()
+        self._bar.setVisible(colour_bar)
+        self.set_colour_map("gray")
+
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(4, 4, 4, 4)
+        layout.setSpacing(3)
+        layout.addLayout(self.header)
+        layout.addLayout(self._pages, 1)
+        layout.addWidget(self._bar)
+        layout.addWidget(self.caption)
+
+    def set_image(
+        self, image: np.ndarray, levels: tuple[float, float] | None = None, unit: str = ""
+    ) -> None:
+        """With no `levels`, the colour scale ignores the few most extreme pixels."""
+        resized = self.image is None or self.image.shape != image.shape
+        self.image = image
+        levels = levels or display_range(image)
+        self.item.setImage(image, levels=levels)
+        self._bar.set_range(levels, lambda value: format_quantity(value, unit, 3))
+        self._pages.setCurrentWidget(self.canvas)
+        if resized:
+            self.fit()
+
+    def clear(self, placeholder: str | None = None) -> None:
+        """Show a text in place of the picture."""
+        self.image = None
+        if placeholder is not None:
+            self.placeholder.setText(placeholder)
+        self.caption.clear()
+        self._bar.set_range(None, str)
+        self._pages.setCurrentWidget(self.placeholder)
+
+    def fit(self) -> None:
+        self.box.enableAutoRange()
+
+    def set_colour_map(self, name: str) -> None:
+        colours = pg.ColorMap([0, 1], ["k", "w"]) if name == "gray" else pg.colormap.get(name)
+        assert colours is not None
+        self.item.setColorMap(colours)
+        self._bar.gradient = colours.getGradient()
+        self._bar.update()
+
+
+class _ColourBar(QWidget):
+    """Painted directly: pyqtgraph's own redraws an axis for every frame."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.gradient = QLinearGradient()
+        self._ends: list[str] = []
+        self.setFixedHeight(self.fontMetrics().height())
+
+    def set_range(self, levels: tuple[float, float] | None, label: Callable[[float], str]) -> None:
+        self._ends = [label(level) for level in levels or ()]
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if not self._ends:
+            return
+        margin = self.fontMetrics().horizontalAdvance("-8.88 mW ")
+        ramp = QRectF(self.rect()).adjusted(margin, 4, -margin, -4)
+        self.gradient.setStart(ramp.topLeft())
+        self.gradient.setFinalStop(ramp.topRight())
+        with QPainter(self) as painter:
+            painter.fillRect(ramp, self.gradient)
+            painter.setPen(QColor(INK))
+            painter.drawRect(ramp)
+            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignLeft, self._ends[0])
+            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignRight, self._ends[1])

@@ -1,0 +1,59 @@
+"""Labels, buttons and quantities with SI prefixes."""
+
+import math
+from collections.abc import Callable
+from typing import Literal
+
+import pyqtgraph as pg
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLabel, QPushButton
+
+PREFIXED_UNITS = {"s", "W", "V", "A", "Hz", "m"}
+_STYLES = {
+    "normal": "",
+    "muted": "color: #8a8f98;",
+    "heading": "font-weight: bold;",
+    "problem": "color: #e5684f;",
+}
+
+
+def plain_label(
+    text: str = "",
+    role: Literal["normal", "muted", "heading", "problem"] = "normal",
+    wrap: bool = True,
+) -> QLabel:
+    """A label that never reads its text as HTML, so that it may show what users wrote."""
+    label = QLabel()
+    label.setTextFormat(Qt.TextFormat.PlainText)
+    label.setText(text)
+    label.setWordWrap(wrap)
+    label.setStyleSheet(f"QLabel {{ {_STYLES[role]} }}" if _STYLES[role] else "")
+    return label
+
+
+def button(text: str, action: Callable[[], object], tip: str = "") -> QPushButton:
+    widget = QPushButton(text)
+    widget.setToolTip(tip)
+    widget.setAutoDefault(False)
+    widget.clicked.connect(lambda: action())
+    return widget
+
+
+def format_quantity(value: float, unit: str, digits: int = 4) -> str:
+    """`format_quantity(2.5e-5, "W")` is "25 µW"."""
+    if not math.isfinite(value):
+        return "—"
+    if unit in PREFIXED_UNITS:
+        return pg.siFormat(value, precision=digits, suffix=unit)
+    return f"{value:.{digits}g} {unit}".strip()
+
+
+def parse_quantity(text: str, unit: str) -> float:
+    """Reads "10 ms", "10m", "0.01" and "0,01" alike."""
+    number = text.strip().removesuffix(unit).strip().replace(",", ".").replace("μ", "µ")
+    try:
+        if unit in PREFIXED_UNITS and number[-1:].isalpha():
+            return float(pg.siEval(number, suffix=""))
+        return float(number)
+    except ValueError:
+        raise ValueError(f"{text!r} is not a number{unit and ' in ' + unit}.") from None

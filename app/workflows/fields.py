@@ -1,0 +1,106 @@
+"""Reads a `Settings` class, so that forms and command-line options follow from one declaration."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
+
+from ...drivers.settings import Settings
+
+FieldKind = Literal[
+    "flag", "integer", "number", "text", "path", "choice", "choices", "size", "list"
+]
+_PLAIN_KINDS: dict[Any, FieldKind] = {
+    bool: "flag",
+    int: "integer",
+    float: "number",
+    str: "text",
+    Path: "path",
+}
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    title: str
+    help: str
+    unit: str
+    advanced: bool
+    kind: FieldKind
+    choices: tuple[Any, ...]
+    optional: bool
+    default: Any
+
+
+def fields_of(settings: type[Settings]) -> list[Field]:
+    """The settings that can be typed or picked, in the order of their declaration."""
+    fields = []
+    for name, info in settings.model_fields.items():
+        annotation = info.annotation
+        types = (
+            get_args(annotation) if get_origin(annotation) in (Union, UnionType) else [annotation]
+        )
+        kind, choices = _kind_of(_bare(types[0]))
+        extra = info.json_schema_extra
+        if kind and isinstance(extra, dict):
+            fields.append(
+                Field(
+                    name=name,
+                    title=info.title or name,
+                    help=info.description or "",
+                    unit=str(extra["unit"]),
+                    advanced=bool(extra["advanced"]),
+                    kind=kind,
+                    choices=choices,
+                    optional=NoneType in types,
+                    default=None if info.is_required() else info.default,
+                )
+            )
+    return fields
+
+
+def parse_size(text: str) -> tuple[int, int]:
+    """Rows and columns from "64" or "54x98"."""
+    match = re.fullmatch(r"\s*(\d+)\s*(?:[xX×*]\s*(\d+)\s*)?", text)
+    if not match:
+        raise ValueError(f"{text!r} is not a size; write 64, or rows x columns as in 54x98.")
+    return int(match[1]), int(match[2] or match[1])
+
+
+def parse_field(field: Field, text: str) -> Any:
+    """Typed text in the form that the settings class checks and converts."""
+    if field.kind == "size":
+        return parse_size(text)
+    if field.kind in ("choices", "list"):
+        return tuple(part.strip() for part in text.split(",") if part.strip())
+    if field.kind == "choice":
+        return next((choice for choice in field.choices if str(choice) == text), text)
+    return text
+
+
+def format_field(field: Field, value: Any) -> str:
+    if value is None:
+        return ""
+    if field.kind == "size":
+        return f"{value[0]}x{value[1]}"
+    if field.kind in ("choices", "list"):
+        return ",".join(str(item) for item in value)
+    return str(value)
+
+
+def _bare(annotation: Any) -> Any:
+    return get_args(annotation)[0] if get_origin(annotation) is Annotated else annotation
+
+
+def _kind_of(annotation: Any) -> tuple[FieldKind | None, tuple[Any, ...]]:
+    origin, arguments = get_origin(annotation), tuple(map(_bare, get_args(annotation)))
+    if origin is Literal:
+        return "choice", arguments
+    if origin is not tuple:
+        return _PLAIN_KINDS.get(annotation), ()
+    if arguments == (int, int):
+        return "size", ()
+    if get_origin(arguments[0]) is Literal:
+        return "choices", get_args(arguments[0])
+    return "list", ()

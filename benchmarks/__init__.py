@@ -1,0 +1,1 @@
+"""Measures ghostbench against its targets and its peers."""
