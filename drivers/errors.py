@@ -1,5 +1,8 @@
 """What instruments raise. Every message names the cause and what to do about it."""
 
+import importlib
+from typing import Any
+
 
 class InstrumentError(OSError):
     """An instrument cannot be reached or refused a command; trying again will not help."""
@@ -11,3 +14,14 @@ class ReadingFailed(InstrumentError):
 
 class OverRange(ReadingFailed):
     """The light was above the detector's range, so there is no number to store."""
+
+
+def require(module: str, extra: str) -> Any:
+    """Import a vendor's package, or say how to install the extra that brings it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise InstrumentError(
+            f"This instrument needs the Python package {module!r}; in the ghostbench folder, "
+            f'run: python -m pip install -e ".[{extra}]"'
+        ) from error

@@ -60,6 +60,11 @@ class Detector(Instrument, Protocol):
         ...
 
 
+class Shutter(Instrument, Protocol):
+    def set_open(self, is_open: bool) -> None:
+        """Pass or block the beam. Returns once the blade has moved."""
+
+
 @runtime_checkable
 class TriggeredProjector(Projector, Protocol):
     """Plays batches on its own clock, with one trigger pulse per pattern."""
@@ -86,6 +91,15 @@ class TriggeredProjector(Projector, Protocol):
 
 
 @runtime_checkable
+class FreeRunningProjector(TriggeredProjector, Protocol):
+    """Has no exact pulse count: `load` returns an upper bound, and markers locate the batch."""
+
+    def match(self, values: np.ndarray) -> np.ndarray:
+        """One value per loaded pattern. Raises ReadingFailed on a dropped or repeated frame."""
+        ...
+
+
+@runtime_checkable
 class TriggeredDetector(Detector, Protocol):
     """Takes one reading per trigger pulse."""
 
@@ -95,6 +109,21 @@ class TriggeredDetector(Detector, Protocol):
     def arm(self, pulses: int, period: float) -> None:
         """Get ready for a batch; called before the projector plays."""
 
-    def collect(self) -> np.ndarray:
-        """One value per pulse, inf where over range. Raises ReadingFailed on a wrong count."""
+    def collect(self, exact: bool = True) -> np.ndarray:
+        """One value per pulse, inf where over range. If `exact`, a wrong count fails."""
         ...
+
+
+class Driver(NamedTuple):
+    """A line of the table of drivers, which can be read without importing any of them."""
+
+    title: str
+    location: str
+    """`.module:Class`, relative to this package."""
+
+
+class Found(NamedTuple):
+    """A connected instrument, and the settings that select it."""
+
+    description: str
+    settings: dict[str, Any]

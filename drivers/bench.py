@@ -1,0 +1,170 @@
+"""A projector, a detector and their helpers, opened and made safe together."""
+
+from contextlib import ExitStack, suppress
+from typing import Any, Self
+
+import numpy as np
+
+from .bench_config import BenchConfig, BenchOptions, Choice, load_bench, save_bench
+from .clock import Clock, VirtualClock
+from .errors import InstrumentError
+from .locks import instrument_lock
+from .plugins import PluginDetector, PluginProjector, PluginShutter
+from .protocols import Detector, Projector, Region, Shutter
+from .registry import BUILT_IN, Role
+from .simulation import Optics
+
+__all__ = ["Bench", "BenchConfig", "BenchOptions", "Choice", "load_bench", "save_bench"]
+
+_PLUGINS = {
+    "projector": PluginProjector,
+    "detector": PluginDetector,
+    "monitor": PluginDetector,
+    "shutter": PluginShutter,
+}
+
+
+class Bench:
+    """Building one touches no hardware. `scene` is the object of a bench that is not real."""
+
+    def __init__(self, config: BenchConfig | None = None, scene: np.ndarray | None = None) -> None:
+        self.config = config = config or BenchConfig()
+        self.kind = config.kind
+        self._hardware = [
+            role
+            for role, choice in config.choices()
+            if not config.emulated and choice.driver != "simulated"
+        ]
+        self.clock = Clock() if self._hardware else VirtualClock()
+        self.optics = None if self.kind == "real" else Optics(config.simulation, scene, self.clock)
+        self.instruments: dict[Role, Any] = {
+            role: self._build(role, choice) for role, choice in config.choices()
+        }
+        self.projector: Projector = self.instruments["projector"]
+        self.detector: Detector = self.instruments["detector"]
+        self.monitor: Detector | None = self.instruments.get("monitor")
+        self.shutter: Shutter | None = self.instruments.get("shutter")
+        if hasattr(self.monitor, "join"):
+            self.instruments["monitor"].join(self.detector)
+        self._opened: ExitStack | None = None
+        self._placed = False
+
+    def __enter__(self) -> Self:
+        self.open()
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    @property
+    def controls_light(self) -> bool:
+        """False if `set_light(False)` only sends the beam elsewhere."""
+        has_light = getattr(self.projector, "has_light", False)
+        return self.shutter is not None or (has_light and not self.config.external_source)
+
+    def open(self) -> None:
+        """Connect everything, with the light off. If one instrument fails, none stays open."""
+        if self._opened:
+            return
+        with ExitStack() as opened:
+            for identity in self._identities():
+                opened.enter_context(instrument_lock(identity))
+            # The shutter comes first, so that the mirrors never move in an open beam.
+            for role in sorted(self.instruments, key=lambda role: role != "shutter"):
+                opened.callback(self.instruments[role].close)
+                self.instruments[role].open()
+            self._opened = opened.pop_all()
+
+    def close(self) -> None:
+        """Darken the bench and free every instrument, even if some no longer answer."""
+        opened, self._opened = self._opened, None
+        if opened:
+            with opened, suppress(InstrumentError):
+                self.set_light(False)
+
+    def set_light(self, on: bool) -> None:
+        """Switch the projector's source and the shutter. Going off, both are always tried."""
+        if on:
+            self.projector.set_light(True)
+            if self.shutter:
+                self.shutter.set_open(True)
+            return
+        with ExitStack() as both:
+            both.callback(self.projector.set_light, False)
+            if self.shutter:
+                self.shutter.set_open(False)
+
+    def describe(self) -> dict[str, Any]:
+        """For the run file. `BenchConfig.from_stored` takes back what is under `config`."""
+        described = {
+            role: {**self.instruments[role].describe(), "driver": choice.driver}
+            for role, choice in self.config.choices()
+        }
+        return described | {"kind": self.kind, "config": self.config.to_stored()}
+
+    def begin_scan(
+        self,
+        shape: tuple[int, int],
+        exposures: int,
+        region: Region | None = None,
+        fill: float = 0.5,
+        done: int = 0,
+    ) -> None:
+        """Fit the simulated object to the field; for a scan of a `region` it stays where it is.
+
+        `fill` is the patterns' mean transmission, and `done` the exposures of a resumed scan.
+        """
+        if self.optics is None:
+            return
+        if "projector" in self._hardware and "detector" not in self._hardware:
+            raise ValueError(
+                "A simulated detector cannot see a real projector; choose a real detector, "
+                "or set emulated = true to rehearse."
+            )
+        if region is None or not self._placed:
+            self.optics.place(shape, self.projector.field(shape))
+            self._placed = True
+        self.optics.begin_scan(exposures, fill, done)
+
+    def set_scene(self, scene: np.ndarray | None) -> None:
+        """Change the simulated object. A real bench ignores it."""
+        if self.optics:
+            self.optics.set_scene(scene)
+
+    def truth(self, shape: tuple[int, int], region: Region | None = None) -> np.ndarray | None:
+        """The object as a perfect scan would show it, where it is known."""
+        if self.optics is None or self._hardware:
+            return None
+        return self.optics.truth(shape, self.projector.field(shape, region))
+
+    def response(self, shape: tuple[int, int], region: Region | None = None) -> np.ndarray | None:
+        """Known gain and illumination: an image divided by this compares with `truth`."""
+        if self.optics is None or self._hardware:
+            return None
+        per_watt = getattr(getattr(self.detector, "emulator", None), "units_per_watt", 1.0)
+        return per_watt * self.optics.response(shape, self.projector.field(shape, region))
+
+    def pixel_size(self, shape: tuple[int, int], region: Region | None = None) -> float | None:
+        """Width of this scan's pixels at the object, in millimetres, if the bench was measured."""
+        if self.config.mm_per_pixel is None:
+            return None
+        measured = self.projector.field(self.config.measured_at).width / self.config.measured_at[1]
+        width = self.projector.field(shape, region).width / shape[1]
+        return self.config.mm_per_pixel * width / measured
+
+    def _build(self, role: Role, choice: Choice) -> Any:
+        driver, settings = self.config.driver(role)
+        port = None
+        if self.optics and role not in self._hardware:
+            port = self.optics.monitor if role == "monitor" else self.optics
+        if choice.driver not in BUILT_IN[role]:
+            return _PLUGINS[role](driver, settings, port)
+        return driver.emulated(settings, port) if port else driver(settings)
+
+    def _identities(self) -> list[str]:
+        """One name per physical device; a DAQ may serve several roles."""
+        names = set()
+        for role in self._hardware:
+            identity = getattr(self.instruments[role], "identity", None)
+            names.add(identity() if identity else f"the {getattr(self.config, role).driver}")
+        return sorted(names)

@@ -1,0 +1,1 @@
+"""Stand-ins for instruments, at the level of their bytes or their vendor library."""

@@ -1,0 +1,102 @@
+"""What source, room and detector do to the light. Each works on one reading or on arrays."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from .settings import SimulationSettings
+
+Values = Any
+"""A float or an array of them."""
+
+
+def source_gain(
+    settings: SimulationSettings, index: Values, span: float, rng: np.random.Generator
+) -> Values:
+    """The source's relative power at reading `index` of a scan of `span` readings."""
+    gain = 1 + settings.drift * np.minimum(index / span, 1)
+    if settings.flicker:
+        gain = gain * (1 + settings.flicker * np.sin(math.tau * index / settings.flicker_period))
+    if settings.jitter:
+        gain = gain * np.abs(rng.normal(1, settings.jitter, np.shape(index)))
+    return gain
+
+
+def hum(settings: SimulationSettings, start: Values, duration: float) -> Values:
+    """The room light's ripple averaged over a reading, over the mean signal."""
+    if not settings.hum:
+        return 0.0
+    frequency = settings.hum_frequency
+    ripple = np.sin(math.tau * frequency * (start + duration / 2)) * np.sinc(frequency * duration)
+    return settings.hum * (1 + ripple)
+
+
+def mean_signal(settings: SimulationSettings, signal: Values) -> Values:
+    """The level that noise and room light scale with. A black object still has some of both."""
+    return np.maximum(signal, 1e-9 * settings.power)
+
+
+def detect(
+    settings: SimulationSettings,
+    light: Values,
+    mean: Values,
+    all_on: Values,
+    rng: np.random.Generator,
+) -> Values:
+    """Add room light and noise to `light`, whose mean over the scan is `mean`, and clip it."""
+    size = np.shape(light) or None
+    room = settings.background * mean
+    reading = light + room
+    if settings.snr_db is not None:
+        fluctuating = mean * 10 ** (-settings.snr_db / 10)
+        reading = reading + fluctuating * rng.uniform(0, 2, size)
+        room = room + fluctuating
+    if settings.noise:
+        level = mean + room
+        variance = 1 - settings.shot + settings.shot * abs(reading) / level
+        reading = reading + settings.noise * level * variance**0.5 * rng.standard_normal(size)
+    if settings.saturation is not None:
+        reading = np.minimum(reading, settings.saturation * (all_on + room))
+    return reading
+
+
+def settle(levels: np.ndarray, before: Values, wait: float, constant: float) -> np.ndarray:
+    """What a slow detector reads `wait` after each step of `levels`, along the last axis."""
+    if not constant:
+        return levels
+    kept = math.exp(-wait / constant)
+    settled = np.empty_like(levels)
+    for step in range(levels.shape[-1]):
+        before = settled[..., step] = levels[..., step] * (1 - kept) + before * kept
+    return settled
+
+
+class SlowResponse:
+    """A level that follows its target after a delay, with a time constant."""
+
+    def __init__(self, delay: float, constant: float) -> None:
+        self._delay, self._constant = delay, constant
+        self._steps: list[tuple[float, float]] = []
+        self.target = 0.0
+
+    def step(self, time: float, target: float) -> None:
+        if self._delay or self._constant:
+            settled = time - 30 * self._constant
+            self._steps = [step for step in self._steps if step[0] > settled]
+            self._steps.append((time + self._delay, target - self.target))
+        self.target = target
+
+    def mean(self, start: float, end: float) -> float:
+        end = max(end, start + 1e-6)
+        late = sum(
+            change * (self._owed(end - time) - self._owed(start - time))
+            for time, change in self._steps
+        )
+        return self.target - late / (end - start)
+
+    def _owed(self, elapsed: float) -> float:
+        """The integral of the part of a unit step that has not arrived."""
+        if elapsed <= 0:
+            return elapsed
+        return -self._constant * math.expm1(-elapsed / self._constant) if self._constant else 0.0

@@ -1,0 +1,196 @@
+"""The light's path. Simulated and emulated projectors light it; their detectors read it."""
+
+import math
+from collections import deque
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from ..clock import Clock, Pacer, VirtualClock
+from ..protocols import Region
+from . import effects
+from .geometry import Shape, Stage, as_scenes
+from .settings import SimulationSettings
+
+_WHOLE = Region()
+_MONITOR_SHARE = 0.05
+_MONITOR_NOISE = 0.1
+"""Of the bucket's relative noise: a monitor looks straight at the source."""
+
+
+class Pulses(NamedTuple):
+    """A train of trigger pulses, with the watts on a detector during each."""
+
+    values: np.ndarray
+    period: float
+    width: float
+
+
+class LightPort:
+    """A place where a detector can stand."""
+
+    def __init__(self, clock: Clock) -> None:
+        self.clock = clock
+        self._heard: list[Pulses] | None = None
+
+    def measure(self, integration: float) -> float:
+        """Watts, averaged over `integration` seconds."""
+        raise NotImplementedError
+
+    def listen(self) -> None:
+        """Start keeping trigger pulses."""
+        self._heard = []
+
+    def take_pulses(self) -> list[Pulses]:
+        """The pulses since `listen`."""
+        heard, self._heard = self._heard or [], None
+        return heard
+
+    def hear(self, pulses: Pulses) -> None:
+        if self._heard is not None:
+            self._heard.append(pulses)
+
+
+class Optics(LightPort):
+    """Source, mirrors, object and bucket. With no scene, the light meets no object."""
+
+    def __init__(
+        self,
+        settings: SimulationSettings | None = None,
+        scene: np.ndarray | None = None,
+        clock: Clock | None = None,
+    ) -> None:
+        super().__init__(clock or VirtualClock())
+        self.settings = settings = settings or SimulationSettings()
+        self.source = 1.0
+        self.shutter_open = True
+        self._rng = np.random.default_rng(settings.seed)
+        self._pacer = Pacer()
+        self._response = effects.SlowResponse(settings.delay, settings.settling)
+        self._late: deque[float] = deque([0.0] * settings.lag)
+        self._picture, self._region = np.zeros((1, 1)), _WHOLE
+        self._shape, self._field = (64, 64), _WHOLE
+        self._index, self._span, self._fill = 0, math.inf, 0.5
+        self.gain = 1.0
+        """The source's drift, flicker and jitter at the latest reading."""
+        self.monitor = _Monitor(self)
+        self.set_scene(scene)
+
+    @property
+    def beam(self) -> float:
+        """Relative power that reaches the mirrors."""
+        return self.source * self.shutter_open
+
+    def set_scene(self, scene: np.ndarray | None) -> None:
+        self._scene = np.ones((1, 1)) if scene is None else as_scenes(scene, 2)
+        self.place(self._shape, self._field)
+
+    def place(self, shape: Shape, field: Region) -> None:
+        """Stretch the object over `field`, where patterns of `shape` land."""
+        self._shape, self._field = shape, field
+        self._stage = Stage(self._scene, shape, field, self.settings)
+        self._weights: dict[tuple[tuple[int, ...], Region], np.ndarray] = {}
+        self._scale_noise()
+        self._update()
+
+    def begin_scan(self, exposures: int, fill: float = 0.5, done: int = 0) -> None:
+        """Spread the drift over `exposures` readings of patterns that are `fill` on, on average."""
+        self._index, self._fill = done, fill
+        self._span = exposures - 1 if exposures > 1 else math.inf
+        if done:
+            # A resumed scan must not replay the noise of its first part.
+            self._rng = np.random.default_rng([self.settings.seed, 2, done])
+        self._scale_noise()
+
+    def truth(self, shape: Shape, region: Region | None = None) -> np.ndarray:
+        """The object's transmission in each pixel of a scan."""
+        return self._stage.truth(shape, region or self._field)
+
+    def response(self, shape: Shape, region: Region | None = None) -> np.ndarray:
+        """Watts per pixel of a clear object. Divide an image by it to compare it with `truth`."""
+        return self._stage.response(shape, region or self._field)
+
+    def set_source(self, power: float) -> None:
+        self.source = power
+        self._update()
+
+    def set_shutter(self, is_open: bool) -> None:
+        self.shutter_open = is_open
+        self._update()
+
+    def illuminate(self, light: np.ndarray, region: Region = _WHOLE) -> None:
+        """Set the mirrors: a picture in 0..1 over `region` of the projector, and off elsewhere."""
+        self._picture, self._region = light, region
+        self._update()
+
+    def measure(self, integration: float) -> float:
+        start = self.clock.now()
+        self.clock.sleep(integration)
+        self._pace(1)
+        self._late.append(self._response.mean(start, start + integration))
+        self.gain = float(effects.source_gain(self.settings, self._index, self._span, self._rng))
+        self._index += 1
+        return float(self._detect(self._late.popleft() * self.gain, start, integration))
+
+    def play(
+        self, lights: Iterable[np.ndarray], region: Region, period: float, pulse: float
+    ) -> None:
+        """Show pictures one `period` apart, with the trigger line high for `pulse` on each."""
+        levels = np.array([self._level(light, region) for light in lights])
+        count = len(levels)
+        settled = effects.settle(levels, self._response.target, period / 2, self.settings.settling)
+        queue = np.concatenate([self._late, settled])
+        self._late = deque(queue[count:])
+        steps = np.arange(count)
+        gain = effects.source_gain(self.settings, self._index + steps, self._span, self._rng)
+        self._index += count
+        values = self._detect(queue[:count] * gain, self.clock.now() + steps * period, period)
+        self.clock.sleep(count * period)
+        self._pace(count)
+        self.hear(Pulses(values, period, pulse))
+        self.monitor.hear(Pulses(self.monitor.power(gain), period, pulse))
+
+    def _scale_noise(self) -> None:
+        stage = self._stage
+        signal = stage.leak + self._fill * (stage.all_on - stage.leak)
+        self._mean = float(effects.mean_signal(self.settings, signal))
+
+    def _update(self) -> None:
+        self._response.step(self.clock.now(), self._level(self._picture, self._region))
+
+    def _level(self, light: np.ndarray, region: Region) -> float:
+        key = light.shape, region
+        weights = self._weights.get(key)
+        if weights is None:
+            if len(self._weights) > 8:
+                self._weights.clear()
+            rows, columns = light.shape
+            weights = self._weights[key] = self._stage.weights((rows, columns), region).ravel()
+        return self.beam * float(self._stage.leak + weights @ light.ravel())
+
+    def _detect(self, light: effects.Values, start: effects.Values, time: float) -> effects.Values:
+        light = light + self._mean * effects.hum(self.settings, start, time)
+        return effects.detect(self.settings, light, self._mean, self._stage.all_on, self._rng)
+
+    def _pace(self, readings: int) -> None:
+        if self.settings.rate:
+            self._pacer.wait(readings / self.settings.rate)
+
+
+class _Monitor(LightPort):
+    """A pick-off before the mirrors. It sees the source as the latest bucket reading did."""
+
+    def __init__(self, optics: Optics) -> None:
+        super().__init__(optics.clock)
+        self._optics = optics
+        self._rng = np.random.default_rng([optics.settings.seed, 1])
+
+    def measure(self, integration: float) -> float:
+        self.clock.sleep(integration)
+        return float(self.power(self._optics.gain))
+
+    def power(self, gain: effects.Values) -> effects.Values:
+        settings = self._optics.settings
+        noise = self._rng.normal(0, _MONITOR_NOISE * settings.noise, np.shape(gain))
+        return _MONITOR_SHARE * settings.power * (self._optics.beam * gain + noise)

@@ -1,0 +1,131 @@
+"""Every effect of the simulated bench, by its key."""
+
+from ..settings import Settings, setting
+
+
+class SimulationSettings(Settings):
+    noise: float = setting(
+        0.003, "Noise", "Standard deviation of a reading over the mean reading", ge=0, le=100
+    )
+    shot: float = setting(
+        0.3,
+        "Shot noise",
+        "Share of the noise's variance that grows with the light",
+        advanced=True,
+        ge=0,
+        le=1,
+    )
+    snr_db: float | None = setting(
+        None,
+        "Signal to background",
+        "Adds fluctuating room light, this far below the mean signal",
+        unit="dB",
+        advanced=True,
+        ge=-60,
+        le=200,
+    )
+    background: float = setting(
+        0.01, "Background", "Steady room light over the mean signal", ge=0, le=1000
+    )
+    hum: float = setting(
+        0.0,
+        "Mains hum",
+        "Ripple of the room light over the mean signal",
+        advanced=True,
+        ge=0,
+        le=100,
+    )
+    hum_frequency: float = setting(
+        100.0,
+        "Hum frequency",
+        "Lamps ripple at twice the mains frequency",
+        unit="Hz",
+        advanced=True,
+        gt=0,
+        le=1e6,
+    )
+    uneven: float = setting(
+        0.1, "Uneven light", "Share of the light that is lost in the field's corners", ge=0, lt=1
+    )
+    defocus: float = setting(
+        0.3, "Defocus", "Standard deviation of the blur, in pattern pixels", ge=0, le=100
+    )
+    leakage: float = setting(
+        0.002,
+        "Mirror leakage",
+        "Light from a mirror that is off, over one that is on",
+        advanced=True,
+        ge=0,
+        lt=1,
+    )
+    drift: float = setting(
+        0.001, "Drift", "Relative change of the source across the scan", gt=-1, le=100
+    )
+    flicker: float = setting(
+        0.0, "Flicker", "Relative amplitude of a regular ripple of the source", ge=0, le=1
+    )
+    flicker_period: float = setting(
+        12.3, "Flicker period", "Readings in one cycle of the flicker", advanced=True, ge=2
+    )
+    jitter: float = setting(
+        0.0,
+        "Source jitter",
+        "Relative random change of the source from reading to reading",
+        advanced=True,
+        ge=0,
+        le=1,
+    )
+    lag: int = setting(0, "Lag", "Readings by which the light is late", ge=0, le=10_000)
+    delay: float = setting(
+        0.0,
+        "Video delay",
+        "Time before a pattern that was shown reaches the mirrors",
+        unit="s",
+        advanced=True,
+        ge=0,
+        le=100,
+    )
+    settling: float = setting(
+        0.0,
+        "Slow settling",
+        "Time constant with which the reading follows the light",
+        unit="s",
+        advanced=True,
+        ge=0,
+        le=100,
+    )
+    saturation: float | None = setting(
+        None,
+        "Saturation",
+        "Readings clip at this fraction of the all-on reading",
+        advanced=True,
+        gt=0,
+    )
+    power: float = setting(
+        1e-3,
+        "Power",
+        "Light on the detector with all mirrors on and no object",
+        unit="W",
+        advanced=True,
+        ge=1e-15,
+        le=1e3,
+    )
+    rate: float | None = setting(
+        None, "Rate", "Readings a second; without it, as fast as possible", unit="Hz", ge=0.01
+    )
+    seed: int = setting(0, "Noise seed", "Seed of every random effect", advanced=True, ge=0)
+
+
+def parse_simulation(text: str, base: SimulationSettings | None = None) -> SimulationSettings:
+    """Read `noise=0.01,lag=1`. Keys that are not named keep their values in `base`."""
+    changes: dict[str, str] = {}
+    for item in filter(str.strip, text.split(",")):
+        key, _, value = (part.strip() for part in item.partition("="))
+        if not value:
+            raise ValueError(
+                f"Cannot read {item.strip()!r}; write simulation keys like noise=0.01,lag=1."
+            )
+        if key in changes:
+            raise ValueError(f"The simulation key {key!r} is given twice; keep one.")
+        changes[key] = value
+    return (base or SimulationSettings()).replace(**changes)
