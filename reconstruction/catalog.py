@@ -1,0 +1,53 @@
+"""The names that users choose from, the default first. Light enough for `--help` to import."""
+
+from collections.abc import Collection
+
+FAMILIES = {
+    "white": "Random speckle, each pixel on half of the time",
+    "pink": "Random 1/f speckle; better than white with few or noisy readings",
+    "orthonormal-pink": "Orthogonal grey pink speckle, as positive and negative parts",
+    "hadamard": "Hadamard patterns in natural order, for complete sets",
+    "walsh": "Hadamard patterns in growing squares of sequency",
+    "zigzag": "Hadamard patterns in JPEG zigzag order, coarse to fine",
+    "cake-cutting": "Hadamard patterns by their number of regions",
+    "russian-doll": "Hadamard patterns, one complete resolution after another",
+    "fourier": "Grey sinusoids from low frequency to high, in four phase steps",
+    "raster": "One pixel at a time",
+    "learned": "Binary patterns trained together with the digit decoder",
+}
+HADAMARD_FAMILIES = ("hadamard", "walsh", "zigzag", "cake-cutting", "russian-doll")
+
+IMAGE_METHODS = {
+    "tv": "Total variation, with its weight set by the noise",
+    "tval3": "Total variation by the published TVAL3 algorithm",
+    "gi": "Correlation of readings and patterns",
+    "dgi": "Differential ghost imaging",
+    "ngi": "Normalised ghost imaging",
+    "linear": "Regularised least squares, a quick preview",
+    "unrolled": "A network that alternates data steps with a learned prior",
+    "dnn": "A network from correlation image to digit, for one pattern set",
+    "decoder": "A network from readings to digit, for one pattern set",
+}
+EDGE_METHODS = {
+    "hed": "The HED network on the reconstructed image",
+    "sobel": "The Sobel operator on the reconstructed image",
+    "unrolled": "The edge output of the unrolled network",
+    "ggi": "Gradient ghost imaging; needs shifted patterns",
+    "ssgi": "Speckle-shifting ghost imaging; needs shifted patterns",
+    "spsgi": "Subpixel speckle-shifting ghost imaging; needs shifted patterns",
+    "cgei": "Compressed ghost edge imaging; needs shifted patterns",
+}
+SHIFTS = {
+    "ggi": "Each pattern, then copies shifted one pixel along each axis",
+    "ssgi": "Eight shifted copies of each pattern",
+    "spsgi": "Each pattern, then copies shifted half a pixel along each axis",
+    "cgei": "Eight shifted copies of each pattern, as for ssgi",
+}
+NETWORK_METHODS = ("hed", "unrolled", "dnn", "decoder")
+# These give an image only up to scale and offset.
+CORRELATION_METHODS = ("gi", "dgi", "ngi")
+
+
+def check_choice(name: str, choices: Collection[str], what: str) -> None:
+    if name not in choices:
+        raise ValueError(f"There is no {what} {name!r}; choose from {', '.join(choices)}.")

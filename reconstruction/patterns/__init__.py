@@ -1,0 +1,16 @@
+"""Pattern sets: what the projector shows, and the measurement operator that follows from it."""
+
+from .families import check_request, hadamard_in_order, make_patterns
+from .pattern_set import PatternSet
+from .stored import StoredPatterns, as_pattern_set
+from .transform import TransformPatterns
+
+__all__ = [
+    "PatternSet",
+    "StoredPatterns",
+    "TransformPatterns",
+    "as_pattern_set",
+    "check_request",
+    "hadamard_in_order",
+    "make_patterns",
+]
