@@ -1,1 +1,1 @@
-"""The torch networks and their weight format."""
+"""The torch networks and their weight files. `cards` reads a file without loading torch."""

@@ -1,0 +1,127 @@
+"""The unrolled network: data steps alternate with a learned prior, for any pattern set and size."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+STRIDE = 8
+_SUMMARY = 12
+_MEMORY = 48
+_PLANES = 3
+
+
+class DataStep(Protocol):
+    """The measurement, as the network sees it. Images are (batch, 1, rows, columns)."""
+
+    @property
+    def start(self) -> Tensor:
+        """A linear estimate, with a spread near 1."""
+        ...
+
+    def residual(self, images: Tensor) -> tuple[Tensor, Tensor]:
+        """What the images leave unexplained, and 12 numbers that sum up it and the patterns."""
+        ...
+
+    def corrections(self, residual: Tensor, caution: Tensor) -> tuple[Tensor, Tensor]:
+        """A smooth and a sharp correction. `caution` (batch, 2) is the logarithm of the factor
+        by which each multiplies the noise variance."""
+        ...
+
+
+class Unrolled(nn.Module):
+    """Returns each stage's image, and the last stage's edge logits."""
+
+    def __init__(self, stages: int, widths: Sequence[int]) -> None:
+        super().__init__()
+        self.width = widths[0]
+        self.stages = nn.ModuleList(_Stage(*widths) for _ in range(stages))
+        self.finish = nn.Conv2d(self.width, 4 * 6, 3, padding=1)
+        self.head = nn.Sequential(
+            nn.Conv2d(8, 16, 3, padding=1), nn.ReLU(inplace=True), nn.Conv2d(16, 2, 3, padding=1)
+        )
+
+    def forward(self, data: DataStep) -> tuple[list[Tensor], Tensor]:
+        image = data.start
+        rows, columns = image.shape[-2:]
+        level = image.mean((-2, -1), keepdim=True)
+
+        def padded(planes: list[Tensor]) -> Tensor:
+            padding = (0, -columns % STRIDE, 0, -rows % STRIDE)
+            stack = torch.cat(planes, 1)
+            return functional.pad(stack, padding, mode="replicate") if any(padding) else stack
+
+        size = padded([image]).shape[-2:]
+        features = _channels_last(image.new_zeros(len(image), self.width, *(n // 2 for n in size)))
+        memory = image.new_zeros(len(image), _MEMORY)
+        images = []
+        for stage in self.stages:
+            assert isinstance(stage, _Stage)
+            residual, summary = data.residual(image)
+            memory, caution = stage.judge(summary, level.flatten(1), features, memory)
+            smooth, sharp = data.corrections(residual, caution)
+            image = image + smooth
+            change, features = stage(padded([image - level, 2 * smooth, sharp]), features, memory)
+            image = image + change[..., :rows, :columns]
+            images.append(image)
+        detail = functional.pixel_shuffle(self.finish(features), 2)
+        planes = padded([image - level, image - data.start]).to(detail.dtype)
+        output = self.head(_channels_last(torch.cat([detail, planes], 1)))
+        change, edges = output[..., :rows, :columns].float().split(1, 1)
+        return [*images, image + 0.1 * change], 4 * edges - 2
+
+
+class _Stage(nn.Module):
+    """A U-Net that works at a half, a quarter and an eighth of the image's size."""
+
+    def __init__(self, fine: int, middle: int, coarse: int) -> None:
+        super().__init__()
+        self.think = nn.Sequential(
+            nn.Linear(_SUMMARY + 1 + fine + _MEMORY, 96), nn.SiLU(), nn.Linear(96, _MEMORY + 2)
+        )
+        self.advise = nn.Linear(_MEMORY, fine + middle)
+        self.widths = [fine, middle]
+        self.entry = nn.Conv2d(_PLANES, fine, 4, stride=2, padding=1)
+        self.fine_in, self.fine_out = _Block(fine), _Block(fine)
+        self.to_middle = nn.Conv2d(fine, middle, 2, stride=2)
+        self.middle = _Block(middle)
+        self.to_coarse = nn.Conv2d(middle, coarse, 2, stride=2)
+        self.coarse = _Block(coarse)
+        self.from_coarse = nn.ConvTranspose2d(coarse, middle, 2, stride=2)
+        self.from_middle = nn.ConvTranspose2d(middle, fine, 2, stride=2)
+        self.exit = nn.Conv2d(fine, 4, 1)
+        nn.init.zeros_(self.exit.weight)
+
+    def judge(
+        self, summary: Tensor, level: Tensor, features: Tensor, memory: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """Decide how far to trust the readings: the network is never told the noise level."""
+        seen = features.mean((-2, -1), dtype=torch.float32)
+        with torch.autocast(summary.device.type, enabled=False):
+            thought = self.think(torch.cat([summary, level.asinh(), seen, memory], 1))
+        return memory + thought[:, 2:], 10 * (0.3 * thought[:, :2]).tanh()
+
+    def forward(self, planes: Tensor, features: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
+        fine_advice, middle_advice = self.advise(memory)[..., None, None].split(self.widths, 1)
+        entered = self.entry(_channels_last(planes))
+        fine = self.fine_in(torch.add(entered + fine_advice, features.to(entered.dtype), alpha=0.7))
+        middle = self.to_middle(fine) + middle_advice
+        middle = self.middle(middle + self.from_coarse(self.coarse(self.to_coarse(middle))))
+        fine = self.fine_out(fine + self.from_middle(middle))
+        return functional.pixel_shuffle(self.exit(fine).float(), 2), fine
+
+
+class _Block(nn.Module):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.first = nn.Conv2d(width, width, 3, padding=1)
+        self.second = nn.Conv2d(width, width, 3, padding=1, bias=False)
+
+    def forward(self, features: Tensor) -> Tensor:
+        return features + self.second(self.first(features).relu_())
+
+
+def _channels_last(tensor: Tensor) -> Tensor:
+    return tensor.contiguous(memory_format=torch.channels_last)

@@ -1,0 +1,207 @@
+"""Generated objects: shapes, strokes, text, gratings, blobs and photograph-like dead leaves."""
+
+import string
+from collections.abc import Callable
+from functools import cache, lru_cache
+from pathlib import Path
+
+import numpy as np
+from numpy.random import Generator
+from PIL import Image, ImageDraw, ImageFilter, ImageFont
+
+Shape = tuple[int, int]
+OVERSAMPLING = 2
+_CHARACTERS = list(string.ascii_uppercase * 2 + string.ascii_lowercase + string.digits * 2)
+_FONTS = ("DejaVuSans*", "DejaVuSerif*", "STIXGeneral*", "cmss10*", "cmtt10*", "cmb10*")
+
+
+def generate_scene(shape: Shape, rng: Generator) -> np.ndarray:
+    """One random object as float32, from 0 at its darkest to 1 at its brightest."""
+    while True:
+        kind = rng.choice([_mask, _flat, _photograph], p=[0.47, 0.15, 0.38])
+        scene = kind(shape, rng)
+        if (span := np.ptp(scene)) > 0.05:
+            return ((scene - scene.min()) / span).astype(np.float32)
+
+
+def generate_glyph(shape: Shape, rng: Generator) -> np.ndarray:
+    """One printed digit or letter, bright on black, centred and sized as MNIST's digits are."""
+    character = rng.choice(list(string.digits * 6 + string.ascii_uppercase))
+    glyph = _text_image(character, _random_font(rng, 48), int(rng.integers(0, 4)))
+    rows, columns = (OVERSAMPLING * 2 * side for side in shape)
+    height = rng.uniform(0.62, 0.8)
+    width = min(0.75, height * glyph.width / glyph.height * rng.uniform(0.7, 1.2))
+    glyph = glyph.resize((max(1, round(width * columns)), max(1, round(height * rows))))
+    canvas = Image.new("L", (columns, rows))
+    canvas.paste(glyph, ((columns - glyph.width) // 2, (rows - glyph.height) // 2))
+    return np.asarray(canvas.reduce(2 * OVERSAMPLING), np.float32) / 255
+
+
+def _mask(shape: Shape, rng: Generator) -> np.ndarray:
+    """Two levels, as a cut or printed mask has."""
+    if rng.random() < 0.08:
+        scene = (_cloud(shape, rng, rng.uniform(2, 3.5)) > rng.uniform(-0.3, 1)).astype(np.float32)
+    else:
+        hard = rng.random() < 0.65
+        scene = _drawing(shape, rng, 1 if hard else OVERSAMPLING, grey=False)
+        scene = (scene > 0.5).astype(np.float32) if hard else scene
+    return 1 - scene if rng.random() < 0.22 else scene
+
+
+def _flat(shape: Shape, rng: Generator) -> np.ndarray:
+    scene = _drawing(shape, rng, int(rng.choice([1, OVERSAMPLING, 3])), grey=True)
+    return 1 - scene if rng.random() < 0.25 else scene
+
+
+def _photograph(shape: Shape, rng: Generator) -> np.ndarray:
+    """Dead leaves: shaded, textured shapes of all sizes hide one another, as in natural scenes."""
+    rows, columns = (OVERSAMPLING * side for side in shape)
+    count = int(_log_uniform(rng, 6, 250))
+    canvas = Image.new("L", (columns, rows))
+    draw = ImageDraw.Draw(canvas)
+    radii = np.sort(0.5 * (1 + rng.uniform(0, count, count)) ** -rng.uniform(0.45, 0.8))[::-1]
+    # Small things gather round a few places, which leaves skies and walls between them.
+    places = rng.random((int(rng.integers(1, 6)), 2))
+    centres = rng.choice(places, count) + rng.normal(0, rng.uniform(0.1, 0.4), (count, 2))
+    centres[:3] = rng.random((3, 2))
+    for leaf, (radius, centre) in enumerate(zip(radii, centres, strict=True), 1):
+        outline = _outline(rng, centre * (columns, rows), 1.3 * radius * min(rows, columns))
+        draw.polygon(outline, fill=leaf)
+    leaves = np.asarray(canvas)
+    y, x = np.ogrid[0 : 1 : rows * 1j, 0 : 1 : columns * 1j]
+    centres = np.vstack([(0.5, 0.5), centres])
+    slopes = rng.normal(0, rng.uniform(0, 0.25), (count + 1, 2)) / np.r_[1, radii][:, None] ** 0.7
+    tones = rng.beta(0.9, 1.1, count + 1) - (slopes * centres).sum(1)
+    scene = tones[leaves] + slopes[leaves, 0] * x + slopes[leaves, 1] * y
+    roughness = rng.uniform(0, 0.16) * rng.random(count + 1) ** 2
+    scene += roughness[leaves] * _cloud((rows, columns), rng, rng.uniform(0.5, 1.6))
+    canvas = Image.fromarray((255 * scene.clip(0, 1)).astype(np.uint8))
+    if rng.random() < 0.3:
+        painter = rng.choice([_text, _stroke, _grating])
+        painter(canvas, rng, int(rng.integers(256)))
+    canvas = canvas.filter(ImageFilter.GaussianBlur(2.2 * rng.random() ** 2))
+    scene = np.asarray(canvas.reduce(OVERSAMPLING), np.float32) / 255
+    return scene + 0.1 * rng.random() ** 2 * _cloud(shape, rng, rng.uniform(1.2, 2.2))
+
+
+def _drawing(shape: Shape, rng: Generator, oversampling: int, grey: bool) -> np.ndarray:
+    canvas = Image.new("L", (oversampling * shape[1], oversampling * shape[0]))
+    painters: list[Callable[[Image.Image, Generator, int], None]]
+    painters = [_text, _figure, _rectangle, _stroke, _grating]
+    odds = rng.dirichlet([0.3, 0.25, 0.25, 0.12, 0.08])
+    for index in range(int(_log_uniform(rng, 1, 14 if grey else 6))):
+        tone = int(rng.integers(256)) if grey else 255 * (index == 0 or rng.random() < 0.8)
+        painters[rng.choice(len(painters), p=odds)](canvas, rng, tone)
+    return np.asarray(canvas.reduce(oversampling), np.float32) / 255
+
+
+def _place(canvas: Image.Image, rng: Generator) -> np.ndarray:
+    return (0.5 + rng.uniform(-0.5, 0.5, 2) * rng.random() ** 0.7) * canvas.size
+
+
+def _line_width(canvas: Image.Image, rng: Generator) -> int:
+    return max(1, round(min(canvas.size) * _log_uniform(rng, 0.018, 0.14)))
+
+
+def _outline(rng: Generator, centre: np.ndarray, radius: float) -> list[float]:
+    """A stretched and turned polygon, ellipse or lumpy blob."""
+    corners = int(rng.choice([3, 4, 4, 5, 6, 28, 28, 28]))
+    angles = (np.arange(corners) + 0.5) * 2 * np.pi / corners
+    lumps = np.sin(rng.integers(2, 6) * angles + 6 * rng.random()) * max(0, rng.uniform(-0.3, 0.35))
+    points = radius * (1 + lumps) * np.exp(1j * angles)
+    stretch = np.exp(rng.normal(0, 0.45)) if rng.random() < 0.75 else 1
+    turn = np.exp(2j * np.pi * rng.random()) if rng.random() < 0.65 else 1
+    points = (points.real * stretch + 1j * points.imag / stretch) * turn
+    return (np.c_[points.real, points.imag] + centre).ravel().tolist()
+
+
+def _figure(canvas: Image.Image, rng: Generator, tone: int) -> None:
+    points = _outline(rng, _place(canvas, rng), min(canvas.size) * _log_uniform(rng, 0.06, 0.48))
+    draw = ImageDraw.Draw(canvas)
+    if rng.random() < 0.7:
+        draw.polygon(points, fill=tone)
+    else:
+        draw.line(points + points[:4], fill=tone, width=_line_width(canvas, rng), joint="curve")
+
+
+def _rectangle(canvas: Image.Image, rng: Generator, tone: int) -> None:
+    centre, half = _place(canvas, rng), rng.uniform(0.03, 0.42, 2) * canvas.size
+    corners = np.r_[centre - half, centre + half].round().tolist()
+    fill = tone if rng.random() < 0.6 else None
+    ImageDraw.Draw(canvas).rectangle(corners, fill, tone, _line_width(canvas, rng))
+
+
+def _stroke(canvas: Image.Image, rng: Generator, tone: int) -> None:
+    steps = int(rng.choice([1, 2, 3, 24]))
+    turns = rng.normal(rng.normal(0, 0.15), 1.5 / steps**0.6, steps)
+    path = np.r_[0, np.exp(1j * (6.3 * rng.random() + turns.cumsum())).cumsum()]
+    path = (path - path.mean()) * min(canvas.size) * rng.uniform(0.3, 1.6) / steps
+    points = (np.c_[path.real, path.imag] + _place(canvas, rng)).ravel().tolist()
+    ImageDraw.Draw(canvas).line(points, fill=tone, width=_line_width(canvas, rng), joint="curve")
+
+
+def _grating(canvas: Image.Image, rng: Generator, tone: int) -> None:
+    bar, bars = _line_width(canvas, rng), int(rng.integers(2, 7))
+    profile = np.tile(np.repeat([255, 0], [bar, max(1, round(bar * rng.uniform(0.7, 1.6)))]), bars)
+    length = max(1, round(min(canvas.size) * rng.uniform(0.12, 0.7)))
+    grating = np.tile(profile.astype(np.uint8), (length, 1))
+    _stamp(canvas, Image.fromarray(grating.T.copy() if rng.random() < 0.5 else grating), rng, tone)
+
+
+def _text(canvas: Image.Image, rng: Generator, tone: int) -> None:
+    letters = int(rng.integers(1, 6))
+    lines = int(rng.choice([1, 2, 3], p=[0.65, 0.3, 0.05]))
+    size = min(canvas.size) * min(1.1 / lines, 1.45 / letters) * rng.uniform(0.6, 1.05)
+    text = "\n".join("".join(rng.choice(_CHARACTERS, letters)) for _ in range(lines))
+    font = _random_font(rng, max(6, round(size)))
+    stamp = _text_image(text, font, round(size * max(0, rng.uniform(-0.06, 0.05))))
+    if rng.random() < 0.3:
+        stamp = stamp.resize((stamp.width, max(1, round(stamp.height * rng.uniform(0.8, 2)))))
+    _stamp(canvas, stamp, rng, tone)
+
+
+def _stamp(canvas: Image.Image, stamp: Image.Image, rng: Generator, tone: int) -> None:
+    if rng.random() < 0.3:
+        stamp = stamp.rotate(rng.normal(0, 25), Image.Resampling.BILINEAR, expand=True)
+    left, top = ((np.array(canvas.size) - stamp.size) * rng.beta(2, 2, 2)).round().astype(int)
+    canvas.paste(tone, (int(left), int(top)), stamp)
+
+
+def _text_image(text: str, font: ImageFont.FreeTypeFont, boldness: int) -> Image.Image:
+    lines = text.split("\n")
+    size = round(font.size * (1.3 * len(lines[0]) + 1)), round(font.size * (1.5 * len(lines) + 1))
+    image = Image.new("L", size)
+    corner = (font.size // 2, font.size // 4)
+    ImageDraw.Draw(image).text(corner, text, 255, font, spacing=0, stroke_width=boldness)
+    return image.crop(image.getbbox())
+
+
+def _random_font(rng: Generator, size: int) -> ImageFont.FreeTypeFont:
+    return _font(_font_files()[rng.integers(len(_font_files()))], size)
+
+
+@lru_cache(maxsize=128)
+def _font(path: Path, size: int) -> ImageFont.FreeTypeFont:
+    return ImageFont.truetype(path, size, layout_engine=ImageFont.Layout.BASIC)
+
+
+@cache
+def _font_files() -> list[Path]:
+    """Matplotlib's fonts, which are the same on every system. Bold and upright come up oftener."""
+    from matplotlib import get_data_path
+
+    folder = Path(get_data_path(), "fonts", "ttf")
+    files = sorted(p for name in _FONTS for p in folder.glob(name) if "Display" not in p.name)
+    return files + 3 * [path for path in files if path.stem.endswith("Bold")]
+
+
+def _cloud(shape: Shape, rng: Generator, exponent: float) -> np.ndarray:
+    """Noise of unit spread whose amplitude falls as a power of the frequency."""
+    frequency = np.hypot(np.fft.fftfreq(shape[0])[:, None], np.fft.rfftfreq(shape[1]))
+    spectrum = np.fft.rfft2(rng.standard_normal(shape, np.float32))
+    cloud = np.fft.irfft2(spectrum * (frequency + 1.5 / max(shape)) ** -exponent, shape)
+    return (cloud - cloud.mean()) / cloud.std()
+
+
+def _log_uniform(rng: Generator, low: float, high: float) -> float:
+    return low * (high / low) ** rng.random()
