@@ -1,0 +1,1 @@
+"""Finds what went wrong in a scan from its patterns and readings alone."""

@@ -1,0 +1,47 @@
+"""Repairs: operations on a time-ordered series of readings, stored beside the raw values."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class Repair:
+    """Three steps, in this order; each does nothing at its default."""
+
+    kind: str
+    """The fault that it mends."""
+    shift: int = 0
+    """Each row takes the value recorded this many rows later, within its own segment."""
+    missing: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
+    """Rows to leave out."""
+    gains: np.ndarray = field(default_factory=lambda: np.empty(0))
+    """The light above `offset` is divided by these, row by row. Later rows keep the last gain."""
+    offset: float = 0.0
+
+
+def apply_repairs(
+    values: np.ndarray, repairs: Iterable[Repair], segments: np.ndarray | None = None
+) -> np.ndarray:
+    """A repaired copy of `values`."""
+    values = np.array(values, dtype=float)
+    for repair in repairs:
+        if repair.shift:
+            values = shifted(values, repair.shift, segments)
+        values[repair.missing[repair.missing < len(values)]] = np.nan
+        if len(repair.gains):
+            gains = repair.gains[: len(values)]
+            gains = np.pad(gains, (0, len(values) - len(gains)), mode="edge")
+            values = (values - repair.offset) / gains + repair.offset
+    return values
+
+
+def shifted(values: np.ndarray, shift: int, segments: np.ndarray | None = None) -> np.ndarray:
+    """Row i gets the value of row i + shift, or NaN if that is outside its segment."""
+    source = np.arange(len(values)) + shift
+    inside = (source >= 0) & (source < len(values))
+    source[~inside] = 0
+    if segments is not None:
+        inside &= segments[source] == segments
+    return np.where(inside, values[source], np.nan)

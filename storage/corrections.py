@@ -1,0 +1,142 @@
+"""From the raw table to corrected values: repairs, the monitor, dark steps, then drift."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ..reconstruction.diagnosis.repairs import Repair, apply_repairs
+from ..reconstruction.diagnosis.trend import Trend, fit_trend, scatter
+from .exposures import Kind, usable_values
+
+_FEWEST_REFERENCES = 3
+_FEWEST_FOR_NOISE = 10
+
+
+class Corrected(NamedTuple):
+    """Values row by row, like the raw table."""
+
+    values: np.ndarray
+    dark: float | None
+    noise: float | None
+    """The standard deviation of one exposure."""
+    drift: np.ndarray | None
+    """The light over its mean, where references showed a drift; it has been divided out."""
+    references_used: bool
+
+
+@dataclass(frozen=True)
+class Corrections:
+    """Which corrections suit a run."""
+
+    repairs: tuple[Repair, ...]
+    pairs: bool
+    moving: bool
+    """In a video, references follow the scene as well as the light, so they are not used."""
+
+    def apply(self, raw: np.ndarray) -> Corrected:
+        kinds, segments = raw["kind"].copy(), raw["segment"]
+        values = usable_values(raw)
+        if self.repairs:
+            values = apply_repairs(values, self.repairs, segments)
+        dark = _level_darks(values, kinds, segments)
+        _divide_by_monitor(values, raw["monitor"], kinds, dark or 0.0)
+
+        pair_rows, pair_means = _pair_means(values, raw) if self.pairs else (np.empty(0, int),) * 2
+        references = _good_rows(values, kinds, Kind.REFERENCE)
+        use_references = len(references) >= _FEWEST_REFERENCES and not self.moving
+        noise = drift = None
+        if use_references:
+            if len(pair_rows) > len(references):
+                trend = fit_trend(pair_rows, pair_means, segments)
+            else:
+                references = _with_all_on(references, values, kinds, dark or 0.0)
+                trend = fit_trend(references, values[references], segments)
+                noise = trend.noise if len(references) >= _FEWEST_FOR_NOISE else None
+            drift = _remove_drift(values, trend, kinds, dark or 0.0)
+        if len(pair_rows) >= _FEWEST_FOR_NOISE:
+            # Halving a sum and differencing neighbours cancel in the variance.
+            noise = scatter(np.diff(pair_means[-20_000:]))
+        return Corrected(values, dark, noise or None, drift, use_references)
+
+
+def _good_rows(values: np.ndarray, kinds: np.ndarray, kind: Kind) -> np.ndarray:
+    rows = np.flatnonzero(kinds == int(kind))
+    return rows[np.isfinite(values[rows])]
+
+
+def _with_all_on(
+    references: np.ndarray, values: np.ndarray, kinds: np.ndarray, dark: float
+) -> np.ndarray:
+    """The references and, if they show the same picture, the all-on blocks at the ends."""
+    rows = _good_rows(values, kinds, Kind.ALL_ON)
+    # On a lagging bench, the first rows of a block hold the picture before.
+    rows = rows[(rows >= 3) & (kinds[np.maximum(rows - 3, 0)] == int(Kind.ALL_ON))]
+    if not len(rows):
+        return references
+    nearest = references[np.searchsorted(references, rows).clip(max=len(references) - 1)]
+    light = np.abs(values[rows] - dark)
+    alike = np.abs(values[nearest] - values[rows]) < 0.2 * light
+    return np.union1d(references, rows) if alike.mean() > 0.6 else references
+
+
+def _level_darks(values: np.ndarray, kinds: np.ndarray, segments: np.ndarray) -> float | None:
+    """The dark level. A segment whose own is clearly different is moved onto it, in place."""
+    rows = _good_rows(values, kinds, Kind.DARK)
+    if not len(rows):
+        return None
+    groups = {s: values[rows[segments[rows] == s]] for s in np.unique(segments[rows])}
+    levels = {segment: _typical(darks) for segment, darks in groups.items()}
+    spread = scatter(np.concatenate([groups[s] - level for s, level in levels.items()]))
+    dark = _typical(values[rows])
+    for segment, darks in groups.items():
+        if len(darks) > 1 and abs(levels[segment] - dark) > 4 * spread / np.sqrt(len(darks)):
+            values[segments == segment] += dark - levels[segment]
+    return dark
+
+
+def _typical(darks: np.ndarray) -> float:
+    """The mean, without readings that a lagging bench lit with the picture before."""
+    deviation = np.abs(darks - np.median(darks))
+    return float(darks[deviation <= 8 * np.median(deviation)].mean())
+
+
+def _divide_by_monitor(
+    values: np.ndarray, monitor: np.ndarray, kinds: np.ndarray, dark: float
+) -> None:
+    watched = np.isfinite(monitor)
+    if not watched.any():
+        return
+    rows = np.flatnonzero(watched & (kinds != int(Kind.DARK)))
+    if not len(rows) or not (level := monitor[rows].mean()):
+        return
+    gains = monitor[rows] / level
+    # With the source as good as off, the quotient would be noise.
+    gains[gains < 0.05] = np.nan
+    gains = np.interp(np.arange(len(values)), rows, gains)
+    values[:] = (values - dark) / gains + dark
+
+
+def _pair_means(values: np.ndarray, raw: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The first rows and mean values of patterns that are directly followed by their complement."""
+    pattern = raw["pattern"].copy()
+    rows = np.flatnonzero((pattern[:-1] & 1 == 0) & (np.diff(pattern) == 1))
+    means = (values[rows] + values[rows + 1]) / 2
+    good = np.isfinite(means)
+    return rows[good], means[good]
+
+
+def _remove_drift(
+    values: np.ndarray, trend: Trend, kinds: np.ndarray, dark: float
+) -> np.ndarray | None:
+    """Bring every row to the scan's mean light level, in place. Returns the gains divided out."""
+    shown = kinds == int(Kind.PATTERN)
+    if trend.steady or not shown.any():
+        return None
+    light = trend.curve - dark
+    level = light[shown].mean()
+    if abs(level) <= 3 * trend.noise or (light / level).min() < 0.05:
+        return None
+    gains = light / level
+    values[:] = (values - dark) / gains + dark
+    return gains

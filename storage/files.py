@@ -1,0 +1,99 @@
+"""Writing files so that a crash or a full disk never damages what was there."""
+
+import errno
+import glob
+import os
+import re
+import shutil
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+PathLike = str | os.PathLike[str]
+
+_PARTIAL = ".partial"
+_WINDOWS_DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
+_REMEDIES = {
+    errno.ENOSPC: "the disk is full; free some space and try again",
+    errno.EDQUOT: "your disk quota is used up; free some space and try again",
+    errno.EROFS: "the disk is read-only; choose another folder",
+    errno.EACCES: "it is read-only or open in another program; close that or choose another place",
+    errno.EPERM: "it is read-only or open in another program; close that or choose another place",
+    errno.ENOTDIR: "a part of its path is a file; choose another folder",
+    errno.EEXIST: "a part of its path is a file; choose another folder",
+}
+
+
+def safe_name(text: str) -> str:
+    """Any text as a part of a file name that every system accepts; empty if nothing is left."""
+    name = re.sub(r"[^\w.+-]+", "_", text)[:48].strip("._-")
+    return f"_{name}" if _WINDOWS_DEVICES.match(name) else name
+
+
+def check_free(path: Path, force: bool = False) -> None:
+    """Refuse a path that is taken, before work is spent on what would go there."""
+    if path.is_dir():
+        raise OSError(f"{path} is a folder; give the name of a file.")
+    if path.exists() and not force:
+        raise FileExistsError(f"{path} already exists; choose another name or use --force.")
+
+
+@contextmanager
+def explaining_write_errors(path: Path) -> Iterator[None]:
+    """Reword the system's errors as one sentence about `path`, with a remedy."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno is None:
+            raise
+        reason = _REMEDIES.get(error.errno, f"{error.strerror}; check the disk and the folder")
+        raise OSError(f"Cannot write {path}: {reason}.") from error
+
+
+@contextmanager
+def atomic_write(path: PathLike, force: bool = False) -> Iterator[Path]:
+    """Yield a temporary path of the same name, which becomes `path` if the block succeeds.
+
+    The block makes a file there or, for a `path` that is free, a folder.
+    """
+    target = Path(path)
+    with explaining_write_errors(target):
+        check_free(target, force)
+        resolved = target.resolve()
+        resolved.parent.mkdir(parents=True, exist_ok=True)
+        # A folder of its own hides the file from listings and lets it keep its suffix.
+        with tempfile.TemporaryDirectory(
+            _PARTIAL, _partial_prefix(resolved), resolved.parent, ignore_cleanup_errors=True
+        ) as folder:
+            temporary = Path(folder, resolved.name)
+            yield temporary
+            if temporary.is_file():
+                with temporary.open("r+b") as file:
+                    os.fsync(file.fileno())
+            check_free(target, force)
+            _replace(temporary, resolved)
+
+
+def remove_partial_writes(path: Path) -> None:
+    """Clear what killed writers of `path` left. The caller must be its only writer."""
+    name = re.compile(re.escape(_partial_prefix(path)) + r"\w+" + re.escape(_PARTIAL))
+    for folder in path.parent.glob(glob.escape(_partial_prefix(path)) + "*"):
+        if name.fullmatch(folder.name):
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def _partial_prefix(path: Path) -> str:
+    return f".{path.name}."
+
+
+def _replace(source: Path, target: Path) -> None:
+    # Windows refuses while a reader or a virus scanner has either file open.
+    for wait in (0.02, 0.1, 0.3, 0.6):
+        try:
+            source.replace(target)
+            return
+        except PermissionError:
+            time.sleep(wait)
+    source.replace(target)

@@ -1,0 +1,124 @@
+"""Reading, resizing and saving grey images. Arrays are [row, column], row 0 on top."""
+
+import warnings
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from .files import PathLike, atomic_write
+
+MAX_PIXELS = 64_000_000
+IMAGE_SUFFIXES = (".png", ".tif", ".tiff", ".npy")
+
+
+def read_image(path: PathLike) -> np.ndarray:
+    """A picture or a 2-D NPY array as grey values in 0..1. Transparent parts are black.
+
+    Integers are divided by their type's top. Other values that leave 0..1 are scaled into it.
+    """
+    path = Path(path)
+    if not path.is_file():
+        raise FileNotFoundError(f"There is no image at {path}; check the name.")
+    try:
+        pixels = _read_pixels(path)
+    except (OSError, ValueError, EOFError, SyntaxError, Image.DecompressionBombError) as error:
+        raise ValueError(
+            f"Cannot read {path} as an image ({error}); save it as PNG, TIFF, JPEG or 2-D NPY."
+        ) from error
+    if pixels.dtype.kind == "u" and pixels.itemsize <= 2:
+        return pixels / np.iinfo(pixels.dtype).max
+    image = np.array(pixels, dtype=float)
+    if not np.isfinite(image).all():
+        raise ValueError(f"{path} holds NaN or infinite values; replace them and try again.")
+    low, high = min(image.min(), 0.0), image.max()
+    return image if low == 0 and high <= 1 else (image - low) / ((high - low) or 1.0)
+
+
+def _read_pixels(path: Path) -> np.ndarray:
+    if path.suffix.lower() == ".npy":
+        array = np.load(path, mmap_mode="r")
+        if not isinstance(array, np.ndarray) or array.ndim != 2 or array.dtype.kind not in "buif":
+            raise ValueError("it is not a 2-D array of real numbers")
+        _check_size(array.size)
+        return np.array(array)
+    with (
+        warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning),
+        Image.open(path) as opened,
+    ):
+        _check_size(opened.width * opened.height)
+        picture = ImageOps.exif_transpose(opened)
+        if picture.mode.startswith(("I", "F")):
+            return np.asarray(picture)
+        black = Image.new("RGBA", picture.size, "black")
+        return np.asarray(Image.alpha_composite(black, picture.convert("RGBA")).convert("L"))
+
+
+def _check_size(pixels: int) -> None:
+    if not 0 < pixels <= MAX_PIXELS:
+        raise ValueError(f"it has {pixels:,} pixels and must have 1 to {MAX_PIXELS:,}")
+
+
+def resize(image: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+    """Bilinear resizing to (rows, columns), which averages when it shrinks."""
+    if image.shape == tuple(shape):
+        return np.array(image, dtype=float)
+    picture = Image.fromarray(np.ascontiguousarray(image, dtype=np.float32))
+    return np.array(picture.resize((shape[1], shape[0]), Image.Resampling.BILINEAR), dtype=float)
+
+
+def check_image_path(path: PathLike) -> str:
+    """The suffix of a path that `save_image` can write."""
+    suffix = Path(path).suffix.lower()
+    if suffix not in IMAGE_SUFFIXES:
+        raise ValueError(f"Cannot tell how to save {path}; end its name in .png, .tif or .npy.")
+    return suffix
+
+
+def save_image(
+    path: PathLike,
+    array: np.ndarray,
+    levels: tuple[float, float] | None = None,
+    force: bool = True,
+) -> None:
+    """Save an image or a stack. NPY and TIFF (32-bit float) keep the values.
+
+    PNG holds one 8-bit picture, with `levels` as black and white: by default `display_range`.
+    """
+    suffix = check_image_path(path)
+    array = np.asarray(array)
+    if suffix == ".png" and array.ndim != 2:
+        raise ValueError(f"A PNG holds one image; save this stack as .tif or .npy, not {path}.")
+    with atomic_write(path, force) as temporary, temporary.open("wb") as file:
+        if suffix == ".npy":
+            np.save(file, array)
+        elif suffix == ".png":
+            Image.fromarray(to_bytes(array, levels)).save(file, "PNG")
+        else:
+            import tifffile
+
+            tifffile.imwrite(file, array.astype(np.float32), photometric="minisblack")
+
+
+def to_bytes(image: np.ndarray, levels: tuple[float, float] | None = None) -> np.ndarray:
+    """An image as uint8, with `levels` as black and white: by default `display_range`."""
+    low, high = levels or display_range(image)
+    scaled = np.nan_to_num((np.asarray(image, dtype=float) - low) / (high - low))
+    return np.rint(255 * scaled.clip(0, 1)).astype(np.uint8)
+
+
+def display_range(image: np.ndarray) -> tuple[float, float]:
+    """Black and white levels, low < high, that a few wild pixels do not set.
+
+    An offset or a drift piles up in one pixel of a Hadamard image.
+    """
+    values = np.asarray(image, dtype=float)
+    values = values[np.isfinite(values)]
+    if not values.size:
+        return 0.0, 1.0
+    low, high = np.quantile(values, [0.002, 0.998], method="nearest")
+    margin = (high - low) / 4
+    if margin:
+        values = values[(values >= low - margin) & (values <= high + margin)]
+    low, high = float(values.min()), float(values.max())
+    return (low, high) if low < high else (min(low, 0.0), max(high, 0.0) or float(low == 0))

@@ -1,0 +1,189 @@
+"""Version 1 of the run file's layout, which docs/run-files.md describes."""
+
+import io
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import h5py
+import numpy as np
+
+from ..reconstruction import PatternSet
+from ..reconstruction.diagnosis.repairs import Repair
+from .exposures import EXPOSURE, Kind
+from .journal import read_journal, to_json
+from .run import Run
+
+FORMAT = "ghostbench-run"
+VERSION = 1
+MAX_ARRAY_BYTES = 16 * 2**30
+
+TEXT_FIELDS = ("source", "unit", "label", "notes", "object_id", "status")
+JSON_FIELDS = ("plan", "instruments", "events", "field", "pixel_size", "frame_index", "virtual")
+_ARRAY_FIELDS = ("truth", "scene", "flat_field")
+# h5py holds the GIL, so large arrays pass through it a slab at a time.
+_SLAB_BYTES = 2**20
+
+
+class _Refusal(ValueError):
+    """A complete message, which is not to be reworded as damage."""
+
+
+def encode_run(run: Run, with_journal: bool = False) -> memoryview:
+    """The bytes of a run file. Built in memory, since HDF5 does not survive a full disk."""
+    buffer = io.BytesIO()
+    with h5py.File(buffer, "w") as file:
+        file.attrs.update(format=FORMAT, format_version=VERSION, started=run.started.isoformat())
+        for name in TEXT_FIELDS:
+            # HDF5 strings end at a NUL and hold valid UTF-8 only.
+            file.attrs[name] = (
+                getattr(run, name).replace("\0", "").encode(errors="replace").decode()
+            )
+        file.attrs.update({name: to_json(getattr(run, name)) for name in JSON_FIELDS})
+        _write_array(file, "exposures", run.raw)
+        for name in _ARRAY_FIELDS:
+            if getattr(run, name) is not None:
+                _write_array(file, name, np.asarray(getattr(run, name)))
+        _write_patterns(file.create_group("patterns"), run.planned_patterns)
+        repairs = file.create_group("repairs")
+        for index, repair in enumerate(run.repairs):
+            group = repairs.create_group(str(index))
+            group.attrs.update(kind=repair.kind, shift=repair.shift, offset=repair.offset)
+            _write_array(group, "missing", repair.missing)
+            _write_array(group, "gains", repair.gains)
+        end = 0
+        if with_journal:
+            file.attrs["journal_offset"] = np.int64(0)
+            file.flush()
+            end = file.id.get_filesize()
+            file.attrs.modify("journal_offset", end)
+    buffer.write(bytes(max(0, end - buffer.seek(0, os.SEEK_END))))
+    return buffer.getbuffer()
+
+
+def _write_patterns(group: h5py.Group, patterns: PatternSet) -> None:
+    description, arrays = patterns.to_stored()
+    group.attrs.update(description=to_json(description), shape=patterns.shape)
+    group.attrs.update(family=patterns.family, checksum=patterns.checksum)
+    for name, array in arrays.items():
+        _write_array(group, name, np.asarray(array))
+
+
+def _slab_rows(shape: tuple[int, ...], dtype: np.dtype) -> int:
+    return max(1, _SLAB_BYTES // (int(np.prod(shape[1:])) * dtype.itemsize))
+
+
+def _write_array(group: h5py.Group, name: str, array: np.ndarray) -> None:
+    if not array.size or not array.ndim:
+        group[name] = array
+        return
+    step = min(len(array), _slab_rows(array.shape, array.dtype))
+    step = -(-len(array) // -(-len(array) // step))  # equal slabs, so that the last is not padding
+    dataset = group.create_dataset(
+        name, array.shape, array.dtype, chunks=(step, *array.shape[1:]), fletcher32=True
+    )
+    for start in range(0, len(array), step):
+        dataset[start : start + step] = array[start : start + step]
+
+
+def _read_array(dataset: Any) -> np.ndarray:
+    if dataset.external or dataset.is_virtual or dataset.dtype.hasobject:
+        raise ValueError(f"{dataset.name} is not a plain array")
+    if dataset.nbytes > MAX_ARRAY_BYTES:
+        raise ValueError(f"{dataset.name} is over the limit of {MAX_ARRAY_BYTES >> 30} GiB")
+    if not dataset.size or not dataset.ndim:
+        return np.asarray(dataset[()])
+    array = np.empty(dataset.shape, dataset.dtype)
+    step = dataset.chunks[0] if dataset.chunks else _slab_rows(array.shape, array.dtype)
+    for start in range(0, len(array), step):
+        array[start : start + step] = dataset[start : start + step]
+    return array
+
+
+class RunReader:
+    """The parts of an open run file, read on demand."""
+
+    def __init__(self, stream: BinaryIO, file: Any) -> None:
+        self._stream, self._file = stream, file
+
+    def record(self) -> dict[str, Any]:
+        """The table and the small fields of the Run, brought up to date by the journal."""
+        attrs = self._file.attrs
+        fields: dict[str, Any] = {name: str(attrs[name]) for name in TEXT_FIELDS}
+        fields |= {name: json.loads(attrs[name]) for name in JSON_FIELDS}
+        fields["started"] = datetime.fromisoformat(attrs["started"])
+        stored = _read_array(self._file["exposures"])
+        raw = stored[list(EXPOSURE.names or ())].astype(EXPOSURE, copy=False)
+        if "journal_offset" in attrs:
+            journal = read_journal(self._stream, int(attrs["journal_offset"]))
+            raw = np.concatenate([raw, journal.rows])
+            fields["events"] += journal.events
+            fields |= journal.changes
+        fields["field"] = tuple(fields["field"]) if fields["field"] else None
+        shown = raw["pattern"][raw["kind"] == int(Kind.PATTERN)]
+        if len(shown) and not 0 <= shown.min() <= shown.max() < self.pattern_outline()[1][0]:
+            raise ValueError("its table names patterns that it does not hold")
+        return fields | {"raw": raw}
+
+    def pattern_outline(self) -> tuple[str, tuple[int, int, int]]:
+        """The family and (count, rows, columns), without reading the patterns."""
+        attrs = self._file["patterns"].attrs
+        count, rows, columns = map(int, attrs["shape"])
+        return str(attrs["family"]), (count, rows, columns)
+
+    def contents(self) -> dict[str, Any]:
+        checksum = str(self._file["patterns"].attrs["checksum"])
+        return {"checksum": checksum, "has_truth": "truth" in self._file}
+
+    def patterns(self) -> PatternSet:
+        group = self._file["patterns"]
+        arrays = {name: _read_array(dataset) for name, dataset in group.items()}
+        return PatternSet.from_stored(json.loads(group.attrs["description"]), arrays)
+
+    def images(self) -> dict[str, Any]:
+        return {name: _read_array(self._file[name]) for name in _ARRAY_FIELDS if name in self._file}
+
+    def repairs(self) -> tuple[Repair, ...]:
+        groups = self._file["repairs"]
+        return tuple(
+            Repair(
+                str(group.attrs["kind"]),
+                int(group.attrs["shift"]),
+                _read_array(group["missing"]),
+                _read_array(group["gains"]),
+                float(group.attrs["offset"]),
+            )
+            for group in (groups[str(index)] for index in range(len(groups)))
+        )
+
+
+@contextmanager
+def open_run(path: Path) -> Iterator[RunReader]:
+    """Open a run file; whatever is wrong with it becomes one sentence."""
+    foreign = f"{path} is not a ghostbench run; bring other data in with `ghostbench import`."
+    if not path.is_file():
+        raise FileNotFoundError(f"There is no run file at {path}; check the name.")
+    # One handle serves HDF5 and the journal, in case a scan replaces the file meanwhile.
+    with path.open("rb") as stream:
+        if stream.read(4) != b"\x89HDF":
+            raise ValueError(foreign)
+        try:
+            with h5py.File(stream, "r") as file:
+                if str(file.attrs.get("format")) != FORMAT:
+                    raise _Refusal(foreign)
+                if (version := int(str(file.attrs["format_version"]))) > VERSION:
+                    raise _Refusal(
+                        f"{path} has run format {version} and this release reads up to "
+                        f"{VERSION}; update ghostbench to open it."
+                    )
+                yield RunReader(stream, file)
+        except _Refusal:
+            raise
+        except (OSError, ValueError, LookupError, TypeError, RuntimeError, OverflowError) as error:
+            raise ValueError(
+                f"{path} is damaged or incomplete ({error}); copy it again or restore a backup."
+            ) from error
