@@ -1,0 +1,23 @@
+"""The formats by name. Each module has `write(path, description, batches)` and `read(path)`."""
+
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+
+SUFFIXES = {"hdf5": ".h5", "npz": ".npz", "mat": ".mat", "images": ""}
+_BY_SUFFIX = {suffix: name for name, suffix in SUFFIXES.items()} | {".hdf5": "hdf5"}
+
+
+def format_of(path: Path) -> str:
+    if path.is_dir() and path.suffix.lower() not in _BY_SUFFIX:
+        return "images"
+    if name := _BY_SUFFIX.get(path.suffix.lower()):
+        return name
+    raise ValueError(
+        f"{path.name} names no dataset format; end it in .h5, .npz or .mat, "
+        "or leave the ending off for an image folder."
+    )
+
+
+def format_module(name: str) -> ModuleType:
+    return import_module(f".{name}_format", __package__)

@@ -1,0 +1,112 @@
+"""A dataset as PNG files with a table per split, laid out for Hugging Face's `imagefolder`.
+
+The tables are JSON lines: in CSV, loaders and spreadsheets turn labels into numbers and formulas.
+"""
+
+import json
+from collections.abc import Iterable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from ..images import to_bytes
+from ..plain_patterns import for_numpy
+from .layout import SPLITS, Batch, Column, Description, Opened
+
+DESCRIPTION_FILE = "ghostbench-dataset.json"
+_TABLE = "metadata.jsonl"
+_PATTERNS = "patterns.npz"
+
+
+def write(path: Path, description: Description, batches: Iterable[Batch]) -> None:
+    keys = _file_keys(description.columns)
+    if not keys:
+        raise ValueError("These runs have no truth, so an image folder needs a method; choose one.")
+    path.mkdir()
+    (path / DESCRIPTION_FILE).write_text(description.to_json(), encoding="utf-8")
+    shared = for_numpy(description.header.patterns)
+    np.savez_compressed(path / _PATTERNS, allow_pickle=False, **shared)
+    with ExitStack() as files:
+        tables = {}
+        samples = (
+            dict(zip(batch, row, strict=True))
+            for batch in batches
+            for row in zip(*batch.values(), strict=True)
+        )
+        for index, sample in enumerate(samples):
+            folder = path / str(sample["split"])
+            if folder not in tables:
+                folder.mkdir()
+                tables[folder] = files.enter_context((folder / _TABLE).open("w", encoding="utf-8"))
+            row: dict[str, Any] = {"index": index}
+            for name, key in keys.items():
+                # Numbers only: a label never reaches a file name.
+                row[key] = f"{index:06d}_{name}.png"
+                row[f"{name}_range"] = _save_picture(folder / row[key], sample[name])
+            row |= {name: _as_json(value) for name, value in sample.items() if name not in keys}
+            tables[folder].write(json.dumps(row) + "\n")
+
+
+def read(path: Path) -> Opened:
+    with np.load(path / _PATTERNS, allow_pickle=False) as arrays:
+        text = (path / DESCRIPTION_FILE).read_text(encoding="utf-8")
+        description = Description.from_stored(path, text, arrays.__getitem__)
+    count, keys = description.header.count, _file_keys(description.columns)
+    entries: dict[str, dict[int, Any]] = {name: {} for name in description.columns}
+    for table in filter(Path.is_file, (path / split / _TABLE for split in SPLITS)):
+        with table.open(encoding="utf-8") as lines:
+            for row in map(json.loads, lines):
+                for name, column in description.columns.items():
+                    entries[name][row["index"]] = (
+                        (table.parent / Path(row[keys[name]]).name, *row[f"{name}_range"])
+                        if name in keys
+                        else np.array(row[name], column.dtype)
+                    )
+    columns = {}
+    for name, column in description.columns.items():
+        ordered = [entries[name][index] for index in range(count)]
+        columns[name] = _Pictures(ordered, column) if name in keys else np.array(ordered)
+    return Opened(description, columns)
+
+
+def is_only_an_export(path: Path) -> bool:
+    if not (path / DESCRIPTION_FILE).is_file():
+        return False
+    ours = {DESCRIPTION_FILE, _PATTERNS, *SPLITS, ".DS_Store", "Thumbs.db"}
+    return all(entry.name in ours for entry in path.iterdir())
+
+
+def _file_keys(columns: dict[str, Column]) -> dict[str, str]:
+    """The loader calls the picture under `file_name` "image"; that is the first reconstruction."""
+    names = [name for name, column in columns.items() if column.is_picture]
+    names.sort(key=lambda name: not name.startswith("image_"))
+    return {name: f"{name}_file_name" if i else "file_name" for i, name in enumerate(names)}
+
+
+def _as_json(value: np.ndarray) -> Any:
+    if value.dtype.kind == "f":
+        return np.where(np.isfinite(value), value, np.array(None)).tolist()
+    return value.tolist()
+
+
+def _save_picture(path: Path, picture: np.ndarray) -> list[float]:
+    """Returns the values of black and white. A picture that is unknown is black, with 0 and 0."""
+    known = np.nan_to_num(picture.astype(np.float32))
+    low, high = float(known.min()), float(known.max())
+    Image.fromarray(to_bytes(known, (low, high))).save(path, compress_level=1)
+    return [low, high]
+
+
+class _Pictures:
+    def __init__(self, files: list[tuple[Path, float, float]], column: Column) -> None:
+        self._files, self._column = files, column
+
+    def __getitem__(self, index: int | slice) -> np.ndarray:
+        if isinstance(index, slice):
+            return np.array([self[i] for i in range(len(self._files))[index]])
+        path, low, high = self._files[index]
+        with Image.open(path) as picture:
+            return (low + np.asarray(picture) / 255 * (high - low)).astype(self._column.dtype)

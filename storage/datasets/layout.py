@@ -1,0 +1,111 @@
+"""What every dataset format holds."""
+
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...reconstruction import PatternSet
+from ..plain_patterns import array_name
+
+FORMAT = "ghostbench-dataset"
+FORMAT_VERSION = 1
+SPLITS = ("train", "validation", "test")
+
+Batch = dict[str, np.ndarray]
+"""Some samples, by column. The first axis counts samples; text columns are arrays of str."""
+
+
+class Column(NamedTuple):
+    """The type and the shape of one sample's entry."""
+
+    dtype: np.dtype
+    shape: tuple[int, ...]
+
+    @property
+    def is_text(self) -> bool:
+        return self.dtype.kind == "U"
+
+    @property
+    def is_picture(self) -> bool:
+        return len(self.shape) == 2
+
+    @property
+    def nbytes(self) -> int:
+        return self.dtype.itemsize * int(np.prod(self.shape))
+
+
+@dataclass(frozen=True)
+class Header:
+    patterns: PatternSet
+    count: int
+    unit: str = ""
+    info: dict[str, Any] = field(default_factory=dict)
+    """How the samples were made, as JSON values."""
+
+
+class Description(NamedTuple):
+    """A header and its columns, which the formats store as one JSON text beside the patterns."""
+
+    header: Header
+    columns: dict[str, Column]
+
+    def to_json(self) -> str:
+        attributes, arrays = self.header.patterns.to_stored()
+        described = {
+            "format": FORMAT,
+            "format_version": FORMAT_VERSION,
+            "count": self.header.count,
+            "unit": self.header.unit,
+            "info": self.header.info,
+            "pattern_set": attributes,
+            "pattern_arrays": {name: _typed(a.dtype, a.shape) for name, a in arrays.items()},
+            "columns": {name: _typed(*column) for name, column in self.columns.items()},
+        }
+        return json.dumps(described)
+
+    @classmethod
+    def from_stored(
+        cls, path: Path, text: str, array: Callable[[str], np.ndarray]
+    ) -> "Description":
+        """`array` reads one of the pattern arrays by its name."""
+        described = json.loads(text)
+        if described["format"] != FORMAT:
+            raise KeyError("format")
+        if described["format_version"] > FORMAT_VERSION:
+            raise NewerDataset(
+                f"{path} has dataset format {described['format_version']}, newer than this "
+                f"release's {FORMAT_VERSION}; update ghostbench to open it."
+            )
+        # Column-major, so that MATLAB's `A` folds back into a stack; other arrays keep their shape.
+        arrays = {
+            name: np.ascontiguousarray(
+                array(array_name(name)).reshape(kind["shape"], order="F"), kind["dtype"]
+            )
+            for name, kind in described["pattern_arrays"].items()
+        }
+        patterns = PatternSet.from_stored(described["pattern_set"], arrays)
+        columns = {
+            name: Column(np.dtype(kind["dtype"]), tuple(kind["shape"]))
+            for name, kind in described["columns"].items()
+        }
+        header = Header(patterns, described["count"], described["unit"], described["info"])
+        return cls(header, columns)
+
+
+class NewerDataset(ValueError):
+    pass
+
+
+class Opened(NamedTuple):
+    description: Description
+    columns: Mapping[str, Any]
+    """Each takes an index or a slice of samples."""
+    close: Callable[[], None] = lambda: None
+
+
+def _typed(dtype: np.dtype, shape: tuple[int, ...]) -> dict[str, Any]:
+    return {"dtype": "str" if dtype.kind == "U" else dtype.name, "shape": list(shape)}

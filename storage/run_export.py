@@ -1,0 +1,81 @@
+"""One run as an NPZ or MAT file that needs nothing from ghostbench."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .files import atomic_write
+from .journal import to_json
+from .plain_patterns import for_matlab, for_numpy
+from .run import Run
+
+FORMAT = "ghostbench-run-export"
+FORMAT_VERSION = 1
+SUFFIXES = (".npz", ".mat")
+
+
+def export_run(
+    run: Run, path: str | Path, image: np.ndarray | None = None, force: bool = False
+) -> Path:
+    """Write a run with its `image`, by default the `tv` one.
+
+    In MATLAB, `A * img(:) + dark` fits `y`. A dark level that was not measured is fitted.
+    """
+    path = Path(path)
+    suffix = path.suffix.lower()
+    if suffix not in SUFFIXES:
+        raise ValueError(f"Cannot tell how to export to {path}; end its name in .npz or .mat.")
+    if not np.isfinite(run.readings).any():
+        raise ValueError("This run has no readings to export; resume or repeat its scan.")
+    with atomic_write(path, force) as temporary, temporary.open("wb") as file:
+        if image is None:
+            from ..reconstruction import Reconstructor
+
+            image = Reconstructor(run.patterns).solve(run.readings, run.dark, noise=run.noise)
+        shared = _shared_variables(run, image)
+        if suffix == ".npz":
+            variables = {"readings": run.readings, "image": image, "exposures": run.raw}
+            np.savez_compressed(
+                file, allow_pickle=False, **for_numpy(run.patterns), **variables, **shared
+            )
+        else:
+            from scipy.io import savemat
+
+            exposures = {name: run.raw[name] for name in run.raw.dtype.names or ()}
+            variables = {"y": run.readings, "img": np.asarray(image, float), "exposures": exposures}
+            variables |= for_matlab(run.patterns) | shared
+            savemat(file, variables, do_compression=True, oned_as="column")
+    return path
+
+
+def _shared_variables(run: Run, image: np.ndarray) -> dict[str, Any]:
+    fitted_dark = np.nanmean(run.readings - run.patterns.forward(image))
+    variables = {
+        "format": FORMAT,
+        "format_version": FORMAT_VERSION,
+        "dark": float(fitted_dark if run.dark is None else run.dark),
+        "dark_measured": run.dark is not None,
+        "noise": np.nan if run.noise is None else run.noise,
+        "unit": run.unit,
+        "label": run.label,
+        "notes": run.notes,
+        "source": run.source,
+        "started": run.started.isoformat(),
+        "plan": to_json(run.plan),
+        "instruments": to_json(run.instruments),
+        "pattern_set": to_json(run.patterns.to_stored()[0]),
+    }
+    if run.truth is not None:
+        variables["truth"] = run.truth
+    if run.frame_count > 1:
+        variables["frames"] = _frame_readings(run)
+    return variables
+
+
+def _frame_readings(run: Run) -> np.ndarray:
+    frames = np.full((run.frame_count, len(run.readings)), np.nan)
+    for index, row in enumerate(frames):
+        readings = run.frame(index).readings[: len(row)]
+        row[: len(readings)] = readings
+    return frames
