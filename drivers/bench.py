@@ -1,5 +1,6 @@
 """A projector, a detector and their helpers, opened and made safe together."""
 
+import atexit
 from contextlib import ExitStack, suppress
 from typing import Any, Self
 
@@ -73,6 +74,9 @@ class Bench:
             for role in sorted(self.instruments, key=lambda role: role != "shutter"):
                 opened.callback(self.instruments[role].close)
                 self.instruments[role].open()
+            if self._hardware:
+                atexit.register(self.close)
+                opened.callback(atexit.unregister, self.close)
             self._opened = opened.pop_all()
 
     def close(self) -> None:
@@ -163,8 +167,13 @@ class Bench:
 
     def _identities(self) -> list[str]:
         """One name per physical device; a DAQ may serve several roles."""
-        names = set()
+        owners: dict[str, Role] = {}
         for role in self._hardware:
-            identity = getattr(self.instruments[role], "identity", None)
-            names.add(identity() if identity else f"the {getattr(self.config, role).driver}")
-        return sorted(names)
+            instrument, driver = self.instruments[role], getattr(self.config, role).driver
+            name = instrument.identity() if hasattr(instrument, "identity") else f"the {driver}"
+            if owners.setdefault(name, role) != role and driver != "nidaq":
+                raise InstrumentError(
+                    f"The {owners[name]} and the {role} are both {name}; give each its own "
+                    "serial number, address or port."
+                )
+        return sorted(owners)

@@ -1,7 +1,11 @@
 """What instruments raise. Every message names the cause and what to do about it."""
 
 import importlib
-from typing import Any
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar
+
+T = TypeVar("T")
 
 
 class InstrumentError(OSError):
@@ -25,3 +29,14 @@ def require(module: str, extra: str) -> Any:
             f"This instrument needs the Python package {module!r}; in the ghostbench folder, "
             f'run: python -m pip install -e ".[{extra}]"'
         ) from error
+
+
+def retry(action: Callable[[], T], attempts: int = 3) -> T:
+    """Repeat an exchange that is harmless to repeat, until it goes through or is hopeless."""
+    for _ in range(attempts - 1):
+        with suppress(ReadingFailed):
+            return action()
+    try:
+        return action()
+    except ReadingFailed as error:
+        raise InstrumentError(f"{error} It failed {attempts} times in a row.") from error

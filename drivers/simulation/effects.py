@@ -80,11 +80,11 @@ class SlowResponse:
         self._steps: list[tuple[float, float]] = []
         self.target = 0.0
 
-    def step(self, time: float, target: float) -> None:
-        if self._delay or self._constant:
+    def step(self, time: float, target: float, delay: float = 0.0) -> None:
+        if delay or self._delay or self._constant:
             settled = time - 30 * self._constant
             self._steps = [step for step in self._steps if step[0] > settled]
-            self._steps.append((time + self._delay, target - self.target))
+            self._steps.append((time + delay + self._delay, target - self.target))
         self.target = target
 
     def mean(self, start: float, end: float) -> float:

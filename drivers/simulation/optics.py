@@ -23,6 +23,7 @@ class Pulses(NamedTuple):
     """A train of trigger pulses, with the watts on a detector during each."""
 
     values: np.ndarray
+    start: float
     period: float
     width: float
 
@@ -119,10 +120,10 @@ class Optics(LightPort):
         self.shutter_open = is_open
         self._update()
 
-    def illuminate(self, light: np.ndarray, region: Region = _WHOLE) -> None:
-        """Set the mirrors: a picture in 0..1 over `region` of the projector, and off elsewhere."""
+    def illuminate(self, light: np.ndarray, region: Region = _WHOLE, delay: float = 0.0) -> None:
+        """After `delay`, set the mirrors: a picture in 0..1 over `region`, and off elsewhere."""
         self._picture, self._region = light, region
-        self._update()
+        self._update(delay)
 
     def measure(self, integration: float) -> float:
         start = self.clock.now()
@@ -137,37 +138,44 @@ class Optics(LightPort):
         self, lights: Iterable[np.ndarray], region: Region, period: float, pulse: float
     ) -> None:
         """Show pictures one `period` apart, with the trigger line high for `pulse` on each."""
-        levels = np.array([self._level(light, region) for light in lights])
-        count = len(levels)
+        if isinstance(lights, np.ndarray):
+            weights = self._weights_for(lights.shape[1:], region).astype(np.float32)
+            passed = lights.reshape(-1, weights.size).astype(np.float32, copy=False) @ weights
+            levels = self.beam * (self._stage.leak + passed.astype(float))
+        else:
+            levels = np.array([self._level(light, region) for light in lights])
+        count, start = len(levels), self.clock.now()
         settled = effects.settle(levels, self._response.target, period / 2, self.settings.settling)
         queue = np.concatenate([self._late, settled])
         self._late = deque(queue[count:])
         steps = np.arange(count)
         gain = effects.source_gain(self.settings, self._index + steps, self._span, self._rng)
         self._index += count
-        values = self._detect(queue[:count] * gain, self.clock.now() + steps * period, period)
+        values = self._detect(queue[:count] * gain, start + steps * period, period)
         self.clock.sleep(count * period)
         self._pace(count)
-        self.hear(Pulses(values, period, pulse))
-        self.monitor.hear(Pulses(self.monitor.power(gain), period, pulse))
+        self.hear(Pulses(values, start, period, pulse))
+        self.monitor.hear(Pulses(self.monitor.power(gain), start, period, pulse))
 
     def _scale_noise(self) -> None:
         stage = self._stage
         signal = stage.leak + self._fill * (stage.all_on - stage.leak)
         self._mean = float(effects.mean_signal(self.settings, signal))
 
-    def _update(self) -> None:
-        self._response.step(self.clock.now(), self._level(self._picture, self._region))
+    def _update(self, delay: float = 0.0) -> None:
+        self._response.step(self.clock.now(), self._level(self._picture, self._region), delay)
 
     def _level(self, light: np.ndarray, region: Region) -> float:
-        key = light.shape, region
-        weights = self._weights.get(key)
-        if weights is None:
+        passed = self._weights_for(light.shape, region) @ light.ravel()
+        return self.beam * float(self._stage.leak + passed)
+
+    def _weights_for(self, shape: tuple[int, ...], region: Region) -> np.ndarray:
+        if (shape, region) not in self._weights:
             if len(self._weights) > 8:
                 self._weights.clear()
-            rows, columns = light.shape
-            weights = self._weights[key] = self._stage.weights((rows, columns), region).ravel()
-        return self.beam * float(self._stage.leak + weights @ light.ravel())
+            rows, columns = shape
+            self._weights[shape, region] = self._stage.weights((rows, columns), region).ravel()
+        return self._weights[shape, region]
 
     def _detect(self, light: effects.Values, start: effects.Values, time: float) -> effects.Values:
         light = light + self._mean * effects.hum(self.settings, start, time)

@@ -1,0 +1,91 @@
+"""A serial device, such as an Arduino, that sends one number per line."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, Self
+
+from ..clock import Clock
+from ..errors import ReadingFailed
+from ..links.serial_port import SerialLink, SerialSettings, discover_ports
+from ..links.text import COMMAND, parse_reading
+from ..settings import setting
+from ..simulation import LightPort
+from .polled import PolledDetector, ScaleSettings
+
+_MOST_LATE_LINES = 8
+
+
+class SerialDetectorSettings(ScaleSettings, SerialSettings):
+    query: str = setting(
+        "?", "Query", "Asks for a reading; empty if the device sends unasked", pattern=COMMAND
+    )
+    unit: str = setting("counts", "Unit", "Of the readings", max_length=16)
+
+
+class SerialDetector(PolledDetector):
+    Settings = SerialDetectorSettings
+    discover = staticmethod(discover_ports)
+
+    def __init__(
+        self,
+        settings: SerialDetectorSettings,
+        connect: Callable[[], Any] | None = None,
+        clock: Clock | None = None,
+    ) -> None:
+        super().__init__(settings, clock or Clock())
+        self.unit = settings.unit
+        self._settings = settings
+        self._link = SerialLink(settings, self._clock, connect)
+        self._answer_owed = False
+
+    @classmethod
+    def emulated(cls, settings: SerialDetectorSettings, port: LightPort) -> Self:
+        from ..emulators.serial_devices import SensorEmulator
+
+        emulator = SensorEmulator(port, settings.line_ending, settings.query, settings.inverted)
+        detector = cls(settings, emulator.connect, port.clock)
+        detector.emulator = emulator
+        return detector
+
+    def identity(self) -> str:
+        return self._settings.port
+
+    def open(self) -> None:
+        self._link.open()
+        try:
+            self._check_answers()
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        self._link.close()
+
+    def describe(self) -> dict[str, Any]:
+        return {"model": "Serial device", **self._settings.model_dump(mode="json")}
+
+    def _ask(self, first: bool) -> float:
+        if self._settings.query:
+            line = self._query()
+        else:
+            if first:
+                # What is buffered saw the last pattern, the next line may be cut short,
+                # and the one after it may have been measured before now.
+                self._link.discard_input()
+                self._link.read_line()
+                self._link.read_line()
+            line = self._link.read_line()
+        return parse_reading(line, self._link.name, self._settings.full_scale)
+
+    def _query(self) -> str:
+        self._link.discard_input()
+        self._link.send(self._settings.query)
+        was_owed, self._answer_owed = self._answer_owed, True
+        line = self._link.read_line()
+        if was_owed:
+            # That may have been the late answer to an earlier query; ours is the last to come.
+            with suppress(ReadingFailed):
+                for _ in range(_MOST_LATE_LINES):
+                    line = self._link.read_line()
+        self._answer_owed = False
+        return line

@@ -1,0 +1,1 @@
+"""Connections that detectors and shutters share: VISA, serial ports and NI-DAQmx."""

@@ -1,0 +1,34 @@
+"""Commands and numbers as instruments write them."""
+
+import math
+from typing import Literal
+
+from ..errors import OverRange, ReadingFailed
+
+COMMAND = r"^[ -~]*$"
+"""One line of plain ASCII, so that a setting cannot smuggle in a second command."""
+
+LineEnding = Literal["LF", "CR", "CRLF"]
+LINE_ENDINGS = {"LF": "\n", "CR": "\r", "CRLF": "\r\n"}
+
+_SCPI_NAN = 9.91e37
+
+
+def parse_number(reply: str, instrument: str) -> float:
+    try:
+        return float(reply)
+    except ValueError:
+        raise ReadingFailed(
+            f"{instrument} answered {reply[:40]!r} in place of a number; "
+            "check its cable and its settings."
+        ) from None
+
+
+def parse_reading(reply: str, instrument: str, full_scale: float | None = None) -> float:
+    """SCPI writes infinity as 9.9E37 and "not a number" as 9.91E37; neither is a reading."""
+    value = parse_number(reply, instrument)
+    if math.isnan(value) or value == _SCPI_NAN:
+        raise ReadingFailed(f"{instrument} has no valid reading; check its input.")
+    if abs(value) >= (full_scale or 1e30):
+        raise OverRange(f"{instrument} is over its range; dim the light or raise the range.")
+    return value
