@@ -1,0 +1,86 @@
+"""Before a scan goes on: are the light and the scene what they were?"""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..storage.exposures import Kind, usable_values
+from .light import Checkpoint, read_level
+from .sampler import Sampler
+from .schedule import BLOCK, REFERENCE_INTERVAL, pictures
+
+if TYPE_CHECKING:
+    from ..storage import Run
+
+_LIGHT_TOLERANCE = 0.1
+"""The new segment's own dark and all-on readings take out a smaller change."""
+_REPLAYED = 40
+
+
+def what_changed(run: "Run", sampler: Sampler, checkpoint: Checkpoint) -> str | None:
+    """A sentence with the evidence, or None if the old and new readings belong together."""
+    if not len(run.pattern_rows):
+        return None
+    return _light_change(run, sampler, checkpoint) or _scene_change(run, sampler, checkpoint)
+
+
+def _light_change(run: "Run", sampler: Sampler, checkpoint: Checkpoint) -> str | None:
+    shape = run.planned_patterns.image_shape
+    on, off = (read_level(sampler, shape, level, checkpoint, BLOCK)[:, 0] for level in (1, 0))
+    dark = _latest_block(run, Kind.DARK)
+    before = _latest_all_on(run) - dark
+    contrast = on.mean() - off.mean()
+    allowed = _LIGHT_TOLERANCE * abs(before) + 3 * on.std()
+    if abs(off.mean() - dark) > allowed:
+        return (
+            f"The dark level has gone from {dark:.3g} to {off.mean():.3g} {run.unit} since the "
+            "last reading, so the room light or the detector has changed."
+        )
+    if abs(contrast - before) > allowed:
+        return (
+            f"The all-on reading has changed by {100 * (contrast / before - 1):+.0f} % since "
+            "the last one, so the light or the object has changed."
+        )
+    return None
+
+
+def _latest_block(run: "Run", kind: Kind) -> float:
+    values = usable_values(run.raw[run.raw["kind"] == kind])
+    values = values[np.isfinite(values)][-BLOCK:]
+    return float(np.median(values)) if len(values) else np.nan
+
+
+def _latest_all_on(run: "Run") -> float:
+    recent = run.raw[-(REFERENCE_INTERVAL + BLOCK) :]
+    if Kind.REFERENCE in recent["kind"][: -BLOCK // 2]:
+        # With a lag the reference's light lands in a later row, but it is still the brightest.
+        return float(np.fmax.reduce(usable_values(recent)))
+    return _latest_block(run, Kind.ALL_ON)
+
+
+def _scene_change(run: "Run", sampler: Sampler, checkpoint: Checkpoint) -> str | None:
+    """Replays the first patterns, which are the coarsest, twice; the two show the noise."""
+    rows = run.raw[run.pattern_rows[0] :][:_REPLAYED]
+    rows = rows[rows["segment"] == rows["segment"][0]]
+    shown = pictures(rows, run.planned_patterns)
+    replays = [sampler.measure(shown, lambda *_: checkpoint())[:, 0] for _ in range(2)]
+    # The first few may hold the light of whatever was shown before them.
+    values = np.array([usable_values(rows), *replays])[:, BLOCK // 2 :]
+    old, new, again = values[:, np.isfinite(values).all(axis=0)]
+    if len(old) < BLOCK:
+        return None
+    change, noise = _misfit(old, new), _misfit(again, new)
+    spread = np.median(np.abs(old - np.median(old)))
+    if change > 3 * noise + 0.1 * spread + 1e-6 * np.abs(old).max():
+        return (
+            "The first patterns no longer give the readings that they gave, "
+            "so the object or the optics have moved."
+        )
+    return None
+
+
+def _misfit(values: np.ndarray, model: np.ndarray) -> float:
+    """What an offset and a steadily changing gain leave unexplained."""
+    model = model / (np.abs(model).max() or 1)
+    terms = np.column_stack([np.ones(len(model)), model, model * np.linspace(-1, 1, len(model))])
+    return float((values - terms @ np.linalg.lstsq(terms, values)[0]).std())

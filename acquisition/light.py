@@ -1,0 +1,166 @@
+"""Gets the light ready to be measured: allowed, in range, steady and the right way round."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+from weakref import WeakSet
+
+import numpy as np
+
+from ..drivers.bench import Bench
+from ..drivers.errors import InstrumentError
+from .control import Question
+from .sampler import Sampler
+from .schedule import BLOCK
+
+HEADROOM = 1.5
+ALL_ON_QUESTION = Question(
+    "all-on",
+    "The light source is not under this program's control. Turning all mirrors on sends its "
+    "whole beam to the object and the detector. Is that safe?",
+    yes="Turn all mirrors on",
+    no="Cancel",
+)
+_STEADY_INTERVAL = 0.5
+_STEADY_CHANGE = 0.001
+_LONGEST_WARM_UP = 60.0
+_MOST_READINGS = 128
+
+Shape = tuple[int, int]
+Checkpoint = Callable[[], None]
+"""Called between readings; it raises to cancel."""
+
+_allowed: WeakSet[Bench] = WeakSet()
+
+
+class Light(NamedTuple):
+    dark: float
+    all_on: float
+    tops: tuple[float | None, ...]
+    """The locked range of the detector, then of any monitor."""
+    steady: bool
+
+
+def may_light(bench: Bench) -> bool:
+    """False until the user has agreed to all-on, on a bench whose source we cannot switch off."""
+    # A rehearsal asks too, if its bench file declares a laser.
+    has_beam = bench.kind == "real" or bench.config.external_source
+    return bench.controls_light or not has_beam or bench in _allowed
+
+
+def allow_light(bench: Bench) -> None:
+    _allowed.add(bench)
+
+
+def light_on(bench: Bench) -> None:
+    if not may_light(bench):
+        raise ValueError(
+            "The light source is not under this program's control, and all mirrors would be "
+            "turned on; confirm that this is safe (--yes), or give the bench a shutter."
+        )
+    bench.set_light(True)
+
+
+def light_off(bench: Bench) -> str:
+    """Darken the bench as far as it can be. Returns a sentence that claims no more than that."""
+    try:
+        bench.set_light(False)
+    except OSError:
+        return "The light could not be switched off; switch it off by hand."
+    if bench.controls_light:
+        return "The light is off."
+    return "The light source is not under this program's control and may still be on."
+
+
+def rest(bench: Bench) -> None:
+    """Keep the light from the object, and the source warm."""
+    if bench.shutter:
+        bench.shutter.set_open(False)
+    bench.projector.show(np.zeros((8, 8), np.float32))
+
+
+def relight(sampler: Sampler, shape: Shape, checkpoint: Checkpoint) -> bool:
+    """Switch the light on and wait until it is steady. False if it never was."""
+    bench = sampler.bench
+    light_on(bench)
+    sampler.forget_picture()
+    deadline = bench.clock.now() + _LONGEST_WARM_UP
+    new = read_level(sampler, shape, 1, checkpoint)[:, 0]
+    while bench.clock.now() < deadline:
+        bench.clock.sleep(_STEADY_INTERVAL)
+        old, new = new, read_level(sampler, shape, 1, checkpoint)[:, 0]
+        # Over range there is nothing to compare; the caller deals with that.
+        if np.isinf([old, new]).any():
+            return True
+        allowed = _STEADY_CHANGE * abs(new.mean()) + 2 * _standard_error(old, new)
+        if abs(new.mean() - old.mean()) <= allowed:
+            return True
+    return False
+
+
+def prepare_light(
+    sampler: Sampler, shape: Shape, checkpoint: Checkpoint, peak: float = 0.0
+) -> Light:
+    """Leaves the mirrors off, and the range locked with headroom over all-on and `peak`."""
+
+    def level(transmission: float, count: int = BLOCK // 2) -> np.ndarray:
+        values = read_level(sampler, shape, transmission, checkpoint, count)
+        if np.isinf(values).any():
+            raise InstrumentError(
+                "The detector is saturated even in its highest range; "
+                "dim the source or add a filter."
+            )
+        return values
+
+    for detector in sampler.detectors:
+        detector.set_range(None)
+    steady = relight(sampler, shape, checkpoint)
+    on, off = level(1), level(0)
+    # Noisy light needs more readings before it can be called absent.
+    while not _is_clear(on[:, 0], off[:, 0]) and len(on) < _MOST_READINGS:
+        on, off = level(1, 2 * len(on)), level(0, 2 * len(on))
+    _check_contrast(on[:, 0], off[:, 0])
+
+    peaks = HEADROOM * np.abs(on).max(axis=0)
+    peaks[0] = max(peaks[0], peak)
+    pairs = zip(sampler.detectors, peaks.tolist(), strict=True)
+    tops = tuple(detector.set_range(highest or None) for detector, highest in pairs)
+    return Light(float(off[:, 0].mean()), float(on[:, 0].mean()), tops, steady)
+
+
+def read_level(
+    sampler: Sampler,
+    shape: Shape,
+    transmission: float,
+    checkpoint: Checkpoint,
+    count: int = BLOCK // 2,
+) -> np.ndarray:
+    """Readings of an even picture, after a few that an earlier picture may still reach."""
+    skipped = max(BLOCK // 2, count // 4)
+    even = np.broadcast_to(np.float32(transmission), (skipped + count, *shape))
+    return sampler.measure(even, lambda *_: checkpoint())[skipped:]
+
+
+def _standard_error(first: np.ndarray, second: np.ndarray) -> float:
+    """Of the difference between the means of two blocks of one length."""
+    return math.sqrt((first.var(ddof=1) + second.var(ddof=1)) / len(first))
+
+
+def _is_clear(on: np.ndarray, off: np.ndarray) -> bool:
+    contrast, margin = on.mean() - off.mean(), 10 * _standard_error(on, off)
+    # Readings that come late look inverted until the blocks outlast the lag.
+    return contrast > margin or (contrast < -margin and len(on) >= 4 * BLOCK)
+
+
+def _check_contrast(on: np.ndarray, off: np.ndarray) -> None:
+    contrast, error = on.mean() - off.mean(), _standard_error(on, off)
+    if contrast < -4 * error:
+        raise InstrumentError(
+            "The detector reads less with all mirrors on than off, so the polarity is inverted; "
+            "switch the projector's invert setting, or swap the detector's leads."
+        )
+    if contrast <= 4 * error:
+        raise InstrumentError(
+            "The detector reads the same with all mirrors on and off, so the beam is blocked or "
+            "misses it; check the source, the lens caps, the object and the alignment."
+        )

@@ -1,0 +1,156 @@
+"""The scan loop: show, read, record; with retakes, pauses and range changes."""
+
+import time
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..storage.exposures import Flag, Kind, make_rows
+from .control import Control, Question
+from .light import Light, light_off, prepare_light, relight, rest
+from .sampler import ATTEMPTS, Sampler, Samples
+from .schedule import blocks, pictures
+
+if TYPE_CHECKING:
+    from ..reconstruction import PatternSet
+    from ..storage import Recorder
+
+_PATIENCE = 3
+"""Readings lost to over-range before a higher range is offered; failures in a row before a stop."""
+_HIGHER_RANGE = Question(
+    "range",
+    "The light keeps going above the detector's range. A higher range takes the lost readings "
+    "again, with fresh references.",
+    yes="Use a higher range",
+    no="Keep this range",
+)
+
+
+class ScanLoop:
+    """`elapsed` is the run's age in seconds, which the exposures' times go on from."""
+
+    def __init__(
+        self,
+        sampler: Sampler,
+        light: Light,
+        patterns: "PatternSet",
+        recorder: "Recorder",
+        control: Control,
+        elapsed: float,
+    ) -> None:
+        self._sampler, self._light, self._patterns = sampler, light, patterns
+        self._recorder, self._control = recorder, control
+        self._time_zero = sampler.bench.clock.now() - elapsed
+        self._over_range: list[np.ndarray] = []
+        self._offer_range = light.tops[0] is not None
+        self._failures_in_a_row = 0
+        self._since, self._taken = 0.0, 0
+
+    def run(self, steps: np.ndarray) -> bool:
+        """False if it was stopped before the last step."""
+        control = self._control
+        position, done = 0, control.progress.done
+        self._begin_segment()
+        while position < len(steps) and not control.good_enough:
+            if control.stopping:
+                return False
+            if control.pausing:
+                self._pause()
+                continue
+            batch = steps[position : position + self._sampler.batch]
+            shown = self._record(batch)
+            position += len(batch)
+            done += int(np.count_nonzero(batch["kind"] == int(Kind.PATTERN)))
+            pace = (time.perf_counter() - self._since) / self._taken
+            control.report(done=done, seconds_left=pace * (len(steps) - position), pattern=shown)
+            if self._offer_range and sum(map(len, self._over_range)) >= _PATIENCE:
+                self._raise_range()
+        self._record_all(blocks(Kind.ALL_ON, Kind.DARK))
+        return True
+
+    def _begin_segment(self) -> None:
+        self._since, self._taken = time.perf_counter(), 0
+        self._control.report(state="running", message="")
+        if not self._light.steady:
+            self._warn("unsteady", "The light was still changing when the readings began.")
+        self._record_all(blocks(Kind.DARK, Kind.ALL_ON))
+
+    def _record_all(self, steps: np.ndarray, flags: int = 0) -> None:
+        for start in range(0, len(steps), self._sampler.batch):
+            if not self._control.stopping:
+                self._record(steps[start : start + self._sampler.batch], flags)
+
+    def _record(self, steps: np.ndarray, flags: int = 0) -> np.ndarray:
+        """Take these steps, and again those that go wrong. Returns the last picture."""
+        shown = pictures(steps, self._patterns)
+        last = shown[-1]
+        self._taken += len(steps)
+        for _ in range(ATTEMPTS):
+            samples = self._sampler.take(shown)
+            self._recorder.append(self._rows(steps, samples, flags))
+            bad = ~np.isfinite(samples.values).all(axis=1)
+            failed = np.isnan(samples.values).any(axis=1)
+            self._failures_in_a_row = self._failures_in_a_row + 1 if failed.all() else 0
+            if not bad.any():
+                return last
+            steps, shown, flags = steps[bad], shown[bad], int(Flag.RETAKE)
+            over_range = steps[~failed[bad]]
+        if self._failures_in_a_row * len(steps) >= _PATIENCE * ATTEMPTS:
+            raise self._sampler.keeps_failing()
+        self._over_range.append(over_range)
+        self._control.report(message="Some readings were lost, and are stored as missing.")
+        return last
+
+    def _rows(self, steps: np.ndarray, samples: Samples, flags: int) -> np.ndarray:
+        values, times = samples
+        failed, over_range = np.isnan(values).any(axis=1), np.isinf(values).any(axis=1)
+        # A reading whose monitor failed cannot be divided by it, so it counts as missing too.
+        return make_rows(
+            steps["kind"],
+            np.where(failed | over_range, np.nan, values[:, 0]),
+            pattern=steps["pattern"],
+            frame=steps["frame"],
+            time=times - self._time_zero,
+            flags=flags | failed * int(Flag.FAILED) | over_range * int(Flag.OVER_RANGE),
+            monitor=np.where(over_range, np.nan, values[:, 1]) if values.shape[1] > 1 else np.nan,
+        )
+
+    def _pause(self) -> None:
+        bench, control = self._sampler.bench, self._control
+        rest(bench)
+        self._recorder.note_event("pause", "Paused.")
+        control.report(state="paused", pattern=None)
+        if not control.wait_while_paused(bench.config.idle_time):
+            control.report(message=light_off(bench))
+            control.wait_while_paused()
+        self._start_afresh()
+
+    def _raise_range(self) -> None:
+        lost, self._over_range = np.concatenate(self._over_range), []
+        top = self._light.tops[0] or 0.0
+        rest(self._sampler.bench)
+        self._offer_range = self._control.ask(_HIGHER_RANGE)
+        self._start_afresh(2 * top if self._offer_range else None)
+        if self._offer_range:
+            higher, unit = self._light.tops[0] or 0.0, self._sampler.bench.detector.unit
+            self._offer_range = higher > top
+            self._warn("range", f"The range went from {top:.3g} {unit} to {higher:.3g} {unit}.")
+            self._record_all(lost[lost["kind"] == int(Kind.PATTERN)], int(Flag.RETAKE))
+
+    def _start_afresh(self, peak: float | None = None) -> None:
+        """Go on in a new segment; with no `peak`, in the same range."""
+        control = self._control
+        control.check()
+        control.report(state="preparing", message="Waiting for steady light.")
+        shape = self._patterns.image_shape
+        if peak is None:
+            steady = relight(self._sampler, shape, control.check)
+            self._light = self._light._replace(steady=steady)
+        else:
+            self._light = prepare_light(self._sampler, shape, control.check, peak)
+        self._recorder.new_segment()
+        self._begin_segment()
+
+    def _warn(self, kind: str, message: str) -> None:
+        self._recorder.note_event(kind, message)
+        self._control.report(message=message)

@@ -1,0 +1,263 @@
+"""A scan from start to finish: prepare the light, record the run, leave the bench safe."""
+
+from collections.abc import Collection
+from concurrent.futures import CancelledError
+from contextlib import nullcontext, suppress
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from ..drivers.bench import Bench
+from ..reconstruction import PatternSet
+from ..storage import Recorder, Run, load_run
+from ..storage.exposures import Kind
+from ..storage.files import PathLike, check_free
+from .continuity import what_changed
+from .control import Control, Progress, Question, Topic
+from .convergence import watching
+from .light import ALL_ON_QUESTION, Light, allow_light, light_off, may_light, prepare_light
+from .loop import ScanLoop
+from .plan import ScanPlan
+from .sampler import Sampler, make_sampler
+from .schedule import exposure_count, remaining_steps
+from .setup import FlatField
+from .timing import choose_timing
+
+EXTENDABLE = ("count", "ratio", "repeats", "frames")
+
+
+class Scan:
+    """`run` blocks; the other methods are for other threads.
+
+    An `attended` scan puts its questions in `progress` and waits for `answer`. Otherwise it takes
+    a higher range when it needs one, and refuses the other topics unless they are `agreed`.
+    `fields` go into the `Run`: label, notes and their like.
+    """
+
+    def __init__(
+        self,
+        plan: ScanPlan,
+        path: PathLike,
+        *,
+        force: bool = False,
+        flat_field: FlatField | None = None,
+        attended: bool = False,
+        agreed: Collection[Topic] = (),
+        **fields: Any,
+    ) -> None:
+        self.plan, self.path = plan, Path(path)
+        self.earlier: Run | None = None
+        """The run that this scan goes on with."""
+        self._force, self._flat_field, self._fields = force, flat_field, fields
+        self._control = Control(attended, agreed if attended else {"range", *agreed})
+        self._recorder: Recorder | None = None
+        self._changed: str | None = None
+
+    @classmethod
+    def resume_from(
+        cls, path: PathLike, *, attended: bool = False, agreed: Collection[Topic] = (), **more: Any
+    ) -> Self:
+        """Take what a run lacks. A larger `count`, `ratio`, `repeats` or `frames` extends it."""
+        run = load_run(path)
+        if run.source == "imported":
+            raise ValueError(f"{path} was not scanned by this program, so it cannot be resumed.")
+        if run.status == "running":
+            raise ValueError(f"{path} is being recorded by another scan; stop that one first.")
+        if fixed := set(more) - set(EXTENDABLE):
+            raise ValueError(
+                f"A resumed scan keeps its {min(fixed)}; only {', '.join(EXTENDABLE)} can grow."
+            )
+        before = ScanPlan(**run.plan)
+        # Whoever resumes a finished run wants more than the automatic stop gave.
+        plan = before.replace(auto_stop=before.auto_stop and run.status != "complete", **more)
+        if (plan.frames > 1) != (before.frames > 1):
+            raise ValueError("A still scan and a video cannot be joined; start a new scan.")
+        if plan.frames > 1 and (plan.count, plan.repeats) != (before.count, before.repeats):
+            raise ValueError("A video can only be extended by frames; start a new scan.")
+        count = plan.count or plan.reading_count
+        if count < len(run.planned_patterns) or (
+            plan.repeats < before.repeats or plan.frames < before.frames
+        ):
+            raise ValueError(f"A resumed scan can only grow, and {path} already plans more.")
+        scan = cls(plan.replace(count=count), path, attended=attended, agreed=agreed)
+        scan.earlier = run
+        return scan
+
+    @property
+    def progress(self) -> Progress:
+        return self._control.progress
+
+    def pause(self) -> None:
+        self._control.pause()
+
+    def resume(self) -> None:
+        self._control.resume()
+
+    def stop(self) -> None:
+        """Keep what there is. Before the first reading, `run` raises CancelledError instead."""
+        self._control.stop()
+
+    def answer(self, yes: bool) -> None:
+        self._control.answer(yes)
+
+    def snapshot(self) -> Run | None:
+        """The run so far; None until it has begun."""
+        return self._recorder.snapshot() if self._recorder else None
+
+    def run(self, bench: Bench) -> Run:
+        """Take the scan on an open bench. After an error the readings so far are on disk."""
+        control = self._control
+        try:
+            run = self._run(bench)
+        except CancelledError:
+            control.report(state="stopped", pattern=None, message="Stopped before any reading.")
+            raise
+        except BaseException as error:
+            aftermath = light_off(bench) + self._keep_readings(error)
+            control.report(state="failed", pattern=None, message=f"{error} {aftermath}")
+            if isinstance(error, OSError) and error.errno is None:
+                error.args = (control.progress.message,)
+            raise
+        control.report(state=run.status, seconds_left=None, pattern=None)
+        return run
+
+    def _run(self, bench: Bench) -> Run:
+        control, earlier = self._control, self.earlier
+        if earlier is None:
+            check_free(self.path, self._force)
+        control.report(state="preparing", message="Making the patterns.")
+        patterns = self._patterns()
+        plan = self.plan = self.plan.fitted_to(patterns)
+        steps = remaining_steps(plan, len(patterns), earlier.raw if earlier else None)
+        total = len(patterns) * plan.repeats * plan.frames
+        left = int(np.count_nonzero(steps["kind"] == int(Kind.PATTERN)))
+        control.report(done=total - left, total=total)
+        if earlier and earlier.status == "complete" and not left:
+            control.report(message=f"{self.path} was already complete.")
+            return earlier
+
+        sampler, light = self._prepare(bench, patterns)
+        recorder = self._recorder = self._open_run(sampler, light, patterns)
+        self._begin(bench, patterns, exposure_count(plan, total))
+        loop = ScanLoop(sampler, light, patterns, recorder, control, self._elapsed())
+        finished = False
+        watcher = watching(recorder.snapshot, control) if plan.auto_stop else nullcontext()
+        with watcher, suppress(CancelledError):
+            finished = loop.run(steps)
+        if finished and control.progress.done < total:
+            control.report(message="The image had stopped improving, so the scan ended early.")
+            recorder.note_event("converged", control.progress.message)
+        return recorder.close("complete" if finished else "stopped")
+
+    def _patterns(self) -> PatternSet:
+        if self.earlier and len(self.earlier.planned_patterns) == self.plan.count:
+            return self.earlier.planned_patterns
+        return self.plan.make_patterns()
+
+    def _prepare(self, bench: Bench, patterns: PatternSet) -> tuple[Sampler, Light]:
+        control, plan = self._control, self.plan
+        if self.earlier:
+            _check_same_bench(self.earlier, bench, plan)
+        if not may_light(bench) and self._agrees(ALL_ON_QUESTION):
+            allow_light(bench)
+        control.report(message="Waiting for steady light.")
+        bench.begin_scan(plan.size, 0, plan.scan_region)
+        sampler = make_sampler(bench, choose_timing(plan, bench), plan.scan_region)
+        light = prepare_light(sampler, plan.size, control.check)
+        # A video's scene is meant to change.
+        if self.earlier and plan.frames == 1:
+            control.report(message="Checking that the light and the scene are unchanged.")
+            before = ScanPlan(**self.earlier.plan)
+            readings = len(self.earlier.planned_patterns) * before.repeats
+            self._begin(bench, patterns, exposure_count(before, readings))
+            self._changed = what_changed(self.earlier, sampler, control.check)
+            self._confirm_change()
+        control.check()
+        return sampler, light
+
+    def _confirm_change(self) -> None:
+        if self._changed and not self._agrees(
+            Question("changed", self._changed, yes="Go on anyway", no="Cancel")
+        ):
+            raise ValueError(
+                f"{self._changed} Put it back and resume again, or start a new scan "
+                "(--force resumes anyway)."
+            )
+
+    def _agrees(self, question: Question) -> bool:
+        """False only where nobody could be asked; a user's no cancels the scan."""
+        agreed = self._control.ask(question)
+        if self._control.attended and not agreed:
+            raise CancelledError
+        return agreed
+
+    def _begin(self, bench: Bench, patterns: PatternSet, exposures: int) -> None:
+        """Tell a simulated bench what its noise and drift are relative to."""
+        if bench.optics:
+            fill = float(np.mean(patterns.forward(np.ones(self.plan.size)))) / np.prod(
+                self.plan.size
+            )
+            done = len(self.earlier.raw) if self.earlier else 0
+            bench.begin_scan(self.plan.size, exposures, self.plan.scan_region, float(fill), done)
+
+    def _open_run(self, sampler: Sampler, light: Light, patterns: PatternSet) -> Recorder:
+        bench, shape, region = sampler.bench, self.plan.size, self.plan.scan_region
+        timing = sampler.timing
+        plan = self.plan.model_dump(mode="json")
+        used = {
+            "mode": "triggered" if timing.batch else "stepped",
+            "settling": timing.settling,
+            "integration": timing.integration,
+            "range": light.tops[0],
+        }
+        if self.earlier:
+            recorder = Recorder.reopen(self.path, planned_patterns=patterns, plan=plan)
+            recorder.note_event("resume", f"Resumed. {self._changed or ''}".strip(), **used)
+            return recorder
+        field = bench.projector.field(shape, region)
+        run = Run(
+            patterns,
+            plan=plan,
+            instruments=bench.describe() | {"timing": used},
+            source=bench.kind,
+            unit=bench.detector.unit,
+            truth=bench.truth(shape, region),
+            flat_field=self._flat_field.over(shape, field) if self._flat_field else None,
+            field=field,
+            pixel_size=bench.pixel_size(shape, region),
+        )
+        recorder = Recorder.create(self.path, replace(run, **self._fields), self._force)
+        if self._flat_field and run.flat_field is None:
+            recorder.note_event("flat-field", "The flat field does not cover this scan; not used.")
+        return recorder
+
+    def _elapsed(self) -> float:
+        if self.earlier is None:
+            return 0.0
+        age = (datetime.now().astimezone() - self.earlier.started).total_seconds()
+        # A simulated bench's clock runs ahead of the real one.
+        return max(age, float(np.nanmax(self.earlier.raw["time"], initial=0)) + 1)
+
+    def _keep_readings(self, error: BaseException) -> str:
+        if self._recorder is None:
+            return ""
+        with suppress(OSError):
+            self._recorder.note_event("error", str(error))
+            self._recorder.close("stopped" if isinstance(error, KeyboardInterrupt) else "failed")
+        return f" The readings so far are in {self.path}, which can be resumed."
+
+
+def _check_same_bench(run: Run, bench: Bench, plan: ScanPlan) -> None:
+    field = bench.projector.field(plan.size, plan.scan_region)
+    if (run.source, run.unit) != (bench.kind, bench.detector.unit):
+        raise ValueError(
+            f"This run is {run.source} and in {run.unit}, but this bench is {bench.kind} and "
+            f"reads {bench.detector.unit}; resume it on the bench that began it."
+        )
+    if run.field and not np.allclose(run.field, field, atol=1e-6):
+        raise ValueError(
+            "This bench puts the patterns elsewhere than the run did; restore its field settings."
+        )

@@ -1,0 +1,59 @@
+"""The order of a scan's exposures."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..storage.exposures import Kind
+from .plan import ScanPlan
+
+if TYPE_CHECKING:
+    from ..reconstruction import PatternSet
+
+BLOCK = 8
+"""Dark readings, and all-on ones, at each end. Their median survives a lag of three."""
+REFERENCE_INTERVAL = 24
+"""Costs 4.2 % more time, and never splits a pair, a phase-step group or a shifted group."""
+STEP = np.dtype([("kind", "u1"), ("pattern", "i4"), ("frame", "i4")])
+
+
+def _reference_count(plan: ScanPlan, readings: int) -> int:
+    # In a video the all-on reading follows the object, so it says nothing about the source.
+    wanted = plan.references and plan.frames == 1
+    return max(readings - 1, 0) // REFERENCE_INTERVAL if wanted else 0
+
+
+def exposure_count(plan: ScanPlan, readings: int) -> int:
+    """Exposures in a scan that goes smoothly."""
+    return readings + _reference_count(plan, readings) + 4 * BLOCK
+
+
+def blocks(*kinds: Kind) -> np.ndarray:
+    return np.array([(kind, -1, 0) for kind in kinds for _ in range(BLOCK)], STEP)
+
+
+def remaining_steps(plan: ScanPlan, count: int, taken: np.ndarray | None = None) -> np.ndarray:
+    """The patterns and references that the exposure table `taken` still lacks."""
+    have = np.zeros(plan.frames * count, np.int32)
+    if taken is not None:
+        rows = taken[taken["kind"] == Kind.PATTERN]
+        # A video's missing readings stay missing: the object has moved on.
+        if plan.frames == 1:
+            rows = rows[np.isfinite(rows["value"])]
+        np.add.at(have, rows["frame"].astype(np.int64) * count + rows["pattern"], 1)
+    repeat = np.arange(plan.repeats)[:, None]
+    frame, _, pattern = np.nonzero(have.reshape(plan.frames, 1, count) <= repeat)
+
+    steps = np.zeros(len(pattern), STEP)
+    steps["kind"], steps["pattern"], steps["frame"] = Kind.PATTERN, pattern, frame
+    after = REFERENCE_INTERVAL * np.arange(1, _reference_count(plan, len(steps)) + 1)
+    return np.insert(steps, after, np.array((Kind.REFERENCE, -1, 0), STEP))
+
+
+def pictures(steps: np.ndarray, patterns: "PatternSet") -> np.ndarray:
+    """What the projector shows for each step. A table of exposures serves as `steps` too."""
+    kinds = steps["kind"]
+    plain = kinds != Kind.PATTERN
+    shown = np.require(patterns.take(np.where(plain, 0, steps["pattern"])), requirements="W")
+    shown[plain] = (kinds[plain] != Kind.DARK)[:, None, None]
+    return shown

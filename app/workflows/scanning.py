@@ -1,0 +1,87 @@
+"""Starting, naming and resuming scans, for the window and the command line alike."""
+
+import re
+from concurrent.futures import Future
+from contextlib import suppress
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...acquisition import Scan, ScanPlan, Station
+from ...drivers.bench import BenchConfig
+from ...resources import TARGETS
+from ...storage import Run, summarize_run
+from ...storage.files import safe_name
+from ...storage.images import read_image, resize
+from ...storage.run_file import RunSummary
+from .folders import folder
+
+_LARGEST_OBJECT = 1024
+"""Rows or columns; no scan resolves more, and every run keeps a copy."""
+_RECENT_RUNS = 20
+
+
+def target_names() -> list[str]:
+    return sorted(path.stem for path in TARGETS.glob("*.png"))
+
+
+def load_object(name: str | Path) -> np.ndarray:
+    """A simulated bench's object: an image file, or a built-in target such as `box`."""
+    path = Path(name)
+    if not path.exists():
+        target = str(name).removesuffix(".png")
+        if target not in target_names():
+            raise FileNotFoundError(
+                f"There is no image {name}; give an image file, or one of "
+                f"{', '.join(target_names())}."
+            )
+        path = TARGETS / f"{target}.png"
+    image = read_image(path)
+    rows, columns = (min(side, _LARGEST_OBJECT) for side in image.shape)
+    return resize(image, (rows, columns))
+
+
+def next_run_path(label: str = "", directory: Path | None = None) -> Path:
+    """A name such as 2027-01-02_nupt_003.h5, numbered after the day's other runs."""
+    directory = directory or folder("runs")
+    today = date.today().isoformat()
+    numbers = (re.search(r"_(\d{3,9})$", path.stem) for path in directory.glob(f"{today}_*.h5"))
+    number = 1 + max((int(found[1]) for found in numbers if found), default=0)
+    return directory / f"{today}_{safe_name(label) or 'scan'}_{number:03d}.h5"
+
+
+def new_scan(station: Station, plan: ScanPlan, path: Path, **options: Any) -> Scan:
+    """A scan that uses what the set-up tools found. `options` are those of `Scan`."""
+    setup = station.setup
+    scene = None if station.config.kind == "real" else station.scene
+    return Scan(setup.apply(plan), path, flat_field=setup.flat_field, scene=scene, **options)
+
+
+def start(station: Station, scan: Scan) -> Future[Run]:
+    """Closing the station stops the scan and keeps its readings."""
+    return station.submit(scan.run, interrupt=scan.stop)
+
+
+def bench_of(run: Run) -> BenchConfig:
+    """The bench that took a run. Refused where that would run code which the run names."""
+    stored = run.instruments.get("config")
+    if not isinstance(stored, dict):
+        raise ValueError(f"{run.path} does not say which bench took it; choose one (--bench).")
+    return BenchConfig.from_stored(stored)
+
+
+def interrupted_runs(directory: Path | None = None) -> list[RunSummary]:
+    """Recent scans that a crash, an unplug or a full disk cut short, the latest first."""
+    dated = []
+    for path in (directory or folder("runs")).glob("*.h5"):
+        with suppress(OSError):
+            dated.append((path.stat().st_mtime, path))
+    found = []
+    for _, path in sorted(dated, reverse=True)[:_RECENT_RUNS]:
+        with suppress(OSError, ValueError):
+            summary = summarize_run(path)
+            if summary.status in ("interrupted", "failed"):
+                found.append(summary)
+    return found
