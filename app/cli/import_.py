@@ -1,0 +1,110 @@
+"""`ghostbench import`"""
+
+import argparse
+from pathlib import Path
+
+from ...storage.importing.options import ImportOptions, load_options, save_options
+from .console import progress_bar, say
+from .options import add_settings, given_settings
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "readings", nargs="+", type=Path, metavar="READINGS", help="files of readings, or a folder"
+    )
+    parser.add_argument(
+        "--out", type=Path, metavar="RUN.h5", help="the run to write; a folder for several files"
+    )
+    parser.add_argument("--force", action="store_true", help="replace runs that already exist")
+    parser.add_argument("--list", action="store_true", help="print the file's values, one a line")
+    parser.add_argument(
+        "--suggest", action="store_true", help="print the options that fit the readings best"
+    )
+    parser.add_argument("--plot", type=Path, metavar="FIGURE", help="draw where a trace was cut")
+    parser.add_argument("--options", type=Path, metavar="FILE", help="start from saved options")
+    parser.add_argument(
+        "--save-options", type=Path, metavar="FILE", help="save the options, as TOML"
+    )
+    add_settings(parser, ImportOptions)
+
+
+def run(args: argparse.Namespace) -> int | None:
+    saved = load_options(args.options) if args.options else ImportOptions()
+    options = saved.replace(**given_settings(args, ImportOptions))
+    source, *others = args.readings
+    several = bool(others) or source.is_dir()
+    if several and (args.list or args.suggest or args.plot):
+        raise ValueError("--list, --suggest and --plot take one file; name just one.")
+    status = None
+    if args.list:
+        _list(source, options)
+    elif args.suggest:
+        _suggest(source, options)
+    elif not (args.out or args.plot):
+        raise ValueError("Give --out RUN.h5, or --list to see the file's values.")
+    elif options.patterns is None:
+        raise ValueError("Give --patterns with a family or a file; --suggest finds what fits.")
+    else:
+        status = _import_many(args, options) if several else _import_one(source, args, options)
+    if args.save_options:
+        save_options(options, args.save_options)
+    return status
+
+
+def _list(source: Path, options: ImportOptions) -> None:
+    from ...storage.importing import Importer
+    from ..workflows.importing import describe_series
+
+    series = Importer().series(source, options).with_gaps(options.gaps, options.count)
+    say(" ".join([describe_series(series), *series.notes]))
+    print("\n".join(map(repr, series.values.tolist())))
+
+
+def _suggest(source: Path, options: ImportOptions) -> None:
+    from ...storage.importing import Importer
+    from ...storage.importing.suggestions import NOTHING_FITS, suggest
+    from ..workflows.importing import describe_options
+
+    with progress_bar("Trying options") as progress:
+        suggestions = suggest(Importer(), source, options, progress)
+    if not suggestions:
+        raise ValueError(NOTHING_FITS)
+    for suggestion in suggestions:
+        print(f"fit {suggestion.fit:7.0f}  {describe_options(suggestion.options)}")
+
+
+def _import_one(source: Path, args: argparse.Namespace, options: ImportOptions) -> None:
+    from ...storage import save_run
+    from ...storage.importing import Importer
+    from ..workflows.importing import check_target, describe_import
+
+    if args.plot and not options.is_trace:
+        raise ValueError("--plot draws the cuts of a trace; give --trace with it.")
+    if args.out:
+        check_target(source, args.out, options, args.force)
+    with progress_bar("Reading patterns") as progress:
+        imported = Importer().load(source, options, progress)
+    say(describe_import(imported))
+    if args.plot and imported.cuts:
+        from ..workflows.figures.cuts import save_cuts
+
+        save_cuts(args.plot, imported.cuts, imported.run.unit)
+    if args.out:
+        print(save_run(imported.run, args.out, args.force).path)
+
+
+def _import_many(args: argparse.Namespace, options: ImportOptions) -> int:
+    from ..workflows.importing import REPORT_NAME, files_to_import, import_files
+
+    sources = [
+        file
+        for path in args.readings
+        for file in (files_to_import(path, options) if path.is_dir() else [path])
+    ]
+    with progress_bar("Importing") as progress:
+        reports = import_files(sources, options, args.out, args.force, progress)
+    for report in reports:
+        print(f"{report.source.name}: {report.run or 'refused'}: {report.message}")
+    imported = sum(report.run is not None for report in reports)
+    say(f"Imported {imported} of {len(reports)} files; the report is {args.out / REPORT_NAME}.")
+    return int(imported < len(reports))

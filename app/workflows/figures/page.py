@@ -1,0 +1,75 @@
+"""An empty figure that is saved whole or not at all."""
+
+import textwrap
+import threading
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ....storage.files import PathLike, atomic_write
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+FIGURE_SUFFIXES = (".png", ".svg", ".pdf")
+_STYLE: dict[Any, Any] = {
+    # A label with $ or \ in it is text, not a formula.
+    "text.parse_math": False,
+    "text.usetex": False,
+    # Journals ask for text that can still be edited.
+    "svg.fonttype": "none",
+    "pdf.fonttype": 42,
+    "font.size": 9,
+    "axes.titlesize": 9,
+}
+_FALLBACK_FONTS = ("Microsoft YaHei", "Malgun Gothic", "Arial Unicode MS", "Noto Sans CJK JP")
+_CHARACTERS_PER_INCH = 15
+_LINE_INCHES = 0.14
+_MOST_LINES = 12
+# matplotlib's settings are global, and the window draws figures on several threads.
+_drawing = threading.Lock()
+
+
+def check_figure_path(path: PathLike) -> None:
+    if Path(path).suffix.lower() not in FIGURE_SUFFIXES:
+        raise ValueError(f"Cannot tell how to save {path}; end its name in .png, .svg or .pdf.")
+
+
+@contextmanager
+def page(
+    path: PathLike, width: float, height: float, caption: str = "", dpi: int = 300
+) -> Iterator["Figure"]:
+    """A figure of this size in inches, above its caption. It is saved when the block ends."""
+    check_figure_path(path)
+    from matplotlib import font_manager, rc_context
+    from matplotlib.figure import Figure
+    from matplotlib.layout_engine import ConstrainedLayoutEngine
+
+    lines = wrap(caption, width, _MOST_LINES).splitlines()
+    below = _LINE_INCHES * len(lines) + 0.1 * bool(lines)
+    installed = font_manager.get_font_names()
+    fonts = ["DejaVu Sans", *(font for font in _FALLBACK_FONTS if font in installed)]
+    with _drawing, rc_context(_STYLE | {"font.family": fonts}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        share = below / (height + below)
+        layout = ConstrainedLayoutEngine(rect=(0, share, 1, 1 - share))
+        figure = Figure((width, height + below), layout=layout)
+        figure.text(0.08 / width, 0.06 / (height + below), "\n".join(lines), size=7.5, va="bottom")
+        yield figure
+        with atomic_write(path, force=True) as temporary:
+            figure.savefig(temporary, dpi=dpi, facecolor="white")
+
+
+def wrap(text: str, inches: float, most_lines: int) -> str:
+    """Lines that fit the width. Control characters go, since an SVG file cannot hold them."""
+    lines = [
+        line
+        for paragraph in text.splitlines()
+        for line in textwrap.wrap(
+            "".join(c if c.isprintable() else " " for c in paragraph[:2000]),
+            int(inches * _CHARACTERS_PER_INCH),
+        )
+    ]
+    return "\n".join(lines[:most_lines]) + "…" * (len(lines) > most_lines)

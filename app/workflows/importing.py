@@ -1,0 +1,138 @@
+"""Import one file or a folder of them, and describe what was read."""
+
+import csv
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ...storage import save_run
+from ...storage.files import atomic_write, check_free
+from ...storage.image_folder import list_files
+from ...storage.importing.importer import Imported, Importer
+from ...storage.importing.options import ImportOptions
+from ...storage.importing.series import SUFFIXES, Series
+from .messages import explain
+
+REPORT_NAME = "import-report.csv"
+
+
+@dataclass(frozen=True)
+class FileReport:
+    """`run` is None where the file was refused, and `message` then says why."""
+
+    source: Path
+    run: Path | None
+    message: str
+
+
+def describe_series(series: Series) -> str:
+    values = series.values
+    finite = values[np.isfinite(values)]
+    unit = f" {series.unit}" if series.unit else ""
+    missing = f" ({len(values) - len(finite)} missing)" if len(finite) < len(values) else ""
+    origin = f" from {series.origin}" if series.origin else ""
+    return (
+        f"{len(values)} values{missing}{origin}: first {values[0]:.7g}, last {values[-1]:.7g}, "
+        f"mean {finite.mean():.7g}{unit}."
+    )
+
+
+def describe_import(imported: Imported) -> str:
+    patterns = imported.run.planned_patterns
+    count, rows, columns = patterns.shape
+    origin = f" from {imported.origin}" if imported.origin else ""
+    summary = (
+        f"{count} readings{origin}, for {patterns.family} patterns of {rows} x {columns}"
+        f"{' in pairs' * patterns.pairs}."
+    )
+    return " ".join([summary, *imported.notes])
+
+
+def describe_options(options: ImportOptions) -> str:
+    """As they would be typed."""
+    words = []
+    for name, value in options.changed().items():
+        words.append("--" + name.replace("_", "-"))
+        if isinstance(value, list):
+            words.append(("x" if name == "size" else ",").join(map(str, value)))
+        elif value is not True:
+            words.append(f'"{value}"' if " " in str(value) else str(value))
+    return " ".join(words)
+
+
+def files_to_import(folder: Path, options: ImportOptions) -> list[Path]:
+    """The folder's data files, without the patterns, the order and what an import left there."""
+    inputs = {file.resolve() for file in (options.pattern_file, options.order) if file}
+    found = [
+        path
+        for path in list_files(folder, SUFFIXES, recursive=False)
+        if path.resolve() not in inputs
+        and path.name != REPORT_NAME
+        and not path.name.startswith("~$")  # Excel's mark on a workbook that is open
+    ]
+    sources = {name for path in found if path.suffix != ".h5" for name in _run_names(path)}
+    found = [path for path in found if path.name not in sources]
+    if not found:
+        raise ValueError(f"{folder} holds no files of readings ({', '.join(SUFFIXES)}).")
+    return found
+
+
+def import_files(
+    sources: Sequence[Path],
+    options: ImportOptions,
+    folder: Path,
+    force: bool = False,
+    progress: Callable[[int, int], None] | None = None,
+) -> list[FileReport]:
+    """A run in `folder` for each file, and a report there. One bad file does not stop the rest."""
+    if folder.is_file() or folder.suffix.lower() == ".h5":
+        raise ValueError(f"Several files go into a folder, not into {folder}; name a folder.")
+    stems = Counter(path.stem.casefold() for path in sources)
+    importer = Importer()
+    reports: list[FileReport] = []
+    try:
+        for done, source in enumerate(sources):
+            if progress:
+                progress(done, len(sources))
+            target = folder / _run_names(source)[stems[source.stem.casefold()] > 1]
+            taken = any(report.run == target for report in reports)
+            try:
+                check_target(source, target, options, force and not taken)
+                imported = importer.load(source, options)
+                save_run(imported.run, target, force)
+                reports.append(FileReport(source, target, describe_import(imported)))
+            except (ValueError, OSError) as error:
+                reports.append(FileReport(source, None, explain(error)))
+    finally:
+        _write_report(folder / REPORT_NAME, reports)
+    return reports
+
+
+def check_target(source: Path, target: Path, options: ImportOptions, force: bool) -> None:
+    inputs = (source, options.pattern_file, options.order)
+    if any(file and file.resolve() == target.resolve() for file in inputs):
+        raise ValueError(f"{target} is a file being imported; save the run under another name.")
+    check_free(target, force)
+
+
+def _run_names(source: Path) -> tuple[str, str]:
+    return f"{source.stem}.h5", f"{source.name}.h5"
+
+
+def _write_report(path: Path, reports: list[FileReport]) -> None:
+    with (
+        atomic_write(path, force=True) as temporary,
+        temporary.open("w", encoding="utf-8-sig", newline="") as file,
+    ):
+        writer = csv.writer(file)
+        writer.writerow(["file", "result", "run", "message"])
+        for report in reports:
+            result, run = ("imported", report.run.name) if report.run else ("refused", "")
+            writer.writerow(map(as_text, [report.source.name, result, run, report.message]))
+
+
+def as_text(cell: str) -> str:
+    return f"'{cell}" if cell.startswith(tuple("=+-@\t\r")) else cell

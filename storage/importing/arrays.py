@@ -1,0 +1,137 @@
+"""The numeric variables of NPY, NPZ, MAT and HDF5 files. Nothing is ever unpickled."""
+
+import math
+import warnings
+import zipfile
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .limits import MAX_ARRAY_BYTES, check_bytes, check_file, reading_as
+
+SUFFIXES = (".npy", ".npz", ".mat", ".h5", ".hdf5")
+# A cell array is a list of its cells.
+Variable = np.ndarray | list[np.ndarray]
+
+
+def read_variables(path: Path) -> dict[str, Variable]:
+    """Variables by name, with struct fields as `struct.field`. Single numbers are left out."""
+    check_file(path, MAX_ARRAY_BYTES)
+    suffix = path.suffix.lower()
+    kind = {".mat": "a MAT file", ".npy": "an NPY file of numbers", ".npz": "an NPZ file"}
+    described = kind.get(suffix, "an HDF5 file")
+    with reading_as(path, described):
+        unpacked = _unpacked_size(path, suffix)
+    check_bytes(path, unpacked, MAX_ARRAY_BYTES)
+    with reading_as(path, described), warnings.catch_warnings(action="ignore"):
+        variables = dict(_flatten("", _load(path, suffix)))
+    if not variables:
+        raise ValueError(
+            f"{path.name} holds no array of real numbers; save plain numeric arrays, not objects, "
+            "tables or text."
+        )
+    return variables
+
+
+def find_variable(path: Path, names: Collection[str], key: str, option: str) -> str:
+    """`key` is a whole name, or the last part of just one."""
+    wanted = key.replace("/", ".").strip(".")
+    found = [name for name in names if name == wanted] or [
+        name for name in names if f".{name}".casefold().endswith(f".{wanted}".casefold())
+    ]
+    if len(found) != 1:
+        problem = "several variables" if found else "no array named"
+        raise ValueError(
+            f"{path.name} has {problem} {key!r}; give {option} one of {', '.join(found or names)}."
+        )
+    return found[0]
+
+
+def describe(variables: dict[str, Variable]) -> str:
+    return ", ".join(
+        f"{name} ({len(value)} cells)"
+        if isinstance(value, list)
+        else f"{name} ({' x '.join(map(str, value.shape))})"
+        for name, value in list(variables.items())[:12]
+    )
+
+
+def _unpacked_size(path: Path, suffix: str) -> int:
+    if suffix == ".npy":
+        return 0
+    if suffix == ".npz":
+        with zipfile.ZipFile(path) as archive:
+            return sum(member.file_size for member in archive.infolist())
+    import h5py
+
+    if suffix == ".mat" and not h5py.is_hdf5(path):
+        from scipy.io import whosmat
+
+        widths = {"double": 8, "single": 4, "int64": 8, "int32": 4, "uint16": 2, "sparse": 8}
+        return sum(math.prod(shape) * widths.get(kind, 1) for _, shape, kind in whosmat(path))
+    with h5py.File(path) as file:
+        return sum(dataset.nbytes for dataset in _datasets(file).values())
+
+
+def _datasets(file: Any) -> dict[str, Any]:
+    found = {}
+    file.visititems(lambda name, item: found.update({name: item} if hasattr(item, "dtype") else {}))
+    return found
+
+
+def _load(path: Path, suffix: str) -> dict[str, Any]:
+    if suffix == ".npy":
+        # Mapping first checks the length that the header promises, before any memory is taken.
+        return {"array": np.array(np.lib.format.open_memmap(path, mode="r"))}
+    if suffix == ".npz":
+        return dict(_plain_members(path))
+    if suffix == ".mat":
+        from pymatreader import read_mat
+
+        return {name: value for name, value in read_mat(path).items() if name[:2] != "__"}
+    import h5py
+
+    with h5py.File(path) as file:
+        return {name.replace("/", "."): data[()] for name, data in _datasets(file).items()}
+
+
+def _plain_members(path: Path) -> Iterator[tuple[str, np.ndarray]]:
+    """A pickled dict of settings beside the readings is passed over, not a reason to refuse."""
+    with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
+        for name in archive.files:
+            try:
+                yield name, archive[name]
+            except ValueError as error:
+                if "pickle" not in str(error):
+                    raise
+
+
+def _flatten(name: str, value: Any) -> Iterator[tuple[str, Variable]]:
+    if hasattr(value, "toarray"):
+        value = value.toarray()
+    if isinstance(value, np.ndarray) and value.dtype.names:
+        value = {field: value[field] for field in value.dtype.names}
+    if isinstance(value, np.ndarray) and value.dtype == object:
+        value = list(value.ravel(order="F"))
+    if isinstance(value, dict):
+        for field, inner in value.items():
+            yield from _flatten(f"{name}.{field}" if name else field, inner)
+    elif isinstance(value, list):
+        yield from _flatten_cells(name, value)
+    elif isinstance(value, np.ndarray) and value.dtype.kind in "biuf" and value.size > 1:
+        yield name, value.squeeze()
+
+
+def _flatten_cells(name: str, cells: list[Any]) -> Iterator[tuple[str, Variable]]:
+    plain = [np.empty(0) if cell is None else cell for cell in cells]
+    numeric = all(isinstance(cell, np.ndarray | np.number | int | float) for cell in plain)
+    arrays = [np.asarray(cell).squeeze() for cell in plain] if numeric else []
+    if not arrays or any(array.dtype.kind not in "biuf" for array in arrays):
+        for number, cell in enumerate(cells, 1):
+            yield from _flatten(f"{name}.{number}", cell)
+    elif all(array.size <= 1 for array in arrays):
+        yield name, np.array([array.item() if array.size else np.nan for array in arrays], float)
+    else:
+        yield name, arrays

@@ -1,0 +1,178 @@
+"""From a file of readings and the options to a run."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ..exposures import Kind, make_rows
+from ..files import PathLike
+from ..run import Run
+from .fit import fit_of
+from .layout import Shown, as_shown, from_zero, ordered_hadamard, pattern_of_each_reading
+from .limits import MAX_READINGS
+from .options import ImportOptions
+from .pattern_files import Progress, open_patterns
+from .series import Series, read_series
+from .trace import Cuts, cut_trace
+
+T = TypeVar("T")
+_READING_OPTIONS = ("column", "key", "frame", "trigger", "decimal", "header_rows")
+
+
+@dataclass(frozen=True)
+class Imported:
+    """`origin` says where in the file the readings stood; `notes` say what was done to them."""
+
+    run: Run
+    origin: str
+    notes: tuple[str, ...]
+    cuts: Cuts | None = None
+
+
+class Importer:
+    """Remembers the files it read last, so that trying other options or files is quick."""
+
+    def __init__(self) -> None:
+        self._remembered: dict[str, tuple[Hashable, Any]] = {}
+
+    def series(self, path: Path, options: ImportOptions) -> Series:
+        """The file's values as they stand, with gaps not yet settled."""
+        asked = tuple(getattr(options, name) for name in _READING_OPTIONS)
+        return self._remember("series", path, asked, lambda: read_series(path, options))
+
+    def load(self, path: Path, options: ImportOptions, progress: Progress = None) -> Imported:
+        if options.patterns is None:
+            raise ValueError("Give --patterns: a family such as zigzag, or the file of patterns.")
+        series = _linear(self.series(path, options))
+        shown = self._shown(series, options, progress)
+        whole_set = options.count or shown.complete
+        expected = whole_set and whole_set * options.repeats
+        if options.is_trace:
+            series = series.with_gaps(options.gaps or "missing")
+        else:
+            series = series.with_gaps(options.gaps, expected and expected + options.skip)
+        if options.skip >= len(series.values):
+            raise ValueError(f"{path.name} has only {len(series.values)} values; skip fewer.")
+
+        cuts = _best_cuts(series, shown, expected) if options.is_trace else None
+        values = cuts.readings() if cuts else series.values[options.skip :]
+        if options.frame and not series.framed:
+            values = _frame(path.name, values, options.frame, expected or len(values))
+        if len(values) > MAX_READINGS and not options.count:
+            raise ValueError(
+                f"{path.name} has {len(values):,} readings, over the limit of {MAX_READINGS:,}; "
+                "give --trace if it is a continuous trace, or --count."
+            )
+        run = _run(series, values, shown)
+        notes = (*series.notes, *_remarks(run, len(values), shown, cuts))
+        record = {"file": path.name, "origin": series.origin, "options": options.changed()}
+        run = replace(run, label=path.stem, plan=run.plan | {"import": record})
+        return Imported(run, series.origin, notes, cuts)
+
+    def _shown(self, series: Series, options: ImportOptions, progress: Progress) -> Shown:
+        order = self._order(options.order, options.order_key) if options.order else None
+        file = options.pattern_file
+        if file is None:
+            return Shown(options, None if order is None else ordered_hadamard(order, options))
+        asked = (options.patterns_key, options.size, options.transpose)
+        opened = self._remember(
+            "patterns", file, asked, lambda: open_patterns(file, *asked, progress)
+        )
+        found = (len(series.values) - options.skip) // options.repeats
+        counts = (found, found // 2) if options.paired else (found,)
+        stack = opened.stack(options.size, options.transpose, options.pattern_axis, counts)
+        if order is not None:
+            stack = stack[from_zero(order, len(stack), options.order_base)]
+        one_sign = not (np.nanmin(series.values) < 0 < np.nanmax(series.values))
+        return Shown(options, as_shown(stack, options, one_sign))
+
+    def _order(self, path: Path, key: str | None) -> np.ndarray:
+        asked = ImportOptions(key=key, column="all")
+        try:
+            return self._remember("order", path, key, lambda: read_series(path, asked).values)
+        except ValueError as error:
+            raise ValueError(
+                str(error).replace("readings with --key", "order with --order-key")
+            ) from None
+
+    def _remember(self, role: str, path: Path, asked: Hashable, read: Callable[[], T]) -> T:
+        key = (path, path.stat().st_mtime_ns if path.exists() else None, asked)
+        known = self._remembered.get(role)
+        if known is None or known[0] != key:
+            known = self._remembered[role] = (key, read())
+        return known[1]
+
+
+def import_run(path: PathLike, **options: Any) -> Run:
+    """The run in a file of readings. The options are those of `ghostbench import`."""
+    if options.get("patterns") is not None:
+        options["patterns"] = str(options["patterns"])
+    if isinstance(options.get("column"), int):
+        options["column"] = str(options["column"])
+    return Importer().load(Path(path), ImportOptions(**options)).run
+
+
+def _linear(series: Series) -> Series:
+    if series.unit != "dBm":
+        return series
+    watts = 1e-3 * 10 ** (series.values / 10)
+    return replace(series, values=watts, unit="W", notes=(*series.notes, "Converted dBm to W."))
+
+
+def _frame(file: str, values: np.ndarray, frame: int, length: int) -> np.ndarray:
+    frames = max(1, len(values) // length)
+    if frame > frames or (frames > 1 and len(values) % length):
+        raise ValueError(
+            f"{file} has {len(values)} readings, which is not {max(frame, frames)} whole frames "
+            f"of {length}; check --frame and --count."
+        )
+    return values if frames == 1 else values.reshape(frames, length)[frame - 1]
+
+
+def _best_cuts(series: Series, shown: Shown, count: int | None) -> Cuts:
+    ways = cut_trace(series.values, series.trigger, shown.options, count)
+    if len(ways) == 1:
+        return ways[0]
+    return max(ways, key=lambda cuts: fit_of(_run(series, cuts.readings(), shown)))
+
+
+def _run(series: Series, values: np.ndarray, shown: Shown) -> Run:
+    options = shown.options
+    count = shown.count_for(series.file, len(values))
+    patterns = shown.first(count)
+    indices = pattern_of_each_reading(count, options)
+    rows = make_rows(Kind.PATTERN, values[: len(indices)], pattern=indices)
+    # A difference of two readings has no dark level left in it.
+    dark = 0.0 if options.dark is None and options.signed else options.dark
+    dark_rows = Run.from_readings(patterns, [], dark).raw
+    plan = {
+        "patterns": patterns.family,
+        "size": list(patterns.image_shape),
+        "count": count,
+        "pairs": patterns.pairs,
+    }
+    return Run(patterns, np.concatenate([rows, dark_rows]), plan=plan, unit=series.unit)
+
+
+def _remarks(run: Run, found: int, shown: Shown, cuts: Cuts | None) -> list[str]:
+    count, complete = len(run.planned_patterns), shown.complete
+    used = count * shown.options.repeats
+    missing = int(np.isnan(run.raw["value"]).sum())
+    remarks = []
+    if cuts:
+        remarks.append(
+            f"Cut the trace every {cuts.period:.4g} samples from sample {cuts.edges[0]:.0f}, "
+            f"using {cuts.window[0]:g} to {cuts.window[1]:g} of each period."
+        )
+        if np.diff(cuts.edges).max() > 1.7 * np.median(np.diff(cuts.edges)):
+            remarks.append("The triggers are uneven; a lost one shifts every later reading.")
+    if missing:
+        remarks.append(f"{missing} missing reading(s) keep their places.")
+    if found > used:
+        remarks.append(f"Left out the last {found - used} readings.")
+    if complete and count < complete:
+        remarks.append(f"These are the first {count} of the set's {complete} patterns.")
+    return remarks

@@ -1,0 +1,173 @@
+"""Which patterns were shown, and which of them each reading belongs to."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...reconstruction.catalog import HADAMARD_FAMILIES
+from ...reconstruction.patterns import (
+    PatternSet,
+    as_pattern_set,
+    hadamard_in_order,
+    make_patterns,
+)
+from .options import ImportOptions
+
+DEFAULT_SIZE = (64, 64)
+
+
+@dataclass(frozen=True)
+class Shown:
+    """The patterns that the options name: those `listed` by a file or an order, or a family."""
+
+    options: ImportOptions
+    listed: PatternSet | None = None
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.options.size or DEFAULT_SIZE
+
+    @property
+    def complete(self) -> int | None:
+        """Readings in the whole set; a random family has no end."""
+        if self.listed is not None:
+            return len(self.listed)
+        family, pixels = self.options.patterns, self.size[0] * self.size[1]
+        if family == "fourier":
+            return pixels if self.options.signed else 2 * pixels
+        finite = family in (*HADAMARD_FAMILIES, "raster")
+        return pixels * (1 + self.options.paired) if finite else None
+
+    def first(self, count: int) -> PatternSet:
+        if self.listed is not None:
+            return self.listed[:count]
+        options, family = self.options, str(self.options.patterns)
+        size = self.size[::-1] if options.transpose else self.size
+        if family == "fourier" and options.signed:
+            attrs, stored = make_patterns(family, size, 2 * count).to_stored()
+            patterns = PatternSet.from_stored(
+                attrs | {"pairs": False, "shape": (count, *size)}, stored
+            )
+        else:
+            patterns = make_patterns(family, size, count, options.seed, options.paired)
+        return _finished(patterns, options)
+
+    def count_for(self, file: str, found: int) -> int:
+        """How many patterns `found` readings stand for. Refuses a number that cannot be right."""
+        options, complete = self.options, self.complete
+        count, spare = divmod(found, options.repeats)
+        has = f"{file} has {found} readings" + (" after those skipped" if options.skip else "")
+        times = f", read {options.repeats} times" if options.repeats > 1 else ""
+        if options.count:
+            if count < options.count:
+                raise ValueError(f"{has}, too few for --count {options.count}{times}; lower it.")
+            count, spare = options.count, 0
+        if spare or not count:
+            raise ValueError(f"{has}, which is no whole set{times}; check --repeats and --skip.")
+        if complete is not None and self._is_wrong_length(count, complete):
+            whole = f"{self.size[0]} x {self.size[1]} {options.patterns} set"
+            what = f"the {whole} has" if self.listed is None else "there are"
+            raise ValueError(
+                f"{has}, but {what} {complete} patterns{' with complements' * options.paired}"
+                f"{times}; {self._remedy(count, complete)}."
+            )
+        if count % 2 and options.paired and (options.pair_order == "halves" or not options.count):
+            raise ValueError(
+                f"{has}, but pairs need an even number; find the lost or extra one, or give "
+                f"--count {count - 1} if the scan was stopped early."
+            )
+        return count
+
+    def _is_wrong_length(self, count: int, complete: int) -> bool:
+        if count >= complete or self.options.count:
+            return count > complete
+        # A family may be undersampled, but nobody stops just short of its end on purpose.
+        return self.listed is not None or complete - count <= complete // 100
+
+    def _remedy(self, count: int, complete: int) -> str:
+        if count == 2 * complete and not self.options.paired:
+            return "give --pairs if each was followed by its complement, or --repeats 2"
+        if 2 * count == complete and not self.options.signed and self.options.paired:
+            return "give --signed in place of --pairs if the readings are already differenced"
+        if count < complete:
+            return f"find the lost readings, or give --count {count} if the scan was stopped early"
+        if count % complete == 0:
+            return f"give --repeats {count // complete}, --frame or --trace, or check --size"
+        if count > 3 * complete:
+            return "give --trace if this is a continuous trace, or check --size"
+        return (
+            f"give --skip {count - complete} if the extra ones come first, or --count {complete} "
+            "if they come last"
+        )
+
+
+def pattern_of_each_reading(count: int, options: ImportOptions) -> np.ndarray:
+    indices = np.arange(count)
+    if options.pair_order == "halves":
+        indices = np.concatenate([indices[0::2], indices[1::2]])
+    spread = np.repeat if options.repeat_order == "each" else np.tile
+    return spread(indices, options.repeats)
+
+
+def ordered_hadamard(order: np.ndarray, options: ImportOptions) -> PatternSet:
+    if options.patterns != "hadamard":
+        raise ValueError(
+            "An order lists rows of the natural Hadamard matrix or of a pattern file; give "
+            "--patterns hadamard with it."
+        )
+    size = options.size or DEFAULT_SIZE
+    size = size[::-1] if options.transpose else size
+    indices = from_zero(order, size[0] * size[1], options.order_base)
+    return _finished(hadamard_in_order(size, indices, options.paired), options)
+
+
+def from_zero(order: np.ndarray, available: int, base: int | None) -> np.ndarray:
+    if base is None:
+        if order.min() == 0:
+            base = 0
+        elif order.max() == available or order[0] == 1:
+            base = 1
+        else:
+            raise ValueError("The order could count from 0 or 1; give --order-base 0 or 1.")
+    indices = order - base
+    if not ((indices % 1 == 0) & (indices >= 0) & (indices < available)).all():
+        raise ValueError(
+            f"The order must list whole numbers from {base} to {available - 1 + base}; check "
+            "--order, --order-base and --size."
+        )
+    return indices.astype(int)
+
+
+def as_shown(stack: np.ndarray, options: ImportOptions, one_sign: bool) -> PatternSet:
+    """A file's patterns in the form that fits the readings, which may all have `one_sign`."""
+    top = float(stack.max())
+    bipolar = float(stack.min()) < 0
+    if options.signed:
+        patterns = as_pattern_set(stack)
+        if bipolar:
+            return patterns
+        return (
+            as_pattern_set(stack[0::2] - stack[1::2].astype(np.float32))
+            if patterns.pairs
+            else patterns.signed()
+        )
+    if bipolar and (options.paired or (one_sign and (np.abs(stack) == top).all())):
+        # Mirrors cannot show -1, and readings that never change sign were not differenced.
+        stack, top = (stack / np.abs(stack).max().astype(np.float32) + 1) / 2, 1.0
+    patterns = as_pattern_set(stack)
+    if not options.paired or patterns.pairs:
+        return patterns
+    if len(stack) % 2 == 0:
+        patterns = as_pattern_set(_interleaved(*np.split(stack, 2)))
+        if patterns.pairs and options.pair_order == "halves":
+            return patterns
+    return as_pattern_set(_interleaved(stack, np.float32(max(top, 1)) - stack))
+
+
+def _interleaved(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return np.stack([first, second], axis=1).reshape(-1, *first.shape[1:])
+
+
+def _finished(patterns: PatternSet, options: ImportOptions) -> PatternSet:
+    patterns = patterns.transposed() if options.transpose else patterns
+    return patterns.signed() if options.signed else patterns

@@ -1,0 +1,153 @@
+"""The import options, and the TOML file that keeps them for the next import."""
+
+import tomllib
+from pathlib import Path
+from typing import Literal, Self
+
+import tomli_w
+from pydantic import model_validator
+
+from ...drivers.settings import Settings, setting
+from ...reconstruction.catalog import FAMILIES
+from ..files import atomic_write
+from .limits import MAX_READINGS, MEGABYTE, check_file, reading_as
+
+FORMAT_VERSION = 1
+
+
+class ImportOptions(Settings):
+    patterns: str | None = setting(
+        None, "Patterns", "A family name, an array file, a TIFF stack or a folder of images"
+    )
+    size: tuple[int, int] | None = setting(
+        None, "Size", "Rows x columns of the picture; 64 for a family, or as the pattern file says"
+    )
+    pairs: bool = setting(False, "Pairs", "Each pattern was shown with its complement")
+    pair_order: Literal["interleaved", "halves"] = setting(
+        "interleaved", "Pair order", "halves: all the patterns, then all the complements"
+    )
+    signed: bool = setting(False, "Signed", "+1/-1 patterns, one already differenced reading each")
+    transpose: bool = setting(
+        False, "Transpose", "Swap each pattern's rows and columns, for column-major patterns"
+    )
+    column: str | None = setting(
+        None, "Column", "Name, or number from 1; several (2,3) or 'all' are read row by row"
+    )
+    key: str | None = setting(None, "Variable", "The variable or sheet that holds the readings")
+    frame: int | None = setting(None, "Frame", "Which of several frames, from 1", ge=1)
+    skip: int = setting(0, "Skip", "Leading readings, or samples of a trace, to leave out", ge=0)
+    count: int | None = setting(
+        None, "Count", "Use this many readings and leave out the rest", ge=1, le=MAX_READINGS
+    )
+    dark: float | None = setting(None, "Dark", "The reading with all mirrors off, in its unit")
+    trace: bool = setting(False, "Trace", "Cut a continuous trace into one reading per pattern")
+
+    trigger: str | None = setting(
+        None, "Trigger", "The trace's trigger column or variable", advanced=True
+    )
+    trigger_edge: Literal["rising", "falling", "both"] = setting(
+        "rising", "Trigger edge", "The edge at which a pattern starts", advanced=True
+    )
+    period: float | None = setting(
+        None,
+        "Period",
+        "Samples per pattern; the first pattern then starts right after the skipped samples",
+        advanced=True,
+        ge=1,
+    )
+    window: tuple[float, ...] | None = setting(
+        None, "Window", "The part of each period to use, such as 0.2,0.5", advanced=True
+    )
+    repeats: int = setting(
+        1, "Repeats", "How often each pattern was read", advanced=True, ge=1, le=100_000
+    )
+    repeat_order: Literal["each", "whole"] = setting(
+        "each", "Repeat order", "each: A A B B; whole: A B A B", advanced=True
+    )
+    patterns_key: str | None = setting(
+        None, "Patterns variable", "The variable that holds the patterns", advanced=True
+    )
+    pattern_axis: Literal["first", "last"] | None = setting(
+        None, "Pattern axis", "The axis of the array that counts patterns", advanced=True
+    )
+    order: Path | None = setting(
+        None, "Order", "A file of pattern numbers in the order shown", advanced=True
+    )
+    order_key: str | None = setting(
+        None, "Order variable", "The variable that holds the pattern numbers", advanced=True
+    )
+    order_base: int | None = setting(
+        None, "Order counts from", "0, or 1 as in MATLAB", advanced=True, ge=0, le=1
+    )
+    seed: int = setting(0, "Seed", "The seed of a random family", advanced=True, ge=0)
+    decimal: Literal["point", "comma"] | None = setting(
+        None, "Decimal mark", "Needed only where the numbers leave it open", advanced=True
+    )
+    header_rows: int | None = setting(
+        None, "Header rows", "Lines above the first reading", advanced=True, ge=0
+    )
+    gaps: Literal["missing", "ignore"] | None = setting(
+        None,
+        "Gaps",
+        "Whether blank lines in a single column, or skipped sample numbers, are missing readings",
+        advanced=True,
+    )
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.paired and self.signed:
+            raise ValueError("Signed readings are already differenced; choose pairs or signed.")
+        if self.size and min(self.size) < 1:
+            raise ValueError("The size must be at least 1 x 1.")
+        window = self.window
+        if window is not None and not (len(window) == 2 and 0 <= window[0] < window[1] <= 1):
+            raise ValueError("The window is two rising fractions of a period, such as 0.2,0.5.")
+        return self
+
+    @property
+    def paired(self) -> bool:
+        return self.pairs or self.pair_order == "halves"
+
+    @property
+    def is_trace(self) -> bool:
+        return self.trace or self.trigger is not None or self.period is not None
+
+    @property
+    def pattern_file(self) -> Path | None:
+        named = self.patterns is not None and self.patterns not in FAMILIES
+        return Path(str(self.patterns)) if named else None
+
+    def changed(self) -> dict[str, object]:
+        """The options that differ from their defaults, as plain values."""
+        return self.model_dump(mode="json", exclude_defaults=True)
+
+
+def save_options(options: ImportOptions, path: Path) -> None:
+    stored = options.changed()
+    for name, file in (("patterns", options.pattern_file), ("order", options.order)):
+        if file:
+            stored[name] = str(file.resolve())
+    with atomic_write(path, force=True) as temporary:
+        temporary.write_text(
+            tomli_w.dumps({"format_version": FORMAT_VERSION} | stored), encoding="utf-8"
+        )
+
+
+def load_options(path: Path) -> ImportOptions:
+    """Relative paths in the file start from the file's own folder."""
+    check_file(path, MEGABYTE)
+    with reading_as(path, "a TOML file of import options"):
+        stored = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    version = stored.pop("format_version", FORMAT_VERSION)
+    if version != FORMAT_VERSION:
+        raise ValueError(
+            f"{path.name} has format version {version}, and this ghostbench reads version "
+            f"{FORMAT_VERSION}; update ghostbench."
+        )
+    if isinstance(stored.get("size"), int):
+        stored["size"] = (stored["size"],) * 2
+    if isinstance(stored.get("column"), int):
+        stored["column"] = str(stored["column"])
+    options = ImportOptions(**stored)
+    files = {"patterns": options.pattern_file, "order": options.order}
+    return options.replace(**{name: str(path.parent / f) for name, f in files.items() if f})

@@ -1,0 +1,205 @@
+"""Patterns from an array file, a table, a TIFF stack or a folder of images."""
+
+import math
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ...reconstruction.catalog import FAMILIES
+from ...reconstruction.patterns import PatternSet, as_pattern_set
+from ..files import PathLike
+from ..image_folder import ImageFolder
+from ..images import MAX_PIXELS
+from . import arrays, series
+from .cells import UnreadableCell, decimal_mark, parse_cells
+from .limits import MAX_ARRAY_BYTES, check_file, reading_as
+from .resolution import reduce_patterns
+from .table import has_number
+
+Progress = Callable[[int, int], None] | None
+Size = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class PatternFile:
+    """The values as stored. `pictures` says that they are known to be (count, rows, columns)."""
+
+    name: str
+    values: np.ndarray
+    pictures: bool = False
+
+    def stack(
+        self,
+        size: Size | None = None,
+        transpose: bool = False,
+        axis: str | None = None,
+        counts: Collection[int] = (),
+    ) -> np.ndarray:
+        """(count, rows, columns). `size` is after transposing; `counts` are the likely lengths."""
+        size = _before_transposing(size, transpose)
+        values = self.values
+        if not self.pictures:
+            if (axis or self._counting_axis(size, counts)) == "last":
+                values = np.moveaxis(values, -1, 0)
+            if values.ndim == 2:
+                values = values.reshape(len(values), *self._shape_of(values.shape[1], size))
+            elif values.shape[1:] != size:
+                values = reduce_patterns(self.name, values, size)
+        values = _as_transmission(values)
+        return values.swapaxes(1, 2) if transpose else values
+
+    def _counting_axis(self, size: Size | None, counts: Collection[int]) -> str:
+        shape = self.values.shape
+        layouts = {"first": (shape[0], shape[1:]), "last": (shape[-1], shape[:-1])}
+        # MATLAB users stack pictures along the last axis, and put flattened ones in rows.
+        usual = "last" if len(shape) == 3 and self.name.lower().endswith(".mat") else "first"
+
+        def merit(axis: str) -> tuple[bool, ...]:
+            count, rest = layouts[axis]
+            flat = len(rest) == 1
+            sized = size is not None and size[0] * size[1] == math.prod(rest)
+            square = math.isqrt(rest[0]) ** 2 == rest[0] if flat else rest[0] == rest[1]
+            return sized, count in counts, square, axis == usual
+
+        return max(layouts, key=merit)
+
+    def _shape_of(self, pixels: int, size: Size | None) -> Size:
+        rows, columns = size or (math.isqrt(pixels),) * 2
+        if rows * columns != pixels:
+            raise ValueError(
+                f"{self.name} holds patterns of {pixels} pixels, which is not {rows} x {columns}; "
+                "give --size ROWSxCOLUMNS."
+            )
+        return rows, columns
+
+
+def read_patterns(
+    path: PathLike,
+    size: Size | None = None,
+    key: str | None = None,
+    transpose: bool = False,
+    progress: Progress = None,
+) -> PatternSet:
+    """The patterns in a file or folder, at their real resolution unless `size` says otherwise."""
+    file = open_patterns(Path(path), key, size, transpose, progress)
+    return as_pattern_set(file.stack(size, transpose))
+
+
+def open_patterns(
+    path: Path, key: str | None, size: Size | None, transpose: bool, progress: Progress = None
+) -> PatternFile:
+    if not path.exists():
+        raise ValueError(
+            f"{path} is neither a file nor a pattern family; check the path, or choose from "
+            f"{', '.join(FAMILIES)}."
+        )
+    suffix = path.suffix.lower()
+    if path.is_dir() or suffix in (".tif", ".tiff"):
+        pictures = _folder_pictures(path, progress) if path.is_dir() else _pages(path, progress)
+        stack = reduce_patterns(path.name, pictures, _before_transposing(size, transpose))
+        return PatternFile(path.name, stack, pictures=True)
+    if suffix not in arrays.SUFFIXES:
+        return PatternFile(path.name, _matrix_in_table(path, key))
+    value = _patterns_variable(path, arrays.read_variables(path), key)
+    if isinstance(value, np.ndarray):
+        return PatternFile(path.name, value)
+    if len({cell.shape for cell in value}) > 1:
+        raise ValueError(f"The cells of {path.name} differ in size; give each pattern one size.")
+    if value[0].ndim == 1:
+        return PatternFile(path.name, np.stack(value))
+    stack = reduce_patterns(path.name, value, _before_transposing(size, transpose))
+    return PatternFile(path.name, stack, pictures=True)
+
+
+def _before_transposing(size: Size | None, transpose: bool) -> Size | None:
+    return (size[1], size[0]) if size and transpose else size
+
+
+def _patterns_variable(
+    path: Path, variables: dict[str, arrays.Variable], key: str | None
+) -> arrays.Variable:
+    if key:
+        name = arrays.find_variable(path, variables, key, "--patterns-key")
+        variables = {name: variables[name]}
+    sizes = {
+        name: sum(map(np.size, value)) if isinstance(value, list) else value.size
+        for name, value in variables.items()
+        if (value[0].ndim + 1 if isinstance(value, list) else value.ndim) in (2, 3)
+    }
+    if not sizes:
+        raise ValueError(
+            f"{path.name} holds {arrays.describe(variables)}, but no patterns; they are an array "
+            "(count, rows, columns), or a matrix with a pattern in each row."
+        )
+    # An image or a table of readings beside the patterns is far smaller than they are.
+    large = {name: variables[name] for name in sizes if 8 * sizes[name] > max(sizes.values())}
+    first, *others = large.values()
+    if not all(np.array_equal(first, other) for other in others):
+        raise ValueError(
+            f"{path.name} holds {arrays.describe(large)}; choose the patterns with --patterns-key."
+        )
+    return first
+
+
+def _matrix_in_table(path: Path, sheet: str | None) -> np.ndarray:
+    if path.suffix.lower() not in series.SUFFIXES:
+        raise ValueError(
+            f"Cannot read patterns from {path.name}; give an NPY, NPZ, MAT, HDF5, CSV or TIFF "
+            "file, or the folder that holds the images."
+        )
+    grid = series.read_grid(path, sheet, None)
+    rows = {line: row for line, row in enumerate(grid.rows, 1) if has_number(row)}
+    matrix = []
+    for line, row in rows.items():
+        cells = row if row[-1].strip() else row[:-1]
+        try:
+            matrix.append(parse_cells(cells, decimal_mark(cells, grid.commas_are_decimal))[0])
+        except UnreadableCell as error:
+            raise ValueError(f"{path.name}, line {line}: {cells[error.index]!r} {error}.") from None
+    if len({len(row) for row in matrix}) != 1 or min(len(matrix), len(matrix[0])) < 2:
+        raise ValueError(f"{path.name} is not a matrix; put one whole pattern on each line.")
+    return np.array(matrix)
+
+
+def _folder_pictures(folder: Path, progress: Progress) -> Iterator[np.ndarray]:
+    images = ImageFolder(folder, recursive=False)
+    for index in range(len(images)):
+        if progress:
+            progress(index, len(images))
+        yield images[index].astype(np.float32)
+
+
+def _pages(path: Path, progress: Progress) -> Iterator[np.ndarray]:
+    import tifffile
+
+    check_file(path, MAX_ARRAY_BYTES)
+    with reading_as(path, "a TIFF stack"):
+        file = tifffile.TiffFile(path)
+    with file:
+        with reading_as(path, "a TIFF stack"):
+            count, first = len(file.pages), file.pages.first
+            if first.size > 4 * MAX_PIXELS or count < 2:
+                raise ValueError(f"it has {count} page(s) of {first.size:,} values")
+        inverted = first.photometric == tifffile.PHOTOMETRIC.MINISWHITE and first.dtype != bool
+        for index in range(count):
+            if progress:
+                progress(index, count)
+            with reading_as(path, "a TIFF stack"):
+                page = file.pages[index].asarray()
+            if page.ndim == 3:
+                page = np.moveaxis(page, first.axes.index("S"), 0)[:3].max(axis=0)
+            yield ~page if inverted else page
+
+
+def _as_transmission(values: np.ndarray) -> np.ndarray:
+    """On and off become 1 and 0 however they were stored; whole grey levels end at 1."""
+    low, high = float(values.min()), float(values.max())
+    if high in (0, 1) or low < 0:
+        return values
+    if low == 0 and np.count_nonzero(values) == np.count_nonzero(values == high):
+        return values > 0
+    if values.dtype.kind == "f":
+        return values
+    return values / np.float32(255 if 127 < high <= 255 else high)

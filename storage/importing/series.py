@@ -1,0 +1,251 @@
+"""Pick the series of readings out of a file of any kind."""
+
+import re
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from . import arrays, workbook
+from .cells import plain, without_overflows
+from .options import ImportOptions
+from .table import Column, Table, find_table
+from .text import Grid, read_text
+
+SUFFIXES = (".txt", ".csv", ".tsv", ".dat", ".log", ".lvm", ".asc", ".json")
+SUFFIXES += workbook.SUFFIXES + arrays.SUFFIXES
+
+_SIGNAL = re.compile(
+    r"power|signal|bucket|reading|intensity|irradiance|light|volt|ampl|meas|leistung|puissance"
+)
+_BOOKKEEPING = re.compile(
+    r"^(?:#|t|i|n|k|x_value|no\.?|nr\.?|id|idx|ind|index|samples?|patterns?|frame|step|number)"
+    r"(?:$|[ _]?(?:[(\[#]|no|nr|id|index|num))"
+    r"|time|zeit|date|second|wavelength|temperatur|setting|trig|sync"
+)
+# Past this many, unnamed columns are not worth reading just to find that several vary.
+_MOST_COLUMNS = 64
+
+
+@dataclass(frozen=True)
+class Series:
+    """`gaps` holds the index before which each possibly missing reading would stand."""
+
+    file: str
+    values: np.ndarray
+    unit: str = ""
+    origin: str = ""
+    trigger: np.ndarray | None = None
+    gaps: np.ndarray = field(default_factory=lambda: np.empty(0, int))
+    framed: bool = False
+    notes: tuple[str, ...] = ()
+
+    def with_gaps(self, choice: str | None, expected: int | None = None) -> "Series":
+        """Settle the gaps as the user chose, or as only one way gives the `expected` length."""
+        count, gaps = len(self.values), len(self.gaps)
+        if not gaps:
+            return self
+        choice = choice or {count: "ignore", count + gaps: "missing"}.get(expected or 0)
+        where = f"{gaps} blank or skipped row(s), the first after reading {self.gaps[0]}"
+        if choice is None:
+            raise ValueError(
+                f"{self.file} has {where}; give --gaps missing if readings were lost there, or "
+                "--gaps ignore."
+            )
+        places = self.gaps if choice == "missing" else self.gaps[:0]
+        return replace(
+            self,
+            values=np.insert(self.values, places, np.nan),
+            trigger=None if self.trigger is None else np.insert(self.trigger, places, np.nan),
+            gaps=self.gaps[:0],
+            notes=(*self.notes, f"{'Kept as missing' if len(places) else 'Ignored'} {where}."),
+        )
+
+
+def read_series(path: Path, options: ImportOptions) -> Series:
+    """The file's readings, before anything is skipped, cut or paired."""
+    if path.suffix.lower() in arrays.SUFFIXES:
+        return _from_arrays(path, options)
+    grid = read_grid(path, options.key, options.decimal)
+    return _from_table(path.name, find_table(path.name, grid, options), options)
+
+
+def read_grid(path: Path, sheet: str | None, decimal: str | None) -> Grid:
+    if path.suffix.lower() in workbook.SUFFIXES:
+        return workbook.read_sheet(path, sheet)
+    return read_text(path, decimal)
+
+
+def _from_arrays(path: Path, options: ImportOptions) -> Series:
+    variables = arrays.read_variables(path)
+    trigger = None
+    if options.trigger and len(variables) > 1 and not options.trigger.isdecimal():
+        name = arrays.find_variable(path, variables, options.trigger, "--trigger")
+        trigger = np.ravel(variables.pop(name)).astype(float)
+        options = options.replace(trigger=None)
+    name = _readings_variable(path, variables, options.key)
+    value = variables[name]
+    if isinstance(value, np.ndarray) and value.ndim > 2:
+        raise ValueError(
+            f"{arrays.describe({name: value})} in {path.name} looks like patterns, not readings; "
+            "give it as --patterns."
+        )
+    framed = isinstance(value, list)
+    if isinstance(value, list):
+        if not 1 <= (options.frame or 0) <= len(value):
+            raise ValueError(
+                f"{name} in {path.name} holds {len(value)} frames; give --frame 1 to {len(value)}."
+            )
+        value = value[(options.frame or 1) - 1]
+        options = options.replace(frame=None)
+    # Readings run along the longer axis; a square array is read as it is stored.
+    matrix = np.atleast_2d(value)
+    lines = matrix if matrix.shape[0] <= matrix.shape[1] else matrix.T
+    if options.column == "all":
+        lines = matrix.reshape(1, -1)
+    columns = [
+        Column(number, "", lambda line=line: (without_overflows(line.astype(float)), ""))
+        for number, line in enumerate(lines, 1)
+    ]
+    series = _from_table(path.name, Table(columns), options)
+    if trigger is not None and len(trigger) != len(series.values):
+        raise ValueError(f"The trigger in {path.name} is not as long as {name}; check --trigger.")
+    named = f"variable {name}" if path.suffix.lower() != ".npy" else ""
+    return replace(
+        series,
+        origin=", ".join(filter(None, [named, series.origin])),
+        trigger=series.trigger if trigger is None else trigger,
+        framed=framed or series.framed,
+    )
+
+
+def _readings_variable(path: Path, variables: dict[str, arrays.Variable], key: str | None) -> str:
+    if key:
+        return arrays.find_variable(path, variables, key, "--key")
+
+    def plausible(name: str, value: arrays.Variable) -> bool:
+        array = value[0] if isinstance(value, list) else value
+        slim = array.ndim == 1 or (array.ndim == 2 and min(array.shape) ** 2 <= max(array.shape))
+        return slim and not _is_bookkeeping(name.rpartition(".")[2], array)
+
+    sizes = {n: np.size(v[0] if isinstance(v, list) else v) for n, v in variables.items()}
+    found = [name for name, value in variables.items() if plausible(name, value)]
+    # Short vectors beside the readings are settings, such as an image size.
+    found = [name for name in found if sizes[name] > 4] or found or list(variables)
+    if len(found) > 1:
+        raise ValueError(
+            f"{path.name} holds {arrays.describe({name: variables[name] for name in found})}; "
+            "choose the readings with --key."
+        )
+    return found[0]
+
+
+def _from_table(file: str, table: Table, options: ImportOptions) -> Series:
+    trigger = _find_column(file, table, options.trigger) if options.trigger else None
+    others = [column for column in table.columns if column is not trigger]
+    framed = False
+    if options.column:
+        chosen = _named_columns(file, table, options.column)
+    else:
+        chosen = _signal_columns(others)
+        if len(chosen) > 1 and options.frame and options.frame <= len(chosen):
+            chosen, framed = [chosen[options.frame - 1]], True
+        if len(chosen) != 1:
+            listed = chosen or [column for column in others if column.numeric]
+            problem = "several columns that" if chosen else "no column that clearly"
+            raise ValueError(
+                f"{file} has {problem} could be the readings; give --column one of "
+                f"{_listing(listed)}, or --column all to read them all."
+            )
+    parts, units = zip(*(column.read() for column in chosen), strict=True)
+    in_lines = table.in_lines and options.column == "all"
+    if not in_lines and len({len(part) for part in parts}) > 1:
+        raise ValueError(f"Columns {_listing(chosen)} of {file} differ in length; choose one.")
+    values = np.concatenate(parts) if in_lines else np.column_stack(parts).ravel()
+    if np.isnan(values).all():
+        raise ValueError(f"Column {chosen[0]} of {file} holds no numbers; check --column.")
+    rest = [column for column in table.columns if column not in chosen and column.numeric]
+    gaps = np.array(table.blanks, int) if table.blanks else _skipped_numbers(rest[:1])
+    return Series(
+        file,
+        values,
+        units[0],
+        origin=f"column {_listing(chosen)}" if len(table.columns) > 1 else "",
+        trigger=trigger.read()[0] if trigger else None,
+        gaps=np.repeat(gaps * len(chosen), len(chosen)),
+        framed=framed,
+        notes=tuple(table.notes),
+    )
+
+
+def _listing(columns: list[Column]) -> str:
+    return ", ".join(map(str, columns[:8])) + (" ..." if len(columns) > 8 else "")
+
+
+def _named_columns(file: str, table: Table, text: str) -> list[Column]:
+    if text == "all":
+        return _signal_columns(table.columns, prefer_named=False) or table.columns
+    whole = any(column.name.casefold() == plain(text).casefold() for column in table.columns)
+    return [_find_column(file, table, name) for name in ([text] if whole else text.split(","))]
+
+
+def _find_column(file: str, table: Table, text: str) -> Column:
+    wanted = plain(text).casefold()
+    if wanted.isdecimal():
+        found = [column for column in table.columns if column.number == int(wanted)]
+    else:
+        found = [c for c in table.columns if c.name.casefold() == wanted] or [
+            c for c in table.columns if wanted in c.name.casefold()
+        ]
+    if len(found) != 1:
+        problem = "several columns" if found else "no column"
+        raise ValueError(
+            f"{file} has {problem} {text!r}; choose from {_listing(found or table.columns)}."
+        )
+    return found[0]
+
+
+def _signal_columns(columns: list[Column], prefer_named: bool = True) -> list[Column]:
+    """The columns that are neither an index, a time, a setting nor a constant."""
+    if len(columns) == 1 or len(columns) > _MOST_COLUMNS:
+        return columns
+    named = [c for c in columns if _SIGNAL.search(c.name.casefold()) and not _named_aside(c.name)]
+    numeric = [column for column in columns if column.numeric and not _named_aside(column.name)]
+    # A column of readings that cannot be read must be refused, not replaced by another.
+    numeric = numeric if any(c.numeric for c in named) else [*named, *numeric]
+    if len(numeric) == 1 and (numeric[0] in named or sum(c.numeric for c in columns) == 1):
+        return numeric
+    varying = [c for c in numeric if not _is_bookkeeping(c.name, _values_or_none(c))]
+    return varying or (named if prefer_named else [])
+
+
+def _values_or_none(column: Column) -> np.ndarray | None:
+    try:
+        return column.read()[0]
+    except ValueError:
+        return None
+
+
+def _named_aside(name: str) -> bool:
+    return bool(_BOOKKEEPING.search(name.casefold()))
+
+
+def _is_bookkeeping(name: str, values: np.ndarray | None) -> bool:
+    if _named_aside(name) and not _SIGNAL.search(name.casefold()):
+        return True
+    if values is None or values.ndim != 1:
+        return False
+    steps = np.diff(values[np.isfinite(values)].astype(float))
+    if not steps.any():
+        return len(values) > 1
+    return not _SIGNAL.search(name.casefold()) and bool((steps >= 0).all())
+
+
+def _skipped_numbers(first_column: list[Column]) -> np.ndarray:
+    """Where a running sample number jumps, rows were lost or deleted."""
+    values = _values_or_none(first_column[0]) if first_column else None
+    steps = np.zeros(1) if values is None or len(values) < 3 else np.diff(values)
+    whole = (steps >= 1).all() and (steps % 1 == 0).all()
+    if not whole or np.mean(steps == 1) < 0.9 or steps.sum() > 2 * len(steps):
+        return np.empty(0, int)
+    return np.repeat(np.arange(1, len(steps) + 1), steps.astype(int) - 1)
