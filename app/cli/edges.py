@@ -1,0 +1,60 @@
+"""`ghostbench edges`: a run or an image to an edge map."""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ...reconstruction.catalog import EDGE_METHODS, IMAGE_METHODS
+from .console import progress_bar
+from .picture_options import add_picture_options, add_smoothing, chosen_frame, readings_used
+
+if TYPE_CHECKING:
+    import numpy as np
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("source", type=Path, metavar="RUN|IMAGE", help="a run file or an image")
+    add_picture_options(parser, EDGE_METHODS, "EDGES.npy|png|tif")
+    parser.add_argument(
+        "--image-method",
+        choices=IMAGE_METHODS,
+        default="tv",
+        metavar="M",
+        help="the image method whose result hed and sobel look at (default tv)",
+    )
+    add_smoothing(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    import h5py
+
+    from ...storage.images import check_image_path, save_image
+
+    check_image_path(args.out)
+    if args.out.resolve() == args.source.resolve():
+        raise ValueError(f"The edges would replace {args.source}; choose another --out.")
+    is_run = args.source.suffix.lower() == ".h5" or h5py.is_hdf5(args.source)
+    save_image(args.out, _of_run(args) if is_run else _of_image(args), levels=(0, 1))
+    print(args.out)
+
+
+def _of_run(args: argparse.Namespace) -> "np.ndarray":
+    from ...storage import load_run
+    from ..workflows.pictures import Recipe, run_picture
+
+    run = chosen_frame(load_run(args.source), args)
+    with progress_bar(args.source.name) as progress:
+        return run_picture(
+            run,
+            Recipe(args.method, "edges", args.weights),
+            used=readings_used(run, args),
+            image_recipe=Recipe(args.image_method, smoothing=args.smoothing),
+            progress=progress,
+        )
+
+
+def _of_image(args: argparse.Namespace) -> "np.ndarray":
+    from ...reconstruction import edges_of_image
+    from ...storage.images import read_image
+
+    return edges_of_image(read_image(args.source), args.method, args.weights)

@@ -1,0 +1,50 @@
+"""The options that `reconstruct` and `edges` share."""
+
+import argparse
+from collections.abc import Collection
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ...storage import Run
+
+
+def add_picture_options(
+    parser: argparse.ArgumentParser, methods: Collection[str], out: str
+) -> None:
+    default = next(iter(methods))
+    parser.add_argument("--out", required=True, type=Path, metavar="FILE", help=out)
+    parser.add_argument(
+        "--method",
+        choices=methods,
+        default=default,
+        metavar="M",
+        help=f"{', '.join(methods)} (default {default})",
+    )
+    parser.add_argument("--weights", type=Path, metavar="FILE", help="a network that you trained")
+    parser.add_argument("--count", type=int, metavar="N", help="use only the first N readings")
+    parser.add_argument("--frame", type=int, metavar="K", help="one frame of a video, from 1")
+
+
+def add_smoothing(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--smoothing",
+        type=float,
+        default=1.0,
+        metavar="X",
+        help="above 1 is smoother and below 1 sharper than the noise suggests (default 1)",
+    )
+
+
+def chosen_frame(run: "Run", args: argparse.Namespace) -> "Run":
+    if args.frame is None:
+        return run
+    if not 1 <= args.frame <= run.frame_count:
+        raise ValueError(f"--frame must be from 1 to {run.frame_count} for {run.path}.")
+    return run.frame(args.frame - 1)
+
+
+def readings_used(run: "Run", args: argparse.Namespace) -> int | None:
+    if args.count is not None and not 1 <= args.count <= len(run.readings):
+        raise ValueError(f"--count must be from 1 to {len(run.readings)} for {run.path}.")
+    return args.count

@@ -1,0 +1,153 @@
+"""What every panel shares: the bench, the plan, the scan under way and the run on show."""
+
+import logging
+from concurrent.futures import CancelledError
+from pathlib import Path
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from ...acquisition.plan import ScanPlan
+from ...acquisition.presets import Preset, preset_named
+from ...acquisition.scan import Scan
+from ...acquisition.station import Station
+from ...drivers.bench import BenchConfig, load_bench
+from ...storage import Run, load_run
+from ..workflows.folders import folder
+from ..workflows.messages import explain
+from ..workflows.scanning import load_object, start
+from .widgets import in_background, when_done
+
+POLL_MILLISECONDS = 20
+_log = logging.getLogger(__name__)
+
+
+class Workspace(QObject):
+    """Use it from the GUI thread only."""
+
+    bench_changed = Signal()
+    """`station` is a new one."""
+    plan_changed = Signal()
+    preset_changed = Signal()
+    object_changed = Signal()
+    scan_changed = Signal()
+    """A scan began or ended."""
+    scan_progressed = Signal()
+    run_changed = Signal()
+    """Another run is on show, or a longer snapshot of the scan: up to 50 times a second."""
+    runs_changed = Signal()
+    """A run file was written or edited."""
+    weights_chosen = Signal(Path)
+    """Emit it to show a weight file's network in the live view."""
+    message = Signal(str, bool)
+    """A text for the user, and whether it is an error."""
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.preset: Preset = preset_named(None)
+        self.plan: ScanPlan = self.preset.plan
+        self.object_name = self.preset.target
+        self.station = Station(scene=load_object(self.object_name))
+        self.bench_path: Path | None = None
+        self.scan: Scan | None = None
+        """The scan under way."""
+        self.run: Run | None = None
+        self._opening: Path | None = None
+        self._poll = QTimer(self, interval=POLL_MILLISECONDS)
+        self._poll.timeout.connect(self._follow_scan)
+        self._readings_seen = -1
+
+    @property
+    def runs_folder(self) -> Path:
+        return folder("runs")
+
+    def notify(self, text: str) -> None:
+        self.message.emit(text, False)
+
+    def report(self, error: BaseException) -> None:
+        _log.info("Shown to the user: %s", error)
+        self.message.emit(explain(error), True)
+
+    def use_bench(self, path: Path | None) -> bool:
+        """Switch to a bench file, or to the built-in simulated bench. Reports why not."""
+        try:
+            if self.scan:
+                raise ValueError("Stop the scan before changing the bench.")
+            config = load_bench(path) if path else BenchConfig()
+        except (ValueError, OSError) as error:
+            self.report(error)
+            return False
+        self.station = Station(config, self.station.scene, replaces=self.station)
+        self.bench_path = path
+        self.bench_changed.emit()
+        return True
+
+    def use_object(self, name: str) -> None:
+        """Put a test target or an image file on a bench that is not real."""
+        try:
+            self.station.scene = load_object(name)
+            self.object_name = name
+        except (ValueError, OSError) as error:
+            self.report(error)
+        self.object_changed.emit()
+
+    def use_preset(self, preset: Preset) -> None:
+        self.preset = preset
+        self.set_plan(preset.plan)
+        self.use_object(preset.target)
+        self.preset_changed.emit()
+
+    def set_plan(self, plan: ScanPlan) -> None:
+        self.plan = plan
+        self.plan_changed.emit()
+
+    def show_run(self, run: Run | None) -> None:
+        self._opening = None
+        self.run = run
+        self.run_changed.emit()
+
+    def open_run(self, path: Path) -> None:
+        def show(run: Run) -> None:
+            if self._opening == path and not self.scan:
+                self.show_run(run)
+
+        if self.scan:
+            self.report(ValueError("Stop the scan before opening another run."))
+            return
+        self._opening = path
+        in_background(self, lambda: load_run(path), show, self.report)
+
+    def start_scan(self, scan: Scan) -> None:
+        if self.scan:
+            return
+        self.scan, self._readings_seen = scan, -1
+        self.notify("")
+        self.show_run(scan.earlier)
+        when_done(self, start(self.station, scan), self._end_scan, self._scan_failed)
+        self._poll.start()
+        self.scan_changed.emit()
+
+    def close(self) -> None:
+        """Ends any scan, with its readings saved, and darkens the bench."""
+        self._poll.stop()
+        self.station.close()
+
+    def _follow_scan(self) -> None:
+        assert self.scan
+        done = self.scan.progress.done
+        if done != self._readings_seen and (run := self.scan.snapshot()):
+            self._readings_seen = done
+            self.show_run(run)
+        self.scan_progressed.emit()
+
+    def _end_scan(self, run: Run | None) -> None:
+        self._poll.stop()
+        self.scan = None
+        self.show_run(run)
+        self.scan_changed.emit()
+        self.runs_changed.emit()
+
+    def _scan_failed(self, error: BaseException) -> None:
+        assert self.scan
+        self._end_scan(self.scan.snapshot() or self.scan.earlier)
+        if not isinstance(error, CancelledError):
+            self.report(error)

@@ -1,0 +1,120 @@
+"""From a run to its image or its edges, the same way for every front end."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from ... import reconstruction
+from ...reconstruction import PatternSet
+from ...storage import Run
+
+Progress = Callable[[int, int], None]
+EDGES_FROM_IMAGE = ("hed", "sobel")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    method: str = "tv"
+    shows: Literal["image", "edges"] = "image"
+    weights: Path | None = None
+    smoothing: float = 1.0
+
+    @property
+    def needs_image(self) -> bool:
+        return self.shows == "edges" and self.method in EDGES_FROM_IMAGE
+
+
+class Job(NamedTuple):
+    recipe: Recipe
+    readings: np.ndarray
+    dark: float | None
+    noise: float | None
+    image: np.ndarray | None = None
+    """Where an image method starts from, or what an edge method looks at."""
+
+    @classmethod
+    def of(
+        cls, run: Run, recipe: Recipe, used: int | None = None, image: np.ndarray | None = None
+    ) -> "Job":
+        return cls(recipe, run.readings[:used], run.dark, run.noise, image)
+
+
+class Solver:
+    """Keeps the work that depends on the patterns alone, for as long as they stay the same."""
+
+    def __init__(self) -> None:
+        self._prepared_for: object = None
+        self._prepared: Any = None
+
+    def solve(self, patterns: PatternSet, job: Job, progress: Progress | None = None) -> np.ndarray:
+        recipe, readings, dark, noise, image = job
+        if recipe.needs_image and image is not None:
+            return reconstruction.edges_of_image(image, recipe.method, recipe.weights)
+        prepared = self._prepare(patterns, recipe)
+        if recipe.shows == "edges":
+            return prepared.solve(readings, dark=dark, noise=noise)
+        return prepared.solve(
+            readings,
+            dark=dark,
+            start=image,
+            noise=noise,
+            smoothing=recipe.smoothing,
+            progress=progress,
+        )
+
+    def _prepare(self, patterns: PatternSet, recipe: Recipe) -> Any:
+        key = (patterns.checksum, recipe.method, recipe.shows, recipe.weights)
+        if key != self._prepared_for:
+            self._prepared_for = self._prepared = None
+            is_image = recipe.shows == "image"
+            kind = reconstruction.Reconstructor if is_image else reconstruction.EdgeFinder
+            self._prepared = kind(patterns, recipe.method, weights=recipe.weights)
+            self._prepared_for = key
+        return self._prepared
+
+
+def run_picture(
+    run: Run,
+    recipe: Recipe,
+    *,
+    used: int | None = None,
+    image_recipe: Recipe | None = None,
+    solver: Solver | None = None,
+    progress: Progress | None = None,
+) -> np.ndarray:
+    """Solved afresh from the first `used` readings. `hed` and `sobel` look at `image_recipe`."""
+    if not np.isfinite(run.readings[:used]).any():
+        raise ValueError(
+            f"{run.path or 'This run'} has no readings yet; resume or repeat its scan."
+        )
+    solver = solver or Solver()
+    image = None
+    if recipe.needs_image:
+        image = run_picture(
+            run, image_recipe or Recipe(), used=used, solver=solver, progress=progress
+        )
+    picture = solver.solve(run.planned_patterns, Job.of(run, recipe, used, image), progress)
+    return run.flatten(picture) if recipe.shows == "image" else picture
+
+
+def video_pictures(
+    run: Run,
+    recipe: Recipe,
+    *,
+    used: int | None = None,
+    solver: Solver | None = None,
+    progress: Progress | None = None,
+) -> np.ndarray:
+    """One image for each frame."""
+    solver = solver or Solver()
+    stack = np.empty((run.frame_count, *run.planned_patterns.image_shape), np.float32)
+    for index in range(len(stack)):
+        if progress:
+            progress(index, len(stack))
+        frame = run.frame(index)
+        measured = np.isfinite(frame.readings[:used]).any()
+        stack[index] = run_picture(frame, recipe, used=used, solver=solver) if measured else np.nan
+    return stack
