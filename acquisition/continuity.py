@@ -25,8 +25,7 @@ def what_changed(run: "Run", sampler: Sampler, checkpoint: Checkpoint) -> str | 
 
 
 def _light_change(run: "Run", sampler: Sampler, checkpoint: Checkpoint) -> str | None:
-    shape = run.planned_patterns.image_shape
-    on, off = (read_level(sampler, shape, level, checkpoint, BLOCK)[:, 0] for level in (1, 0))
+    on, off = (read_level(sampler, level, checkpoint, BLOCK)[:, 0] for level in (1, 0))
     dark = _latest_block(run, Kind.DARK)
     before = _latest_all_on(run) - dark
     contrast = on.mean() - off.mean()

@@ -29,6 +29,8 @@ class Progress:
     seconds_left: float | None = None
     pattern: np.ndarray | None = None
     """What the projector shows."""
+    upload: float | None = None
+    """The fraction of a batch that has reached the projector, while one is on its way."""
     message: str = ""
     question: Question | None = None
     """While there is one, the scan is paused until `answer` or `stop` is called."""

@@ -26,7 +26,6 @@ _STEADY_CHANGE = 0.001
 _LONGEST_WARM_UP = 60.0
 _MOST_READINGS = 128
 
-Shape = tuple[int, int]
 Checkpoint = Callable[[], None]
 """Called between readings; it raises to cancel."""
 
@@ -79,16 +78,16 @@ def rest(bench: Bench) -> None:
     bench.projector.show(np.zeros((8, 8), np.float32))
 
 
-def relight(sampler: Sampler, shape: Shape, checkpoint: Checkpoint) -> bool:
+def relight(sampler: Sampler, checkpoint: Checkpoint) -> bool:
     """Switch the light on and wait until it is steady. False if it never was."""
     bench = sampler.bench
     light_on(bench)
     sampler.forget_picture()
     deadline = bench.clock.now() + _LONGEST_WARM_UP
-    new = read_level(sampler, shape, 1, checkpoint)[:, 0]
+    new = read_level(sampler, 1, checkpoint)[:, 0]
     while bench.clock.now() < deadline:
         bench.clock.sleep(_STEADY_INTERVAL)
-        old, new = new, read_level(sampler, shape, 1, checkpoint)[:, 0]
+        old, new = new, read_level(sampler, 1, checkpoint)[:, 0]
         # Over range there is nothing to compare; the caller deals with that.
         if np.isinf([old, new]).any():
             return True
@@ -98,13 +97,11 @@ def relight(sampler: Sampler, shape: Shape, checkpoint: Checkpoint) -> bool:
     return False
 
 
-def prepare_light(
-    sampler: Sampler, shape: Shape, checkpoint: Checkpoint, peak: float = 0.0
-) -> Light:
+def prepare_light(sampler: Sampler, checkpoint: Checkpoint, peak: float = 0.0) -> Light:
     """Leaves the mirrors off, and the range locked with headroom over all-on and `peak`."""
 
     def level(transmission: float, count: int = BLOCK // 2) -> np.ndarray:
-        values = read_level(sampler, shape, transmission, checkpoint, count)
+        values = read_level(sampler, transmission, checkpoint, count)
         if np.isinf(values).any():
             raise InstrumentError(
                 "The detector is saturated even in its highest range; "
@@ -114,7 +111,7 @@ def prepare_light(
 
     for detector in sampler.detectors:
         detector.set_range(None)
-    steady = relight(sampler, shape, checkpoint)
+    steady = relight(sampler, checkpoint)
     on, off = level(1), level(0)
     # Noisy light needs more readings before it can be called absent.
     while not _is_clear(on[:, 0], off[:, 0]) and len(on) < _MOST_READINGS:
@@ -130,14 +127,13 @@ def prepare_light(
 
 def read_level(
     sampler: Sampler,
-    shape: Shape,
     transmission: float,
     checkpoint: Checkpoint,
     count: int = BLOCK // 2,
 ) -> np.ndarray:
     """Readings of an even picture, after a few that an earlier picture may still reach."""
     skipped = max(BLOCK // 2, count // 4)
-    even = np.broadcast_to(np.float32(transmission), (skipped + count, *shape))
+    even = np.broadcast_to(np.float32(transmission), (skipped + count, *sampler.shape))
     return sampler.measure(even, lambda *_: checkpoint())[skipped:]
 
 

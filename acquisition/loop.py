@@ -142,12 +142,11 @@ class ScanLoop:
         control = self._control
         control.check()
         control.report(state="preparing", message="Waiting for steady light.")
-        shape = self._patterns.image_shape
         if peak is None:
-            steady = relight(self._sampler, shape, control.check)
+            steady = relight(self._sampler, control.check)
             self._light = self._light._replace(steady=steady)
         else:
-            self._light = prepare_light(self._sampler, shape, control.check, peak)
+            self._light = prepare_light(self._sampler, control.check, peak)
         self._recorder.new_segment()
         self._begin_segment()
 

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 from pydantic import model_validator
 
-from ..drivers.protocols import Region
 from ..drivers.settings import Settings, setting
 from ..reconstruction.catalog import FAMILIES
 
@@ -80,7 +79,7 @@ class ScanPlan(Settings):
     region: tuple[float, ...] | None = setting(
         None,
         "Region",
-        "Top, left, height and width to scan, as fractions of the projector.",
+        "Top, left, height and width to cover, as fractions of the projector.",
         advanced=True,
     )
 
@@ -121,10 +120,6 @@ class ScanPlan(Settings):
     @property
     def total_readings(self) -> int:
         return self.reading_count * self.repeats * self.frames
-
-    @property
-    def scan_region(self) -> Region | None:
-        return Region(*self.region) if self.region else None
 
     def make_patterns(self) -> "PatternSet":
         if self.patterns not in FAMILIES:

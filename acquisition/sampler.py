@@ -15,12 +15,15 @@ from ..drivers.protocols import (
     TriggeredDetector,
     TriggeredProjector,
 )
-from .timing import Timing
+from .plan import ScanPlan
+from .regions import scan_region
+from .timing import Timing, choose_timing
 
 ATTEMPTS = 3
 _BATCH_SECONDS = 0.5
 """A batch reaches the disk only when it ends, and Stop waits for it too."""
 
+Shape = tuple[int, int]
 Progress = Callable[[int, int], None]
 
 
@@ -37,12 +40,14 @@ class Sampler:
     batch = 1
     """The most pictures that `take` accepts."""
 
-    def __init__(self, bench: Bench, timing: Timing, region: Region | None) -> None:
-        self.bench, self.timing, self.region = bench, timing, region
+    def __init__(self, bench: Bench, timing: Timing, shape: Shape, region: Region | None) -> None:
+        self.bench, self.timing, self.shape, self.region = bench, timing, shape, region
         self.detectors: list[Detector] = [bench.detector, *filter(None, [bench.monitor])]
         self.failure = ""
         """Why the latest failed reading failed."""
         self.on_upload: Progress | None = None
+        self.mask: np.ndarray | None = None
+        """A virtual object, which multiplies every picture."""
         self._shown: np.ndarray | None = None
         if not timing.batch:
             taken = [one.set_integration(timing.integration) for one in self.detectors]
@@ -51,7 +56,7 @@ class Sampler:
     def show(self, picture: np.ndarray) -> None:
         """Returns once the light has settled."""
         if self._shown is None or not np.array_equal(picture, self._shown):
-            self.bench.projector.show(picture, self.region)
+            self.bench.projector.show(self._masked(picture), self.region)
             self.bench.clock.sleep(self.timing.settling)
             self._shown = picture
 
@@ -82,6 +87,9 @@ class Sampler:
     def keeps_failing(self) -> InstrumentError:
         return InstrumentError(f"Readings keep failing. {self.failure}")
 
+    def _masked(self, pictures: np.ndarray) -> np.ndarray:
+        return pictures if self.mask is None else pictures * self.mask
+
     def _read(self, detector: Detector) -> float:
         try:
             return detector.read()
@@ -93,8 +101,8 @@ class Sampler:
 
 
 class TriggeredSampler(Sampler):
-    def __init__(self, bench: Bench, timing: Timing, region: Region | None) -> None:
-        super().__init__(bench, timing, region)
+    def __init__(self, bench: Bench, timing: Timing, shape: Shape, region: Region | None) -> None:
+        super().__init__(bench, timing, shape, region)
         self.batch = max(1, min(timing.batch, int(_BATCH_SECONDS / timing.integration)))
 
     def take(self, pictures: np.ndarray) -> Samples:
@@ -107,7 +115,9 @@ class TriggeredSampler(Sampler):
         start = self.bench.clock.now()
         try:
             asked = self.timing.integration
-            pulses, period = projector.load(pictures, asked, self.region, self.on_upload)
+            pulses, period = projector.load(
+                self._masked(pictures), asked, self.region, self.on_upload
+            )
             self.timing = self.timing._replace(integration=period)
             for detector in detectors:
                 detector.arm(pulses, period)
@@ -125,5 +135,8 @@ class TriggeredSampler(Sampler):
         return projector.match(detectors[0].collect(exact=False))[:, None]
 
 
-def make_sampler(bench: Bench, timing: Timing, region: Region | None = None) -> Sampler:
-    return (TriggeredSampler if timing.batch else Sampler)(bench, timing, region)
+def make_sampler(bench: Bench, plan: ScanPlan) -> Sampler:
+    """Also lays a simulated bench's object in the field."""
+    timing, region = choose_timing(plan, bench), scan_region(plan, bench.projector)
+    bench.begin_scan(plan.size, 0, region)
+    return (TriggeredSampler if timing.batch else Sampler)(bench, timing, plan.size, region)

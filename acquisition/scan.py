@@ -24,7 +24,6 @@ from .plan import ScanPlan
 from .sampler import Sampler, make_sampler
 from .schedule import exposure_count, remaining_steps
 from .setup import FlatField
-from .timing import choose_timing
 
 EXTENDABLE = ("count", "ratio", "repeats", "frames")
 
@@ -34,6 +33,7 @@ class Scan:
 
     An `attended` scan puts its questions in `progress` and waits for `answer`. Otherwise it takes
     a higher range when it needs one, and refuses the other topics unless they are `agreed`.
+    A `mask` is a virtual object that multiplies every picture.
     `fields` go into the `Run`: label, notes and their like.
     """
 
@@ -44,6 +44,7 @@ class Scan:
         *,
         force: bool = False,
         flat_field: FlatField | None = None,
+        mask: np.ndarray | None = None,
         attended: bool = False,
         agreed: Collection[Topic] = (),
         **fields: Any,
@@ -52,6 +53,9 @@ class Scan:
         self.earlier: Run | None = None
         """The run that this scan goes on with."""
         self._force, self._flat_field, self._fields = force, flat_field, fields
+        self._mask = mask
+        if mask is not None:
+            self._fields |= {"virtual": True, "truth": mask}
         self._control = Control(attended, agreed if attended else {"range", *agreed})
         self._recorder: Recorder | None = None
         self._changed: str | None = None
@@ -82,7 +86,8 @@ class Scan:
             plan.repeats < before.repeats or plan.frames < before.frames
         ):
             raise ValueError(f"A resumed scan can only grow, and {path} already plans more.")
-        scan = cls(plan.replace(count=count), path, attended=attended, agreed=agreed)
+        mask = run.truth if run.virtual else None
+        scan = cls(plan.replace(count=count), path, mask=mask, attended=attended, agreed=agreed)
         scan.earlier = run
         return scan
 
@@ -141,7 +146,7 @@ class Scan:
 
         sampler, light = self._prepare(bench, patterns)
         recorder = self._recorder = self._open_run(sampler, light, patterns)
-        self._begin(bench, patterns, exposure_count(plan, total))
+        self._begin(sampler, patterns, exposure_count(plan, total))
         loop = ScanLoop(sampler, light, patterns, recorder, control, self._elapsed())
         finished = False
         watcher = watching(recorder.snapshot, control) if plan.auto_stop else nullcontext()
@@ -159,24 +164,27 @@ class Scan:
 
     def _prepare(self, bench: Bench, patterns: PatternSet) -> tuple[Sampler, Light]:
         control, plan = self._control, self.plan
+        sampler = make_sampler(bench, plan)
+        sampler.mask, sampler.on_upload = self._mask, self._report_upload
         if self.earlier:
-            _check_same_bench(self.earlier, bench, plan)
+            _check_same_bench(self.earlier, sampler)
         if not may_light(bench) and self._agrees(ALL_ON_QUESTION):
             allow_light(bench)
         control.report(message="Waiting for steady light.")
-        bench.begin_scan(plan.size, 0, plan.scan_region)
-        sampler = make_sampler(bench, choose_timing(plan, bench), plan.scan_region)
-        light = prepare_light(sampler, plan.size, control.check)
+        light = prepare_light(sampler, control.check)
         # A video's scene is meant to change.
         if self.earlier and plan.frames == 1:
             control.report(message="Checking that the light and the scene are unchanged.")
             before = ScanPlan(**self.earlier.plan)
             readings = len(self.earlier.planned_patterns) * before.repeats
-            self._begin(bench, patterns, exposure_count(before, readings))
+            self._begin(sampler, patterns, exposure_count(before, readings))
             self._changed = what_changed(self.earlier, sampler, control.check)
             self._confirm_change()
         control.check()
         return sampler, light
+
+    def _report_upload(self, done: int, total: int) -> None:
+        self._control.report(upload=done / total if done < total else None)
 
     def _confirm_change(self) -> None:
         if self._changed and not self._agrees(
@@ -194,17 +202,17 @@ class Scan:
             raise CancelledError
         return agreed
 
-    def _begin(self, bench: Bench, patterns: PatternSet, exposures: int) -> None:
+    def _begin(self, sampler: Sampler, patterns: PatternSet, exposures: int) -> None:
         """Tell a simulated bench what its noise and drift are relative to."""
+        bench, shape = sampler.bench, sampler.shape
         if bench.optics:
-            fill = float(np.mean(patterns.forward(np.ones(self.plan.size)))) / np.prod(
-                self.plan.size
-            )
+            lit = np.ones(shape) if self._mask is None else self._mask
+            fill = float(np.mean(patterns.forward(lit)) / lit.size)
             done = len(self.earlier.raw) if self.earlier else 0
-            bench.begin_scan(self.plan.size, exposures, self.plan.scan_region, float(fill), done)
+            bench.begin_scan(shape, exposures, sampler.region, fill, done)
 
     def _open_run(self, sampler: Sampler, light: Light, patterns: PatternSet) -> Recorder:
-        bench, shape, region = sampler.bench, self.plan.size, self.plan.scan_region
+        bench, shape, region = sampler.bench, sampler.shape, sampler.region
         timing = sampler.timing
         plan = self.plan.model_dump(mode="json")
         used = {
@@ -250,8 +258,9 @@ class Scan:
         return f" The readings so far are in {self.path}, which can be resumed."
 
 
-def _check_same_bench(run: Run, bench: Bench, plan: ScanPlan) -> None:
-    field = bench.projector.field(plan.size, plan.scan_region)
+def _check_same_bench(run: Run, sampler: Sampler) -> None:
+    bench = sampler.bench
+    field = bench.projector.field(sampler.shape, sampler.region)
     if (run.source, run.unit) != (bench.kind, bench.detector.unit):
         raise ValueError(
             f"This run is {run.source} and in {run.unit}, but this bench is {bench.kind} and "

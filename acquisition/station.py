@@ -41,7 +41,7 @@ class Station:
         self._bench: Bench | None = None
         self._scene_on_bench = scene
         self._jobs: list[_Job] = []
-        self._queue: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()
+        self._queue: queue.SimpleQueue[_Job | Station | None] = queue.SimpleQueue()
         self._lock = threading.Lock()
         self._closed = False
         self._thread = threading.Thread(target=self._serve, name="bench", daemon=True)
@@ -75,6 +75,10 @@ class Station:
             self._queue.put(job)
         return job.future
 
+    def wait_for(self, previous: "Station") -> None:
+        """Close a station that may hold the same instruments, before any job and off this thread."""
+        self._queue.put(previous)
+
     def close(self) -> None:
         """Ends the running job, drops waiting ones, darkens the bench and frees it."""
         with self._lock:
@@ -99,6 +103,9 @@ class Station:
             if job is None:
                 self._disconnect()
                 return
+            if isinstance(job, Station):
+                job.close()
+                continue
             self._run(job)
             idle_time = self.config.idle_time
 
