@@ -31,13 +31,14 @@ class Bench:
     def __init__(self, config: BenchConfig | None = None, scene: np.ndarray | None = None) -> None:
         self.config = config = config or BenchConfig()
         self.kind = config.kind
-        self._hardware = [
+        self._hardware: list[Role] = [
             role
             for role, choice in config.choices()
             if not config.emulated and choice.driver != "simulated"
         ]
         self.clock = Clock() if self._hardware else VirtualClock()
         self.optics = None if self.kind == "real" else Optics(config.simulation, scene, self.clock)
+        self.scene = scene if self.optics else None
         self.instruments: dict[Role, Any] = {
             role: self._build(role, choice) for role, choice in config.choices()
         }
@@ -83,7 +84,7 @@ class Bench:
         """Darken the bench and free every instrument, even if some no longer answer."""
         opened, self._opened = self._opened, None
         if opened:
-            with opened, suppress(InstrumentError):
+            with suppress(InstrumentError), opened:
                 self.set_light(False)
 
     def set_light(self, on: bool) -> None:
@@ -134,6 +135,7 @@ class Bench:
         """Change the simulated object. A real bench ignores it."""
         if self.optics:
             self.optics.set_scene(scene)
+            self.scene = scene
 
     def truth(self, shape: tuple[int, int], region: Region | None = None) -> np.ndarray | None:
         """The object as a perfect scan would show it, where it is known."""

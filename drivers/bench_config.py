@@ -162,7 +162,8 @@ def save_bench(config: BenchConfig, path: str | Path) -> None:
     import tomli_w
 
     path = Path(path)
-    table = {"format": FORMAT_VERSION} | config.model_dump(mode="json", exclude_defaults=True)
+    table: dict[str, Any] = {"format": FORMAT_VERSION}
+    table |= config.model_dump(mode="json", exclude_defaults=True)
     for role, choice in config.choices():
         values = choice.model_dump(mode="json").items()
         table[role] = {key: value for key, value in values if value is not None}

@@ -7,6 +7,7 @@ import numpy as np
 
 from .errors import InstrumentError, OverRange, ReadingFailed
 from .protocols import Region
+from .registry import REQUIRED_METHOD, Role
 from .settings import Settings
 from .simulation import LightPort
 
@@ -14,13 +15,13 @@ from .simulation import LightPort
 class _Plugin:
     """Whatever the lab's class defines wins; the rest has defaults."""
 
-    required: str
+    role: Role
 
     def __init__(self, driver: Any, settings: Settings, port: LightPort | None) -> None:
         self._name = getattr(driver, "__name__", str(driver))
         self._settings = settings
-        if not hasattr(driver, self.required):
-            raise ValueError(f"The plug-in {self._name} has no {self.required}() method; add one.")
+        if not hasattr(driver, required := REQUIRED_METHOD[self.role]):
+            raise ValueError(f"The plug-in {self._name} has no {required}() method; add one.")
         if port and not hasattr(driver, "emulated"):
             raise ValueError(
                 f"The plug-in {self._name} has no emulator; set emulated = false to use the "
@@ -63,7 +64,7 @@ class _Plugin:
 
 
 class PluginProjector(_Plugin):
-    required = "show"
+    role = "projector"
 
     def __init__(self, driver: Any, settings: Settings, port: LightPort | None) -> None:
         super().__init__(driver, settings, port)
@@ -103,7 +104,7 @@ class PluginProjector(_Plugin):
 
 
 class PluginDetector(_Plugin):
-    required = "read"
+    role = "detector"
 
     def __init__(self, driver: Any, settings: Settings, port: LightPort | None) -> None:
         super().__init__(driver, settings, port)
@@ -140,7 +141,7 @@ class PluginDetector(_Plugin):
 
 
 class PluginShutter(_Plugin):
-    required = "set_open"
+    role = "shutter"
 
     def open(self) -> None:
         super().open()

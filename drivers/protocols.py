@@ -5,9 +5,6 @@ from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
-HEADROOM = 1.25
-"""A locked range holds this much more than the peak, so that drift does not run out of it."""
-
 
 class Region(NamedTuple):
     """A rectangle on the projector, in fractions of its whole height and width."""

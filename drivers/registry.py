@@ -1,5 +1,6 @@
 """Finds a driver's class by name: built in, installed as an entry point, or in a lab's own file."""
 
+import ast
 import hashlib
 import importlib
 import importlib.util
@@ -33,6 +34,12 @@ BUILT_IN: dict[Role, dict[str, Driver]] = {
         "serial": Driver("Serial command", ".shutters:SerialShutter"),
     },
 }
+REQUIRED_METHOD: dict[Role, str] = {
+    "projector": "show",
+    "detector": "read",
+    "monitor": "read",
+    "shutter": "set_open",
+}
 
 
 def driver_titles(role: Role) -> dict[str, str]:
@@ -46,6 +53,23 @@ def plugin_file(name: str) -> tuple[Path, str] | None:
     """The file and the class, if `name` has the form `file.py:Class`."""
     file, _, class_name = name.rpartition(":")
     return (Path(file), class_name) if file.lower().endswith(".py") else None
+
+
+def drivers_in_file(role: Role, path: Path) -> list[str]:
+    """Names of the classes in a lab's file that can play this role. Nothing is executed."""
+    method = REQUIRED_METHOD[role]
+    try:
+        classes = [n for n in ast.parse(path.read_bytes()).body if isinstance(n, ast.ClassDef)]
+    except SyntaxError as error:
+        raise ValueError(f"{path} is not valid Python: {error}; correct it.") from None
+    names = [
+        f"{path}:{node.name}"
+        for node in classes
+        if any(getattr(member, "name", None) == method for member in node.body)
+    ]
+    if not names:
+        raise ValueError(f"No class in {path.name} has a {method}() method; a {role} needs one.")
+    return names
 
 
 def check_name(role: Role, name: str) -> None:

@@ -13,7 +13,7 @@ from pydantic import model_validator
 from ..clock import Clock
 from ..errors import InstrumentError, OverRange, ReadingFailed
 from ..links.daqmx import Daqmx
-from ..protocols import HEADROOM, Found
+from ..protocols import Found
 from ..settings import Settings, setting
 from ..simulation import LightPort
 from .pulses import average_pulses, check_pulses, find_pulses
@@ -180,7 +180,7 @@ class NiDaq:
         fixed, widest = self._settings.voltage_range, self._ranges[-1]
         if fixed and fixed > widest:
             raise InstrumentError(f"The DAQ's widest range is {widest:g} V; lower voltage_range.")
-        wanted = fixed or (widest if peak is None else HEADROOM * abs(peak))
+        wanted = fixed or (widest if peak is None else abs(peak))
         self._top = next((top for top in self._ranges if top >= wanted), widest)
         return self._top
 

@@ -10,7 +10,7 @@ from ..errors import InstrumentError, OverRange, ReadingFailed, retry
 from ..links.text import parse_number, parse_reading
 from ..links.usb_discovery import UsbInstrument, find_usb_instruments
 from ..links.visa import Connect, VisaLink, open_resource
-from ..protocols import HEADROOM, Found
+from ..protocols import Found
 from ..settings import Settings, setting
 from ..simulation import LightPort
 
@@ -227,7 +227,7 @@ class ThorlabsMeter:
         ranges = self._meter.sense.power.dc.range
         if peak is not None:
             low, high = (self._number(f"SENS:POW:RANG? {limit}") for limit in ("MIN", "MAX"))
-            ranges.upper = min(max(HEADROOM * peak, low), high)
+            ranges.upper = min(max(peak, low), high)
         ranges.auto = int(peak is None)
         self._confirm("range", "SENS:POW:RANG:AUTO?", int(peak is None))
         self._state["range"] = None if peak is None else self._number("SENS:POW:RANG?")

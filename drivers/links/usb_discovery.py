@@ -59,7 +59,7 @@ def _wrong_driver(name: str) -> InstrumentError:
 def _listed_by_vendor_visa() -> tuple[str, ...] | None:
     """None unless a vendor's library is installed; those search only the interface asked for."""
     import pyvisa
-    from pyvisa.ctwrapper import IVIVisaLibrary
+    from pyvisa.ctwrapper.highlevel import IVIVisaLibrary
 
     if not IVIVisaLibrary.get_library_paths():
         return None

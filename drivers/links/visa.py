@@ -45,9 +45,10 @@ class VisaLink:
     def open(self, timeout: float) -> None:
         self.close()
         self._resource = self._connect()
-        # An earlier program may have left an answer unread.
-        self.identity, self._in_step = None, False
+        self.identity, self._in_step = None, True
         self.set_timeout(timeout)
+        with self._translated():
+            self._clear()
 
     def close(self) -> None:
         resource, self._resource = self._resource, None
@@ -90,16 +91,23 @@ class VisaLink:
         """An answer made no sense, so more of it may be on its way."""
         self._in_step = False
 
-    def _catch_up(self) -> None:
+    def _clear(self) -> None:
         from pyvisa.errors import VisaIOError
 
-        # pyvisa-py has no device clear over USB, so the rest must work without it.
+        # pyvisa-py has no device clear over USB, so catching up must work without it.
         with suppress(VisaIOError, NotImplementedError):
             self._connected().clear()
+
+    def _catch_up(self) -> None:
+        self._clear()
         if self.identity:
             self._send("*IDN?")
             if all(self._receive() != self.identity for _ in range(_MOST_STALE_ANSWERS)):
                 raise ReadingFailed(f"{self.name} answers out of turn; switch it off and on.")
+        else:
+            with suppress(ReadingFailed), self._translated():
+                for _ in range(_MOST_STALE_ANSWERS):
+                    self._receive()
         self._in_step = True
 
     def _connected(self) -> Any:
@@ -116,6 +124,7 @@ class VisaLink:
     @contextmanager
     def _translated(self) -> Iterator[None]:
         import pyvisa
+        from pyvisa.constants import StatusCode
 
         try:
             yield
@@ -124,7 +133,7 @@ class VisaLink:
         # pyvisa-py turns a failed USB write into a ValueError.
         except (pyvisa.Error, OSError, ValueError) as error:
             self._in_step = False
-            if getattr(error, "error_code", None) == pyvisa.constants.StatusCode.error_timeout:
+            if getattr(error, "error_code", None) == StatusCode.error_timeout:
                 raise ReadingFailed(
                     f"{self.name} did not answer in time; check its cable and its power."
                 ) from error

@@ -1,0 +1,105 @@
+"""Runs the self-test on the bench in use, and shows its report."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QColor, QDesktopServices
+from PySide6.QtWidgets import (
+    QDialog,
+    QHBoxLayout,
+    QHeaderView,
+    QTableWidget,
+    QTableWidgetItem,
+    QVBoxLayout,
+    QWidget,
+)
+
+from ....acquisition.light import ALL_ON_QUESTION, allow_light
+from ....acquisition.selftest import Report, self_test
+from ....drivers.bench import Bench
+from ...workflows.devices import save_report
+from ..widgets import TaskBar, button, plain_label
+from ..workspace import Workspace
+
+_COLOURS = {"passed": "#4caf6d", "warning": "#d99a2b", "failed": "#e5684f", "skipped": "#8a8f98"}
+_ABOUT = "Connects, flashes dark and bright, times a reading and checks the trigger."
+
+
+class SelfTestDialog(QDialog):
+    def __init__(self, workspace: Workspace, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Self-test")
+        self.resize(760, 480)
+        self._workspace = workspace
+        self.report_path: Path | None = None
+        self.summary = plain_label(_ABOUT, "heading")
+        self.table = QTableWidget(0, 3)
+        self.table.setHorizontalHeaderLabels(["Check", "Result", "Detail"])
+        self.table.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
+        self.table.setShowGrid(False)
+        self.table.verticalHeader().hide()
+        for header in self.table.verticalHeader(), self.table.horizontalHeader():
+            header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+            header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
+        self.table.horizontalHeader().setSectionResizeMode(2, QHeaderView.ResizeMode.Stretch)
+        self.task = TaskBar()
+        self.start_button = button("Start", self.start)
+        self.consent_button = button(ALL_ON_QUESTION.yes, lambda: self.start(consent=True))
+        self.open_button = button("Open report", self._open_report)
+        self.consent_button.hide()
+        self.open_button.setEnabled(False)
+        self.task.busy_changed.connect(self.start_button.setDisabled)
+        self.finished.connect(self.task.cancel)
+
+        buttons = QHBoxLayout()
+        buttons.addWidget(self.start_button)
+        buttons.addWidget(self.consent_button)
+        buttons.addStretch()
+        buttons.addWidget(self.open_button)
+        buttons.addWidget(button("Close", self.close))
+        layout = QVBoxLayout(self)
+        layout.addWidget(self.summary)
+        layout.addWidget(self.table, 1)
+        layout.addWidget(self.task)
+        layout.addLayout(buttons)
+
+    def start(self, consent: bool = False) -> None:
+        if self._workspace.scan:
+            self.task.report(ValueError("Stop the scan before testing the bench."))
+            return
+        station = self._workspace.station
+
+        def work(progress: Callable[[int, int], None]) -> tuple[Report, Path]:
+            def job(bench: Bench) -> Report:
+                if consent:
+                    allow_light(bench)
+                return self_test(bench, progress)
+
+            try:
+                report = station.submit(job, self.task.cancel).result()
+            except (OSError, ValueError) as error:
+                report = Report.of_failed_connection(station.config, error)
+            return report, save_report(report)
+
+        self.table.setRowCount(0)
+        self.summary.setText(_ABOUT)
+        self.consent_button.hide()
+        self.task.start("Testing…", work, lambda result: self._show(*result))
+
+    def _show(self, report: Report, path: Path) -> None:
+        self.report_path = path
+        self.summary.setText(ALL_ON_QUESTION.text if report.needs_consent else report.summary())
+        self.consent_button.setVisible(report.needs_consent)
+        self.open_button.setEnabled(True)
+        self.task.say(f"The report is in {path}")
+        checks = [c for c in report.checks if c.verdict == "passed" or not report.needs_consent]
+        self.table.setRowCount(len(checks))
+        for row, check in enumerate(checks):
+            items = [QTableWidgetItem(text) for text in check]
+            items[1].setForeground(QColor(_COLOURS[check.verdict]))
+            for column, item in enumerate(items):
+                self.table.setItem(row, column, item)
+
+    def _open_report(self) -> None:
+        QDesktopServices.openUrl(QUrl.fromLocalFile(str(self.report_path)))

@@ -1,0 +1,133 @@
+import os
+import socket
+import sys
+import threading
+
+import pytest
+
+from ghostbench.drivers import InstrumentError, OverRange, ReadingFailed
+from ghostbench.drivers.detectors.scpi import ScpiDetector, ScpiSettings
+from ghostbench.drivers.detectors.serial_device import SerialDetector, SerialDetectorSettings
+from ghostbench.drivers.emulators.multimeter import MultimeterEmulator
+from ghostbench.drivers.emulators.serial_devices import SensorEmulator
+from ghostbench.drivers.links.text import parse_reading
+
+
+def test_scpi_through_pyvisa_and_a_loopback_socket(lamp):
+    meter = MultimeterEmulator(lamp, "SNAP? 1,2", field=2)
+
+    def serve(server):
+        with server.accept()[0] as connection, connection.makefile("rb") as lines:
+            for line in lines:
+                meter.write_raw(line)
+                if b"?" in line:
+                    connection.sendall(meter.read_raw())
+
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        threading.Thread(target=serve, args=[server], daemon=True).start()
+        address = f"TCPIP::127.0.0.1::{server.getsockname()[1]}::SOCKET"
+        setup = "*RST; *OPC?; OFLT 5"
+        detector = ScpiDetector(
+            ScpiSettings(address=address, query="SNAP? 1,2", field=2, setup=setup, timeout=60)
+        )
+        detector.open()
+        assert detector.read() == pytest.approx(0.2)
+        detector.close()
+    assert list(meter.received)[2:6] == ["*RST", "*OPC?", "OFLT 5", "SNAP? 1,2"]
+
+
+def test_an_instrument_without_idn_or_device_clear_stays_in_step(lamp, monkeypatch):
+    detector = ScpiDetector.emulated(ScpiSettings(), lamp)
+    answer = detector.emulator.answer
+    detector.emulator.has_device_clear = False
+    monkeypatch.setattr(
+        detector.emulator, "answer", lambda *line: None if "*IDN?" in line else answer(*line)
+    )
+    detector.open()
+    detector.emulator.faults.inject("timeout")
+    with pytest.raises(ReadingFailed):
+        detector.read()
+    lamp.set_source(0.5)
+    assert detector.read() == pytest.approx(0.1)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no pseudo-terminals")
+def test_serial_through_pyserial_and_a_pseudo_terminal_that_is_then_pulled(lamp):
+    sensor = SensorEmulator(lamp)
+    device, port = os.openpty()
+    pulled = threading.Event()
+
+    def serve():
+        while (data := os.read(device, 64)) and not pulled.is_set():
+            sensor.write(data)
+            os.write(device, sensor.read_until(b"\n", 64).replace(b"\n", b"\r\n"))
+        os.close(device)
+
+    threading.Thread(target=serve, daemon=True).start()
+    settings = SerialDetectorSettings(port=os.ttyname(port), boot_time=0, timeout=60)
+    detector = SerialDetector(settings)
+    detector.open()
+    assert detector.read() == 5000
+    pulled.set()
+    for _ in range(2):
+        with pytest.raises(InstrumentError, match="plug it back in"):
+            detector.read()
+    detector.close()
+    os.close(port)
+
+
+def test_a_device_that_sends_unasked_gives_whole_fresh_lines(lamp):
+    detector = SerialDetector.emulated(SerialDetectorSettings(query="", line_ending="CR"), lamp)
+    detector.open()
+    lamp.set_source(0.25)
+    assert detector.read() == 1250
+
+
+def test_answers_are_averaged_over_the_integration_time(lamp):
+    detector = SerialDetector.emulated(SerialDetectorSettings(), lamp)
+    detector.open()
+    assert detector.set_integration(0.001) == pytest.approx(0.01)
+    detector.set_integration(0.1)
+    start = lamp.clock.now()
+    assert (detector.read(), lamp.clock.now() - start) == (5000, pytest.approx(0.1))
+
+
+def test_full_scale_and_inverted_sensors(lamp):
+    settings = SerialDetectorSettings(full_scale=65_535, inverted=True)
+    detector = SerialDetector.emulated(settings, lamp)
+    detector.open()
+    assert detector.read() == 5000 - 65_535
+    lamp.set_source(0)
+    with pytest.raises(OverRange):
+        detector.read()
+
+
+@pytest.mark.parametrize(
+    ("reply", "error"),
+    [
+        ("9.9E37", OverRange),
+        ("-9.9E+37", OverRange),
+        ("inf", OverRange),
+        ("9.91E37", ReadingFailed),
+        ("nan", ReadingFailed),
+        ("", ReadingFailed),
+        ("1,5", ReadingFailed),
+    ],
+)
+def test_what_is_not_a_reading(reply, error):
+    with pytest.raises(ReadingFailed) as caught:
+        parse_reading(reply, "It")
+    assert type(caught.value) is error
+
+
+@pytest.mark.parametrize("text", ["READ?\n*RST", "READ?\n", "µ?"])
+def test_a_command_is_one_ascii_line(text):
+    with pytest.raises(ValueError, match="query cannot be"):
+        ScpiSettings(query=text)
+
+
+def test_a_port_or_an_address_that_does_not_exist(tmp_path):
+    with pytest.raises(InstrumentError, match="Nothing is plugged in"):
+        SerialDetector(SerialDetectorSettings(port=str(tmp_path / "tty"))).open()
+    with pytest.raises(InstrumentError, match="Cannot open nonsense"):
+        ScpiDetector(ScpiSettings(address="nonsense")).open()
