@@ -10,7 +10,7 @@ from ..drivers.errors import InstrumentError
 from .light import Checkpoint, prepare_light, read_level
 from .plan import ScanPlan
 from .sampler import Progress, Sampler, make_sampler
-from .timing import Timing, whole_periods
+from .timing import Timing, paced_period, whole_periods
 
 TARGET_NOISE = 0.005
 """Of the mean reading; above this, noise limits a compressed scan's image."""
@@ -50,7 +50,7 @@ def calibrate(bench: Bench, plan: ScanPlan, progress: Progress | None = None) ->
 
     slow = make_sampler(bench, plan.replace(stepped=True, settling=0.5, integration=None))
     light = prepare_light(slow, checkpoint)
-    quick = Timing(0.0, bench.projector.frame_period or _QUICK_READING)
+    quick = Timing(0.0, bench.projector.frame_period or paced_period(bench) or _QUICK_READING)
     steps = Sampler(bench, quick, plan.size, slow.region)
     settling = _slowest_step(steps, light.all_on - light.dark, report)
     settling += bench.projector.frame_period

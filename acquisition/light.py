@@ -21,6 +21,7 @@ ALL_ON_QUESTION = Question(
     yes="Turn all mirrors on",
     no="Cancel",
 )
+UNCONTROLLED = "The light source is not under this program's control and may still be on."
 _STEADY_INTERVAL = 0.5
 _STEADY_CHANGE = 0.001
 _LONGEST_WARM_UP = 60.0
@@ -68,7 +69,7 @@ def light_off(bench: Bench) -> str:
         return "The light could not be switched off; switch it off by hand."
     if bench.controls_light:
         return "The light is off."
-    return "The light source is not under this program's control and may still be on."
+    return UNCONTROLLED
 
 
 def rest(bench: Bench) -> None:

@@ -33,12 +33,11 @@ class FlatField(NamedTuple):
 class Setup:
     settling: float | None = None
     integration: float | None = None
-    region: Region | None = None
     flat_field: FlatField | None = None
 
     def apply(self, plan: ScanPlan) -> ScanPlan:
         """Fill in what the plan leaves automatic."""
-        found = {"settling": self.settling, "integration": self.integration, "region": self.region}
+        found = {"settling": self.settling, "integration": self.integration}
         return plan.replace(
             **{
                 name: value

@@ -13,7 +13,7 @@ import numpy as np
 
 from ..drivers.bench import Bench, BenchConfig
 from ..drivers.errors import InstrumentError
-from .light import rest
+from .light import UNCONTROLLED, rest
 from .setup import Setup
 
 T = TypeVar("T")
@@ -31,7 +31,13 @@ class Station:
     goes off after an error, after the bench's idle time and on `close`.
     """
 
-    def __init__(self, config: BenchConfig | None = None, scene: np.ndarray | None = None) -> None:
+    def __init__(
+        self,
+        config: BenchConfig | None = None,
+        scene: np.ndarray | None = None,
+        replaces: "Station | None" = None,
+    ) -> None:
+        """The station that this `replaces` may hold the same instruments; it is closed first."""
         self.config = config or BenchConfig()
         self.scene = scene
         """The simulated object. Assign to it; the next job sees the change."""
@@ -41,10 +47,12 @@ class Station:
         self._bench: Bench | None = None
         self._scene_on_bench = scene
         self._jobs: list[_Job] = []
-        self._queue: queue.SimpleQueue[_Job | Station | None] = queue.SimpleQueue()
+        self._queue: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()
         self._lock = threading.Lock()
         self._closed = False
-        self._thread = threading.Thread(target=self._serve, name="bench", daemon=True)
+        self._thread = threading.Thread(
+            target=self._serve, args=(replaces,), name="bench", daemon=True
+        )
         self._thread.start()
         atexit.register(self.close)
 
@@ -57,6 +65,11 @@ class Station:
     @property
     def busy(self) -> bool:
         return bool(self._jobs)
+
+    @property
+    def light_warning(self) -> str:
+        """A sentence if darkening this bench only sends its beam elsewhere; known once used."""
+        return UNCONTROLLED if self._bench and not self._bench.controls_light else ""
 
     @property
     def wanted(self) -> bool:
@@ -75,10 +88,6 @@ class Station:
             self._queue.put(job)
         return job.future
 
-    def wait_for(self, previous: "Station") -> None:
-        """Close a station that may hold the same instruments, before any job and off this thread."""
-        self._queue.put(previous)
-
     def close(self) -> None:
         """Ends the running job, drops waiting ones, darkens the bench and frees it."""
         with self._lock:
@@ -91,7 +100,9 @@ class Station:
         self._thread.join()
         atexit.unregister(self.close)
 
-    def _serve(self) -> None:
+    def _serve(self, replaces: "Station | None") -> None:
+        if replaces:
+            replaces.close()
         idle_time = None
         while True:
             try:
@@ -103,9 +114,6 @@ class Station:
             if job is None:
                 self._disconnect()
                 return
-            if isinstance(job, Station):
-                job.close()
-                continue
             self._run(job)
             idle_time = self.config.idle_time
 

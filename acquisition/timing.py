@@ -22,11 +22,16 @@ class Timing(NamedTuple):
 def choose_timing(plan: ScanPlan, bench: Bench) -> Timing:
     """Triggered wherever both ends can, otherwise stepped."""
     if batch := 0 if plan.stepped else _batch_size(bench, plan.size):
-        rate = bench.optics and bench.config.simulation.rate
-        return Timing(0.0, plan.integration or (1 / rate if rate else TRIGGERED_PERIOD), batch)
+        return Timing(0.0, plan.integration or paced_period(bench) or TRIGGERED_PERIOD, batch)
     waits = plan.settling, bench.config.settling, bench.projector.settling_time
     settling = next(wait for wait in waits if wait is not None)
     return Timing(settling, plan.integration or whole_periods(0.0, bench))
+
+
+def paced_period(bench: Bench) -> float:
+    """Seconds per reading on a simulated bench that was given a rate, otherwise 0."""
+    rate = bench.config.simulation.rate
+    return 1 / rate if rate and bench.optics else 0.0
 
 
 def whole_periods(at_least: float, bench: Bench) -> float:
@@ -49,7 +54,7 @@ def estimate_duration(plan: ScanPlan, config: BenchConfig | None = None) -> floa
     bench = Bench(config)
     exposures = exposure_count(plan, plan.total_readings)
     if bench.kind != "real":
-        return exposures / (bench.config.simulation.rate or math.inf)
+        return exposures * paced_period(bench)
     timing = choose_timing(plan, bench)
     if timing.batch:
         return exposures * timing.integration

@@ -1,0 +1,82 @@
+"""Following a scan from a terminal: progress, questions, and signals that stop it."""
+
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, wait
+from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING, Any
+
+from .console import progress_bar, say
+
+if TYPE_CHECKING:
+    from ...acquisition import Question, Scan
+    from ...drivers.bench import BenchConfig
+    from ...storage import Run
+
+_STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
+
+
+def asking(yes: bool = False, force: bool = False) -> dict[str, Any]:
+    """The keywords of `Scan` that say which of its questions reach the user."""
+    attended = sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
+    return {"attended": attended, "agreed": ["range", *["all-on"] * yes, *["changed"] * force]}
+
+
+def with_simulation(config: "BenchConfig", text: str | None) -> "BenchConfig":
+    from ...drivers.simulation import parse_simulation
+
+    if text and config.kind == "real":
+        raise ValueError("--sim is for a simulated or emulated bench; leave it out.")
+    return config.replace(simulation=parse_simulation(text or "", config.simulation))
+
+
+def follow(scan: "Scan", future: Future["Run"]) -> "Run":
+    said = ""
+    with progress_bar("scan") as show:
+        while True:
+            ended = wait([future], timeout=0.1).done
+            if ended:
+                future.result()
+            progress = scan.progress
+            show(progress.done, progress.total)
+            if progress.message not in ("", said) and progress.state not in ("failed", "stopped"):
+                say(said := progress.message)
+            if ended:
+                return future.result()
+            if progress.question:
+                scan.answer(_ask(progress.question))
+
+
+def _ask(question: "Question") -> bool:
+    say(f"{question.text} [y/N]")
+    # Python would go back to waiting for the answer after a handler that returns.
+    with _handling_signals(signal.default_int_handler):
+        try:
+            return input().strip().lower() in ("y", "yes")
+        except (EOFError, KeyboardInterrupt):
+            return False
+
+
+@contextmanager
+def stopping_on_signals(stop: Callable[[], None]) -> Iterator[list[int]]:
+    received: list[int] = []
+
+    def handle(number: int, frame: object) -> None:
+        received.append(number)
+        stop()
+
+    with _handling_signals(handle):
+        yield received
+
+
+@contextmanager
+def _handling_signals(handler: Callable[[int, Any], object]) -> Iterator[None]:
+    with ExitStack() as restore:
+        if threading.current_thread() is threading.main_thread():
+            for number in (getattr(signal, name, None) for name in _STOP_SIGNALS):
+                # Under nohup a hang-up is ignored, and has to stay so.
+                if number and (number.name, signal.getsignal(number)) != ("SIGHUP", signal.SIG_IGN):
+                    restore.callback(signal.signal, number, signal.signal(number, handler))
+        yield

@@ -1,0 +1,185 @@
+"""One-click measurements whose results the next scans use."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import CancelledError
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from PySide6.QtWidgets import QGroupBox, QHBoxLayout, QVBoxLayout, QWidget
+
+from ....acquisition import ScanPlan
+from ....acquisition.calibration import TARGET_NOISE, Calibration, calibrate
+from ....acquisition.setup import FlatField
+from ....acquisition.survey import find_object, measure_flat_field
+from ....drivers.bench import Bench
+from ....drivers.protocols import Region
+from ..widgets import TaskBar, button, format_quantity, plain_label
+from ..widgets.background import Progress
+from ..workspace import Workspace
+from .access import BenchAccess
+
+T = TypeVar("T")
+
+
+class _Tool(QGroupBox):
+    """A button that measures, its result, and a button that forgets the result."""
+
+    def __init__(
+        self, title: str, hint: str, measure: Callable[[], None], forget: Callable[[], None]
+    ) -> None:
+        super().__init__()
+        self._hint = hint
+        self.start = button(title, measure)
+        self.forget = button("Forget", forget)
+        self.result = plain_label()
+        buttons = QHBoxLayout()
+        buttons.addWidget(self.start, 1)
+        buttons.addWidget(self.forget)
+        self.rows = QVBoxLayout(self)
+        self.rows.addLayout(buttons)
+        self.rows.addWidget(self.result)
+
+    def show_result(self, text: str) -> None:
+        self.result.setText(text or self._hint)
+        self.forget.setEnabled(bool(text))
+
+
+class ToolsPanel(QWidget):
+    def __init__(self, workspace: Workspace, access: BenchAccess) -> None:
+        super().__init__()
+        self._workspace, self._access = workspace, access
+        self._calibration: Calibration | None = None
+        self.calibration = _Tool(
+            "Calibrate",
+            "Measures the dark level, contrast, noise, range and settling time.",
+            lambda: self._measure("Calibrating…", calibrate, self._calibrated),
+            lambda: self._calibrated(None),
+        )
+        self.average = button("", self._average)
+        self.calibration.rows.addWidget(self.average)
+        self.finder = _Tool(
+            "Find the object",
+            "Sweeps bars across the field, and fits the next scans to what passes light.",
+            lambda: self._measure("Looking for the object…", find_object, self._found),
+            lambda: self._found(None),
+        )
+        self.flat_field = _Tool(
+            "Take a flat field",
+            "Take the object out first. Later images are divided by this empty scan.",
+            lambda: self._measure("Taking the flat field…", self._empty_scan, self._flattened),
+            lambda: self._flattened(None),
+        )
+        self.task = TaskBar()
+        self._tools = self.calibration, self.finder, self.flat_field
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addWidget(plain_label("For the next scans", "heading"))
+        for widget in (*self._tools, self.task):
+            layout.addWidget(widget)
+        layout.addStretch()
+        self.setFixedWidth(310)
+
+        self.task.busy_changed.connect(self._show_results)
+        workspace.plan_changed.connect(self._show_results)
+        workspace.bench_changed.connect(self._show_results)
+        self._show_results()
+
+    def _measure(
+        self, label: str, tool: Callable[[Bench, ScanPlan, Progress], T], done: Callable[[T], None]
+    ) -> None:
+        station, interrupted = self._workspace.station, threading.Event()
+        plan = station.setup.apply(self._workspace.plan)
+
+        def work(progress: Progress) -> T:
+            def report(done: int, total: int) -> None:
+                if interrupted.is_set():
+                    raise CancelledError
+                progress(done, total)
+
+            return station.submit(lambda bench: tool(bench, plan, report), interrupted.set).result()
+
+        def finish(result: T) -> None:
+            if self._workspace.station is station:
+                done(result)
+
+        self._access.when_allowed(lambda: self.task.start(label, work, finish))
+
+    def _empty_scan(self, bench: Bench, plan: ScanPlan, progress: Progress) -> FlatField:
+        """Nobody can take a simulated object out by hand."""
+        bench.set_scene(None)
+        try:
+            return measure_flat_field(bench, plan, progress)
+        finally:
+            bench.set_scene(self._workspace.station.scene)
+
+    def _calibrated(self, calibration: Calibration | None) -> None:
+        self._calibration = calibration
+        self._keep(settling=calibration.settling if calibration else None, integration=None)
+
+    def _average(self) -> None:
+        if self._calibration:
+            self._keep(integration=self._calibration.needed_integration)
+
+    def _found(self, region: Region | None) -> None:
+        self._workspace.set_plan(self._workspace.plan.replace(region=region))
+
+    def _flattened(self, flat_field: FlatField | None) -> None:
+        self._keep(flat_field=flat_field)
+
+    def _keep(self, **results: Any) -> None:
+        station = self._workspace.station
+        station.setup = replace(station.setup, **results)
+        self._workspace.plan_changed.emit()
+
+    def _show_results(self) -> None:
+        setup, region = self._workspace.station.setup, self._workspace.plan.region
+        found = self._calibration if setup.settling is not None else None
+        self.calibration.show_result(_describe(found) if found else "")
+        self.average.setVisible(bool(found and found.needed_integration > found.integration))
+        if found:
+            time = format_quantity(found.needed_integration, "s", 3)
+            self.average.setText(
+                f"Scans read for {time}" if setup.integration else f"Read for {time}"
+            )
+            self.average.setEnabled(not setup.integration and found.needed_integration <= 10)
+        self.finder.show_result(_describe_region(Region(*region)) if region else "")
+        self.flat_field.show_result(_describe_flat(setup.flat_field) if setup.flat_field else "")
+        for tool in self._tools:
+            tool.start.setEnabled(not self.task.busy)
+
+
+def _describe(found: Calibration) -> str:
+    def level(value: float | None) -> str:
+        return "fixed" if value is None else format_quantity(value, found.unit, 3)
+
+    def time(seconds: float) -> str:
+        return format_quantity(seconds, "s", 3)
+
+    averaging = "This much light needs no more averaging."
+    if found.needed_integration > found.integration:
+        averaging = (
+            f"This much light needs {time(found.needed_integration)} a reading "
+            f"for {100 * TARGET_NOISE:g} % noise."
+        )
+    return (
+        f"Dark: {level(found.dark)}\nAll on: {level(found.all_on)}\n"
+        f"Contrast: {100 * found.contrast:.1f} %\nRange: {level(found.range)}\n"
+        f"Noise: {100 * found.noise:.2f} % in {time(found.integration)}\n"
+        f"Settling: scans wait {time(found.settling)}.\n{averaging}"
+    )
+
+
+def _describe_region(region: Region) -> str:
+    return (
+        f"Scans cover {region.width:.0%} of the projector's width from {region.left:.0%}, "
+        f"and {region.height:.0%} of its height from {region.top:.0%}."
+    )
+
+
+def _describe_flat(flat_field: FlatField) -> str:
+    image = flat_field.image
+    return (
+        f"Images are divided by it. The light runs from {image.min():.0%} to {image.max():.0%} "
+        "of its mean. Put the object back."
+    )
