@@ -69,9 +69,13 @@ class Run:
         patterns: PatternSet | ArrayLike,
         readings: ArrayLike,
         dark: float | None = None,
+        repeats: bool = False,
         **fields: Any,
     ) -> Self:
-        """A run of one reading per pattern, or of the first patterns. 2-D readings are frames."""
+        """A run of one reading per pattern, or of the first patterns.
+
+        The rows of 2-D readings are video frames or, with `repeats`, passes to average.
+        """
         patterns = as_pattern_set(patterns)
         frames = np.atleast_2d(np.asarray(readings, dtype=float))
         if frames.ndim > 2 or frames.shape[1] > len(patterns):
@@ -80,7 +84,9 @@ class Run:
                 "give at most one reading per pattern."
             )
         frame, pattern = np.indices(frames.shape).reshape(2, -1)
-        raw = make_rows(Kind.PATTERN, frames.ravel(), pattern=pattern, frame=frame)
+        raw = make_rows(
+            Kind.PATTERN, frames.ravel(), pattern=pattern, frame=0 if repeats else frame
+        )
         if dark is not None:
             # It was not taken in step with the readings, so a lag repair must not reach it.
             dark_row = make_rows(Kind.DARK, dark)

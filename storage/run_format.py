@@ -52,7 +52,9 @@ def encode_run(run: Run, with_journal: bool = False) -> memoryview:
         repairs = file.create_group("repairs")
         for index, repair in enumerate(run.repairs):
             group = repairs.create_group(str(index))
-            group.attrs.update(kind=repair.kind, shift=repair.shift, offset=repair.offset)
+            group.attrs.update(
+                kind=repair.kind, shift=repair.shift, start=repair.start, offset=repair.offset
+            )
             _write_array(group, "missing", repair.missing)
             _write_array(group, "gains", repair.gains)
         end = 0
@@ -153,6 +155,7 @@ class RunReader:
             Repair(
                 str(group.attrs["kind"]),
                 int(group.attrs["shift"]),
+                int(group.attrs["start"]),
                 _read_array(group["missing"]),
                 _read_array(group["gains"]),
                 float(group.attrs["offset"]),

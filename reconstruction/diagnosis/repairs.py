@@ -14,6 +14,8 @@ class Repair:
     """The fault that it mends."""
     shift: int = 0
     """Each row takes the value recorded this many rows later, within its own segment."""
+    start: int = 0
+    """The first row to shift."""
     missing: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
     """Rows to leave out."""
     gains: np.ndarray = field(default_factory=lambda: np.empty(0))
@@ -28,7 +30,7 @@ def apply_repairs(
     values = np.array(values, dtype=float)
     for repair in repairs:
         if repair.shift:
-            values = shifted(values, repair.shift, segments)
+            values = shifted(np.arange(len(values)), values, repair.shift, repair.start, segments)
         values[repair.missing[repair.missing < len(values)]] = np.nan
         if len(repair.gains):
             gains = repair.gains[: len(values)]
@@ -37,11 +39,13 @@ def apply_repairs(
     return values
 
 
-def shifted(values: np.ndarray, shift: int, segments: np.ndarray | None = None) -> np.ndarray:
-    """Row i gets the value of row i + shift, or NaN if that is outside its segment."""
-    source = np.arange(len(values)) + shift
-    inside = (source >= 0) & (source < len(values))
+def shifted(
+    rows: np.ndarray, values: np.ndarray, shift: int, start: int, segments: np.ndarray | None
+) -> np.ndarray:
+    """The values of `rows`, those from `start` on taken `shift` rows later; NaN if there is none."""
+    source = rows + shift * (rows >= start)
+    inside = (rows < start) | ((source >= start) & (source < len(values)))
     source[~inside] = 0
     if segments is not None:
-        inside &= segments[source] == segments
+        inside &= segments[source] == segments[rows]
     return np.where(inside, values[source], np.nan)

@@ -1,0 +1,116 @@
+"""Runs the checks in turn, each on readings that are mended of what the earlier ones found."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..patterns import PatternSet, as_pattern_set
+from .dropout import find_dropout
+from .findings import KINDS, Diagnosis, Finding, Suggestion
+from .gains import find_gain_changes
+from .lag import find_lag
+from .mismatch import Evidence, mismatch_finding, shows_points, suggest_order
+from .model import FEWEST_READINGS, ReadingModel
+from .series import Series
+from .ties import find_clipped_all_on, find_clipping, find_stuck, is_pinned
+
+
+def diagnose(
+    patterns: PatternSet | ArrayLike, readings: ArrayLike, dark: float | None = None
+) -> Diagnosis:
+    """Look for the seven kinds of fault in one reading per pattern, or per first patterns."""
+    patterns = as_pattern_set(patterns)
+    values = np.asarray(readings, dtype=float)
+    if values.ndim != 1 or len(values) > len(patterns):
+        raise ValueError(
+            f"Readings of shape {values.shape} do not fit {len(patterns)} patterns; "
+            "give a list with at most one reading per pattern."
+        )
+    values = np.where(np.isfinite(values), values, np.nan)
+    return diagnose_series(Series(patterns, np.arange(len(values)), values, dark))
+
+
+def diagnose_series(series: Series) -> Diagnosis:
+    if len(series.rows) < FEWEST_READINGS:
+        return Diagnosis(not_checked=KINDS)
+    checks = _Checks(series)
+    checks.run()
+    not_checked = set(KINDS) - checks.checked - {finding.kind for finding in checks.findings}
+    return Diagnosis(
+        tuple(checks.findings), tuple(k for k in KINDS if k in not_checked), checks.suggestion
+    )
+
+
+class _Checks:
+    def __init__(self, series: Series) -> None:
+        self.series = series
+        self.model = ReadingModel(series.patterns, series.shown, series.rows)
+        self.findings: list[Finding] = []
+        self.checked = {"stuck", "clipping"}
+        self.suggestion: Suggestion | None = None
+
+    def run(self) -> None:
+        self._check_ties()
+        if not self._has_enough() or not np.ptp(self.series.values[self.model.rows]):
+            return
+        if self.model.is_raster:
+            return
+        self._check_lag()
+        self._check_dropout()
+        self._check_gains()
+        self._check_match()
+
+    def _note(self, *findings: Finding | None) -> None:
+        for finding in filter(None, findings):
+            self.findings.append(finding)
+            self.series = self.series.repaired(finding.repair)
+
+    def _has_enough(self) -> bool:
+        self.model = self.model.without_missing(self.series.values)
+        return len(self.model) >= FEWEST_READINGS
+
+    @property
+    def _has_level(self) -> bool:
+        """Differenced readings have no light level that could drop out or drift."""
+        return self._has_enough() and self.series.level > 0 and self.model.fills.mean() > 0.01
+
+    def _check_ties(self) -> None:
+        stuck = find_stuck(self.series)
+        if stuck and not is_pinned(self.series, stuck):
+            self._note(stuck)
+        self._note(find_clipping(self.series))
+
+    def _check_lag(self) -> None:
+        finding = find_lag(self.series, self.model)
+        if not finding and self._has_level and not self._fits():
+            # Flicker or a rough drift can drown the image, at the right lag as at the others.
+            steadied = self.series
+            for change in find_gain_changes(steadied, self.model):
+                steadied = steadied.repaired(change.repair)
+            if steadied is not self.series:
+                finding = find_lag(steadied, self.model)
+        self._note(finding)
+
+    def _check_dropout(self) -> None:
+        if self._has_level:
+            self.checked.add("dropout")
+            self._note(find_dropout(self.series, self.model))
+
+    def _check_gains(self) -> None:
+        if self._has_level:
+            self.checked |= {"drift", "flicker"}
+            self._note(*find_gain_changes(self.series, self.model))
+
+    def _fits(self) -> bool:
+        return Evidence(self.model).is_clear(self.series.values[self.model.rows])
+
+    def _check_match(self) -> None:
+        if not self._has_enough():
+            return
+        self.suggestion = suggest_order(self.series, self.model)
+        if self._fits() or shows_points(self.series, self.model):
+            self.checked |= {"lag", "mismatch"}
+            if not any(finding.kind == "clipping" for finding in self.findings):
+                self._note(find_clipped_all_on(self.series, self.model))
+        elif Evidence(self.model).is_decisive:
+            self.checked.add("lag")
+            self._note(mismatch_finding(self.suggestion))

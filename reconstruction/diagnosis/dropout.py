@@ -1,0 +1,74 @@
+"""Readings that went dark although their pattern must have let light through."""
+
+import numpy as np
+
+from .findings import Finding
+from .model import ReadingModel
+from .repairs import Repair
+from .series import Series
+
+_DARK = 0.12  # of the typical light
+_SURPRISE = 5.0  # standard deviations
+
+
+def dark_readings(series: Series) -> np.ndarray:
+    """For each row, whether it is at the dark level or, that unknown, on a floor of its own."""
+    light, level = series.light[series.rows], series.level
+    if not level:
+        return np.zeros(len(series.values), bool)
+    limit = _DARK * level
+    if series.dark is None:
+        floor = np.partition(light, 3)[3]
+        depth = level - floor
+        heap = np.count_nonzero(np.abs(light - floor) < _DARK * depth)
+        above = np.count_nonzero((light > floor + _DARK * depth) & (light < level - depth / 2))
+        apart = depth > 8 * np.median(np.abs(light - level)) and depth > 0.2 * level
+        if apart and heap >= 6 and heap > 2 * above:
+            limit = max(limit, floor + _DARK * depth)
+    dark = light < limit
+    # Patterns leave a small object wholly dark as often as they light all of it.
+    middle = (light.min() + light.max()) / 2
+    mirrored = np.count_nonzero(light > 2 * middle - limit + min(light.min(), 0))
+    symmetric = abs(light.mean() - middle) < 0.25 * middle and mirrored > dark.sum() / 2
+    scattered = np.count_nonzero(np.diff(dark)) > dark.sum() / 4
+    if dark.mean() > 0.08 and symmetric and scattered:
+        return np.zeros(len(series.values), bool)
+    return series.light < limit
+
+
+def find_dropout(series: Series, model: ReadingModel) -> Finding | None:
+    dark = dark_readings(series) & (series.shown >= 0)
+    light = series.light[model.rows]
+    suspects = dark[model.rows]
+    if not suspects.any() or suspects.all():
+        return None
+
+    # Suspects are replaced by their predictions, so that they mislead neither fit nor each other.
+    filled = np.where(suspects, np.median(light[~suspects]), light)
+    predicted, error = model.predict(filled)
+    for _ in range(4):
+        filled[suspects] += 0.7 * (predicted - filled)[suspects]
+        predicted, error = model.predict(filled)
+    surprise = (predicted - light) / error.clip(1e-300)
+    certain = suspects & (surprise > _SURPRISE) & (predicted > 0.3 * series.level)
+    if certain.sum() < max(1, suspects.sum() / 2):
+        return None
+    if certain.sum() < 4:
+        # One Walsh coefficient of a striped object can cancel its light; a failed read is darker.
+        certain &= (light < 0.03 * series.level) & (surprise > 2 * _SURPRISE)
+        dark[:] = False
+        dark[model.rows[certain]] = True
+    else:
+        dark[model.rows[suspects & (predicted < 2 * _DARK * series.level)]] = False
+        dark[model.flat_rows[model.flat_fills < 0.3]] = False
+    rows = np.flatnonzero(dark)
+    if not len(rows):
+        return None
+    return Finding(
+        "dropout",
+        f"{len(rows)} of {len(series.rows)} readings are dark where the others predict light, "
+        f"the first at pattern {series.shown[rows[0]] + 1}. Look for a blocked beam, a loose "
+        "cable, or failed reads stored as zero.",
+        rows,
+        Repair("dropout", missing=rows),
+    )

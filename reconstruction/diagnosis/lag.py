@@ -1,0 +1,120 @@
+"""Readings that are out of step with their patterns, from the start or from some point on."""
+
+import numpy as np
+
+from .dropout import dark_readings
+from .findings import Finding
+from .mismatch import Evidence
+from .model import ReadingModel
+from .repairs import Repair, shifted
+from .series import Series
+
+_SHIFTS = np.array([0, *range(1, 17), *range(-1, -5, -1)])
+_MARGIN = 9.0  # log-likelihood
+_SLIP_MARGIN = 25.0
+_COST_PER_ROW = 0.5
+_ALL_ON_CLUE = 40.0
+
+
+class _Alignments:
+    """Scores ways to line the readings up with the patterns."""
+
+    def __init__(self, series: Series, model: ReadingModel) -> None:
+        self.series, self.model = series, model
+        dark = dark_readings(series)
+        self._light = np.where(dark, np.nan, series.light) if _apart(series, dark) else series.light
+        light = series.light[model.rows]
+        lit = np.isfinite(self._light[model.rows])
+        trends = model.trends()
+        self._filler = trends @ np.linalg.lstsq(trends[lit], light[lit])[0]
+
+    def readings(self, shift: int, start: int = 0) -> np.ndarray:
+        light = shifted(self.model.rows, self._light, shift, start, self.series.segments)
+        return np.where(np.isfinite(light), light, self._filler)
+
+    def scores(self, alignments: list[tuple[int, int]]) -> np.ndarray:
+        columns = np.column_stack([self.readings(*alignment) for alignment in alignments])
+        return self.model.fit(columns).log_likelihood
+
+
+def _apart(series: Series, dark: np.ndarray) -> bool:
+    """Whether the dark readings lie outside the spread of the others."""
+    light = series.light[series.rows[~dark[series.rows]]]
+    return len(light) > 0 and np.median(light) > 4 * np.median(np.abs(light - np.median(light)))
+
+
+def find_lag(series: Series, model: ReadingModel) -> Finding | None:
+    alignments = _Alignments(series, model)
+    shifts = _SHIFTS[np.abs(_SHIFTS) <= max(3, len(model) // 16)]
+    scores = alignments.scores([(shift, 0) for shift in shifts]) - _COST_PER_ROW * np.abs(shifts)
+    scores += _all_on_clue(series, model, shifts)
+    shift = int(shifts[scores.argmax()]) if scores.max() > scores[0] + _MARGIN else 0
+
+    if slip := _find_slip(alignments, shift):
+        step, start = slip
+        cause = "one was lost" if step < 0 else "one was recorded twice"
+        return Finding(
+            "lag",
+            f"From about pattern {series.shown[start] + 1} on, the readings are {_late(step)}: "
+            f"{cause} there. Record a failed reading as missing, so that it keeps its place.",
+            np.array([start]),
+            Repair("lag", shift=step, start=start),
+        )
+    if not shift or not Evidence(model).is_clear(alignments.readings(shift)):
+        return None
+    remedy = (
+        "Wait longer after each pattern, or calibrate the settling time."
+        if shift > 0
+        else "Start the meter before the first pattern."
+    )
+    return Finding(
+        "lag",
+        f"The readings are {_late(shift)}: shifted, they fit the patterns, and as recorded they "
+        f"do not. {remedy}",
+        repair=Repair("lag", shift=shift),
+    )
+
+
+def _late(shift: int) -> str:
+    return f"{abs(shift)} pattern{'s' * (abs(shift) > 1)} {'late' if shift > 0 else 'early'}"
+
+
+def _all_on_clue(series: Series, model: ReadingModel, shifts: np.ndarray) -> np.ndarray:
+    """Favours shifts that give the all-on pattern a reading that no other exceeds by much."""
+    row = model.brightest_row
+    if row is None:
+        return np.zeros(len(shifts))
+    typical = np.median(series.light[model.rows])
+    at_row = [shifted(np.array([row]), series.light, s, 0, series.segments)[0] for s in shifts]
+    excess = np.array(at_row) - typical
+    if not series.level:
+        excess = np.abs(excess)
+    highest = np.nanmax([*excess, np.quantile(series.light[model.rows], 0.99) - typical])
+    bright = excess >= 0.6 * highest
+    if bright[0] or np.isnan(excess[0]):
+        return -10 * _ALL_ON_CLUE * ~np.append(True, bright[1:])
+    # Without a reading near twice the typical one, all-on may have been zeroed or clipped.
+    return _ALL_ON_CLUE * (bright & (excess > 0.4 * series.level)) * bool(series.level)
+
+
+def _find_slip(alignments: _Alignments, shift: int) -> tuple[int, int] | None:
+    """A shift by one that begins in mid-scan and beats shifting everything by `shift`."""
+    rows = alignments.model.rows
+    starts = np.linspace(0, len(rows) - 1, 9).astype(int)[1:-1]
+    tried = [(step, int(rows[start])) for step in (-1, 1) for start in starts]
+    whole, *scores = alignments.scores([(shift, 0), *tried])
+    best = int(np.argmax(scores))
+    # A slip before the first trial point shows as a shift of everything.
+    step, centre = tried[best][0], int(starts[best % len(starts)])
+    if scores[best] < whole:
+        if abs(shift) != 1:
+            return None
+        step, centre = shift, int(starts[0])
+    reach, score = len(rows) // 8, whole
+    while reach:
+        near = np.unique(np.linspace(centre - reach, centre + reach, 9).clip(0, len(rows) - 1))
+        found = alignments.scores([(step, int(rows[int(start)])) for start in near])
+        centre, score = int(near[found.argmax()]), found.max()
+        reach = -(-reach // 4) if reach > 4 else 0
+    margin = _SLIP_MARGIN if len(rows) < 2500 else len(rows) / 100
+    return (step, int(rows[centre])) if score > whole + margin and centre > 8 else None

@@ -1,0 +1,114 @@
+"""Whether the readings belong to the patterns at all, and whether another order fits better."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..catalog import HADAMARD_FAMILIES
+from ..patterns import PatternSet, as_pattern_set, make_patterns
+from ..patterns.transform import TransformPatterns
+from .covariance import GroupCovariance, wave_covariance
+from .findings import Finding, Suggestion
+from .model import FEWEST_READINGS, ReadingModel, fit
+from .series import Series
+
+CLEAR = 6.0  # log-likelihood above independent noise
+_EXPECTED = 25.0
+_ORDER_MARGIN = 30.0
+
+
+class Evidence:
+    """The log-likelihood that readings are of an image, above that of independent noise."""
+
+    def __init__(self, model: ReadingModel) -> None:
+        self._model = model
+        # Pairs add up to a constant, and repeats agree, whichever patterns were shown.
+        group, member = np.divmod(model.shown, 1 + model.patterns.pairs)
+        self._unrelated = GroupCovariance(group, 1.0 - 2 * member, np.ones(len(model)))
+
+    @classmethod
+    def for_patterns(cls, patterns: PatternSet | ArrayLike) -> "Evidence":
+        """Ready to score many series of readings, one for each of `patterns`, with `of`."""
+        patterns = as_pattern_set(patterns)
+        rows = np.arange(len(patterns))
+        return cls(ReadingModel(patterns, rows, rows))
+
+    def of(self, readings: ArrayLike) -> float:
+        """For a reading per row of the series. NaN and a short series are allowed."""
+        values = np.asarray(readings, dtype=float)
+        rows = self._model.rows
+        values = np.append(values, np.nan)[rows.clip(max=len(values))]
+        good = np.isfinite(values)
+        if good.sum() < FEWEST_READINGS:
+            return 0.0
+        return float(self._score(np.where(good, values, np.median(values[good]))[:, None])[0])
+
+    def _score(self, columns: np.ndarray) -> np.ndarray:
+        unrelated = fit(self._unrelated, columns, self._model.trends())
+        return self._model.fit(columns).log_likelihood - unrelated.log_likelihood
+
+    def is_clear(self, values: np.ndarray) -> bool:
+        """For finite readings at the model's rows."""
+        # A few wild readings must not hide that the others fit.
+        centre = np.median(values)
+        reach = 6 * np.quantile(np.abs(values - centre), 0.75) or np.inf
+        tamed = np.where(np.abs(values - centre) > reach, centre, values)
+        return bool(self._score(np.column_stack([values, tamed])).max() > CLEAR)
+
+    @property
+    def is_decisive(self) -> bool:
+        """Whether these patterns would give a noisy ordinary image plenty of evidence."""
+
+        def information(variances: np.ndarray, counts: np.ndarray) -> float:
+            return -float(counts @ np.log((variances + 0.3) / 1.3)) / 2
+
+        ours, theirs = self._model.covariance, self._unrelated
+        expected = information(ours.variances, ours.counts)
+        return expected - information(theirs.variances, theirs.counts) > _EXPECTED
+
+
+def shows_points(series: Series, model: ReadingModel) -> bool:
+    """Whether the correlation image has a peak beyond chance; the model is blind to lone points."""
+    values = series.values[model.rows]
+    centred = values - values.mean()
+    image = model.patterns.adjoint(np.bincount(model.shown, centred, len(model.patterns)))
+    sample = model.patterns.take(model.shown[:: -(-len(model) // 16)])
+    copies = len(model) / len(np.unique(model.shown // (1 + model.patterns.pairs)))
+    chance = np.linalg.norm(centred) * sample.std() * np.sqrt(copies)
+    return bool(np.abs(image).max() > chance * (np.sqrt(2 * np.log(image.size)) + 1.3))
+
+
+def mismatch_finding(suggestion: Suggestion | None) -> Finding:
+    if suggestion:
+        return Finding("mismatch", f"The readings do not follow this order. {suggestion.message}")
+    return Finding(
+        "mismatch",
+        "The readings fit these patterns no better than random numbers would, at any lag. Check "
+        "the family, size, seed and order, and that the patterns reach the object and its light "
+        "the detector.",
+    )
+
+
+def suggest_order(series: Series, model: ReadingModel) -> Suggestion | None:
+    """A Hadamard order under which the readings are far more likely."""
+    given = model.patterns
+    if not isinstance(given, TransformPatterns) or given.family not in HADAMARD_FAMILIES:
+        return None
+    values = series.values[model.rows]
+    # Ranks tame the few huge coefficients that would otherwise decide alone.
+    trends = model.trends()
+    centred = values - trends @ np.linalg.lstsq(trends, values)[0]
+    centred -= np.median(centred)
+    reach = 4 * np.quantile(np.abs(centred), 0.9)
+    columns = centred.clip(-reach, reach)[:, None]
+    scores = {}
+    for family in HADAMARD_FAMILIES:
+        other = make_patterns(family, given.image_shape, len(given), pairs=given.pairs)
+        assert isinstance(other, TransformPatterns)
+        scores[family] = fit(wave_covariance(other, model.shown), columns, trends).log_likelihood[0]
+    best = max(scores, key=lambda family: scores[family])
+    margin = max(_ORDER_MARGIN, 0.03 * len(model))
+    if scores[best] < model.fit(columns).log_likelihood[0] + margin:
+        return None
+    return Suggestion(
+        best, f"The {best} order fits them far better; import them again with --patterns {best}."
+    )
