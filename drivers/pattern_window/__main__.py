@@ -1,0 +1,32 @@
+"""The pattern window's process: requests come on standard input, replies go to standard output."""
+
+import os
+import signal
+import sys
+import threading
+
+from PySide6.QtGui import QGuiApplication
+from wakepy import keep
+
+from .server import Server
+
+
+def main() -> None:
+    # Ctrl+C reaches this process too, but the parent must put the light out before the window goes.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # Graphics drivers print to standard output, so replies get a descriptor of their own.
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    application = QGuiApplication(sys.argv)
+    application.setQuitOnLastWindowClosed(False)
+    server = Server(application, replies)
+    threading.Thread(target=server.listen, args=[requests], daemon=True).start()
+    if application.platformName() == "offscreen":
+        application.exec()
+    else:
+        with keep.presenting(on_fail="pass"):
+            application.exec()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,103 @@
+"""The pattern window as drivers use it: choose a screen, cover it, and show frames."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from ..errors import InstrumentError
+from ..projectors.mosaic import Mosaic
+from ..projectors.retry import retrying
+from .process import ScreenFault, WindowProcess
+
+WHITE = 0xFFFFFF
+
+
+class ScreenInfo(NamedTuple):
+    """A screen, measured in its own pixels."""
+
+    name: str
+    rows: int
+    columns: int
+    refresh_rate: float
+    primary: bool
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.columns} x {self.rows}{', main' if self.primary else ''})"
+
+
+def choose_screen(
+    screens: list[ScreenInfo], name: str | None, shape: tuple[int, int] | None = None
+) -> ScreenInfo:
+    """The screen of that name; without a name, the only one of that shape or besides the main."""
+    listed = ", ".join(map(str, screens))
+    if name:
+        screens = [screen for screen in screens if screen.name == name]
+        if not screens:
+            raise InstrumentError(
+                f"There is no screen {name!r}; check its cable, or choose from {listed}."
+            )
+    elif not shape:
+        screens = [screen for screen in screens if not screen.primary]
+    screens = [screen for screen in screens if shape in (None, (screen.rows, screen.columns))]
+    if len(screens) > 1:
+        raise InstrumentError(f"Several screens fit; set screen to one of {listed}.")
+    if not screens:
+        resolution = f" at {shape[1]} x {shape[0]}" if shape else ""
+        raise InstrumentError(
+            f"The projector is not among the screens ({listed}); connect its video cable and "
+            f"extend the desktop onto it{resolution}."
+        )
+    return screens[0]
+
+
+class PatternWindow:
+    """Frames are mosaics of 0xRRGGBB words, as large as the screen."""
+
+    def __init__(self) -> None:
+        self.synchronised = False
+        """True if each frame waits for the screen's refresh."""
+        self._child: WindowProcess | None = None
+        self._cover: dict[str, Any] | None = None
+
+    def screens(self) -> list[ScreenInfo]:
+        reply, _ = retrying(lambda: self._ask({"do": "list"}))
+        return [ScreenInfo(*screen) for screen in reply["screens"]]
+
+    def cover(self, screen: ScreenInfo, dark: int) -> None:
+        """Fill the screen with the colour `dark`, which is also the window's last frame."""
+        request = {"do": "cover", "screen": screen, "dark": dark}
+        self.synchronised = retrying(lambda: self._ask(request))[0]["synchronised"]
+        self._cover = request
+
+    def present(self, frames: Sequence[Mosaic]) -> list[float]:
+        """Show one frame per refresh. Returns the times at which they were swapped.
+
+        Raises ReadingFailed if the process hung or crashed; the next call starts another.
+        """
+        return self._ask({"do": "present"}, frames)[0]["times"]
+
+    def close(self) -> None:
+        self._cover = None
+        self._stop()
+
+    def _start(self) -> WindowProcess:
+        return WindowProcess()
+
+    def _stop(self) -> None:
+        child, self._child = self._child, None
+        if child:
+            child.stop()
+
+    def _ask(
+        self, request: dict[str, Any], frames: Sequence[Mosaic] = ()
+    ) -> tuple[dict[str, Any], list[Mosaic]]:
+        try:
+            if self._child is None:
+                self._child = self._start()
+                if self._cover:
+                    self._child.exchange(self._cover)
+            return self._child.exchange(request, frames)
+        except ScreenFault:
+            raise
+        except BaseException:
+            self._stop()  # An interrupted exchange would leave its reply for the next request.
+            raise

@@ -1,0 +1,134 @@
+"""Answers the parent's requests, and notices when the screen is no longer ours."""
+
+import time
+from collections import Counter
+from typing import IO, Any
+
+from PySide6.QtCore import QObject, Signal, Slot
+from PySide6.QtGui import QGuiApplication, QScreen
+
+from ..projectors.mosaic import Mosaic
+from .messages import receive, send
+from .window import Window, make_window, pixel_shape
+
+_EXPOSE_TIMEOUT = 10.0
+
+
+class Server(QObject):
+    _requested = Signal(object)
+    _orphaned = Signal()
+
+    def __init__(self, application: QGuiApplication, replies: IO[bytes]) -> None:
+        super().__init__()
+        self._application = application
+        self._replies = replies
+        self._window: Window | None = None
+        self._screen: QScreen | None = None
+        self._dark = Mosaic.uniform(0, (1, 1))
+        self._requested.connect(self._answer)
+        self._orphaned.connect(self._finish)
+        application.screenRemoved.connect(self._leave_screen)
+
+    def listen(self, requests: IO[bytes]) -> None:
+        """Runs on its own thread until the parent closes the pipe or dies."""
+        try:
+            while True:
+                self._requested.emit(receive(requests))
+        except (EOFError, OSError):
+            self._orphaned.emit()
+
+    @Slot(object)
+    def _answer(self, request: tuple[dict[str, Any], list[Mosaic]]) -> None:
+        message, frames = request
+        reply: dict[str, Any] = {}
+        drawn: list[Mosaic] = []
+        try:
+            match message["do"]:
+                case "list":
+                    reply["screens"] = self._list()
+                case "cover":
+                    reply["synchronised"] = self._cover(message["screen"], message["dark"])
+                case "present":
+                    reply["times"], drawn = self._present(frames, message.get("read_back", False))
+                case "unplug":  # Emulated benches have no cable to pull.
+                    self._application.screenRemoved.emit(self._screen)
+        except Exception as error:
+            reply["error"] = str(error)
+        try:
+            send(self._replies, reply, drawn)
+        except OSError:
+            self._finish()
+
+    def _screens(self) -> dict[str, QScreen]:
+        """Screens by name. Windows gives two monitors of one model the same name."""
+        seen: Counter[str] = Counter()
+        screens = {}
+        for screen in sorted(self._application.screens(), key=lambda s: s.geometry().getRect()):
+            name = screen.name() or "screen"
+            seen[name] += 1
+            screens[name if seen[name] == 1 else f"{name} #{seen[name]}"] = screen
+        return screens
+
+    def _list(self) -> list[tuple[str, int, int, float, bool]]:
+        primary = self._application.primaryScreen()
+        return [
+            (name, *pixel_shape(screen), screen.refreshRate(), screen == primary)
+            for name, screen in self._screens().items()
+        ]
+
+    def _cover(self, screen: list[Any], dark: int) -> bool:
+        name, rows, columns, *_ = screen
+        self._screen = self._screens().get(name)
+        if self._screen is None:
+            raise OSError(f"The screen {name} has gone; check its cable and power.")
+        self._dark = Mosaic.uniform(dark, (rows, columns))
+        self._window = make_window(self._screen, self._dark)
+        self._window.showFullScreen()
+        deadline = time.monotonic() + _EXPOSE_TIMEOUT
+        while self._fault() and time.monotonic() < deadline:
+            self._application.processEvents()
+            time.sleep(0.002)
+        self._present([self._dark], read_back=False)
+        return self._window.synchronised
+
+    def _present(self, frames: list[Mosaic], read_back: bool) -> tuple[list[float], list[Mosaic]]:
+        times, drawn = [], []
+        for frame in frames:
+            if fault := self._fault():
+                raise OSError(fault)
+            assert self._window
+            self._window.present(frame)
+            times.append(time.perf_counter())
+            if read_back:
+                drawn.append(self._window.drawn())
+        return times, drawn
+
+    def _fault(self) -> str:
+        window, screen = self._window, self._screen
+        if window is None or screen is None:
+            return "The projector's screen has gone; check its video cable and power."
+        if pixel_shape(screen) != self._dark.shape:
+            return "The projector's screen changed its resolution; connect the bench again."
+        if not window.isExposed():
+            return "The pattern window was closed or hidden; connect the bench again."
+        if window.screen() != screen or window.geometry() != screen.geometry():
+            return (
+                "The pattern window does not fill the projector's screen; remove any panel or "
+                "window rule from that screen, then connect the bench again."
+            )
+        return ""
+
+    @Slot(QScreen)
+    def _leave_screen(self, screen: QScreen) -> None:
+        """The system would move the window, and its flashing, onto the user's own screen."""
+        if self._window and screen == self._screen:
+            self._window.hide()
+            self._screen = None
+
+    @Slot()
+    def _finish(self) -> None:
+        try:
+            if not self._fault():
+                self._present([self._dark], read_back=False)
+        finally:
+            self._application.exit()

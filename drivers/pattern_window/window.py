@@ -1,0 +1,125 @@
+"""Draws mosaics on one screen, pixel for pixel."""
+
+import numpy as np
+from PySide6.QtCore import QRect, Qt
+from PySide6.QtGui import (
+    QBackingStore,
+    QExposeEvent,
+    QGuiApplication,
+    QImage,
+    QKeyEvent,
+    QOpenGLContext,
+    QPaintDevice,
+    QPainter,
+    QScreen,
+    QSurface,
+    QWindow,
+)
+
+from ..projectors.mosaic import Mosaic
+
+_OPAQUE = np.uint32(0xFF000000)
+_GL_DITHER = 0x0BD0
+_GL_COLOR_BUFFER_BIT = 0x4000
+
+
+def pixel_shape(screen: QScreen) -> tuple[int, int]:
+    size = screen.size() * screen.devicePixelRatio()
+    return size.height(), size.width()
+
+
+def make_window(screen: QScreen, frame: Mosaic) -> "Window":
+    """OpenGL is the only way to wait for the swap, so it is used wherever it exists."""
+    context = QOpenGLContext()
+    context.setScreen(screen)
+    if QGuiApplication.platformName() != "offscreen" and context.create():
+        return _OpenGlWindow(screen, frame, context)
+    return _RasterWindow(screen, frame)
+
+
+class Window(QWindow):
+    synchronised = False
+
+    def __init__(self, screen: QScreen, frame: Mosaic) -> None:
+        super().__init__(screen)
+        self.frame = frame
+        flags = Qt.WindowType.FramelessWindowHint | Qt.WindowType.WindowStaysOnTopHint
+        # On the main screen the window hides everything else, so it must hear Escape.
+        if screen != QGuiApplication.primaryScreen():
+            flags |= Qt.WindowType.WindowDoesNotAcceptFocus
+        self.setFlags(flags)
+        self.setTitle("ghostbench patterns")
+        self.setCursor(Qt.CursorShape.BlankCursor)
+        self.setGeometry(screen.geometry())
+
+    def present(self, frame: Mosaic) -> None:
+        self.frame = frame
+        self._swap()
+
+    def drawn(self) -> Mosaic:
+        """What is on the screen, read back from it."""
+        grabbed = self.screen().grabWindow(self.winId()).toImage()
+        image = grabbed.convertToFormat(QImage.Format.Format_RGB32)
+        pixels = np.frombuffer(image.constBits(), np.uint32).reshape(image.height(), -1)
+        mosaic = Mosaic.from_pixels(pixels)
+        return mosaic.with_cells(mosaic.cells & ~_OPAQUE)
+
+    def exposeEvent(self, event: QExposeEvent, /) -> None:
+        if self.isExposed():
+            self._swap()
+
+    def keyPressEvent(self, event: QKeyEvent, /) -> None:
+        if event.key() == Qt.Key.Key_Escape:
+            self.hide()
+
+    def _swap(self) -> None:
+        raise NotImplementedError
+
+    def _paint(self, device: QPaintDevice) -> None:
+        """Stretch only single lines, and only downwards, so that no rounding can move an edge."""
+        lines = self.frame.with_cells(self.frame.cells | _OPAQUE).lines()
+        count, width = lines.shape
+        image = QImage(lines.data, width, count, QImage.Format.Format_RGB32)
+        with QPainter(device) as painter:
+            painter.scale(1 / device.devicePixelRatioF(), 1 / device.devicePixelRatioF())
+            top = 0
+            for line, height in enumerate(self.frame.heights.tolist()):
+                painter.drawImage(QRect(0, top, width, height), image, QRect(0, line, width, 1))
+                top += height
+
+
+class _RasterWindow(Window):
+    def __init__(self, screen: QScreen, frame: Mosaic) -> None:
+        super().__init__(screen, frame)
+        self._store = QBackingStore(self)
+
+    def _swap(self) -> None:
+        area = QRect(0, 0, self.width(), self.height())
+        if self._store.size() != self.size():
+            self._store.resize(self.size())
+        self._store.beginPaint(area)
+        self._paint(self._store.paintDevice())
+        self._store.endPaint()
+        self._store.flush(area)
+
+
+class _OpenGlWindow(Window):
+    synchronised = True
+
+    def __init__(self, screen: QScreen, frame: Mosaic, context: QOpenGLContext) -> None:
+        super().__init__(screen, frame)
+        self._context = context
+        self.setSurfaceType(QSurface.SurfaceType.OpenGLSurface)
+
+    def _swap(self) -> None:
+        from PySide6.QtOpenGL import QOpenGLPaintDevice
+
+        if not self._context.makeCurrent(self):
+            raise OSError("The pattern window lost its OpenGL context; connect the bench again.")
+        gl = self._context.functions()
+        gl.glDisable(_GL_DITHER)
+        self._paint(QOpenGLPaintDevice(self.size() * self.devicePixelRatio()))
+        self._context.swapBuffers(self)
+        # Drivers only queue a swap. Work on the next buffer cannot finish until it has happened.
+        gl.glClear(_GL_COLOR_BUFFER_BIT)
+        gl.glFinish()
