@@ -1,0 +1,65 @@
+import sys
+
+import pytest
+
+from ghostbench.drivers.errors import InstrumentError
+from ghostbench.drivers.projectors.alp import Alp, AlpSettings
+
+
+@pytest.mark.parametrize("shape", [(768, 1024), (1080, 1920), (1600, 2560)])
+def test_batches_play_in_order_in_either_data_format(rig, shape, capsys):
+    bench = rig("alp")
+    bench.emulator.shape = shape
+    bench.start()
+    for patterns in (bench.patterns(50), bench.patterns(50)[::-1], bench.patterns(3) / 3):
+        assert bench.projector.load(patterns, 50e-6) == (len(patterns), pytest.approx(50e-6))
+        assert bench.play() == bench.expected(patterns)
+        assert bench.trains[0].width == pytest.approx(40e-6)
+    assert bench.read(patterns[0]) == bench.expected(patterns[0])
+    assert capsys.readouterr().out == ""
+
+
+def test_batches_respect_the_boards_memory_and_speed(rig):
+    bench = rig("alp")
+    bench.emulator.memory = 20
+    bench.start()
+    assert bench.projector.batch_size((8, 12)) == 20
+    assert bench.projector.load(bench.patterns(20), 1e-6)[1] == pytest.approx(44e-6)
+    with pytest.raises(ValueError, match="1 to 20"):
+        bench.projector.load(bench.patterns(21), 1e-3)
+    with pytest.raises(ValueError, match="10 s at most"):
+        bench.projector.load(bench.patterns(2), 11)
+
+
+@pytest.mark.parametrize("after", range(32))
+def test_a_fault_at_any_call_leaves_the_board_free_for_the_next_run(rig, after):
+    bench = rig("alp")
+    patterns = bench.patterns(3)
+    bench.emulator.faults.inject("timeout", after=after)
+    bench.start().projector.load(patterns, 1e-3)
+    bench.emulator.faults.clear()
+    assert bench.play() == bench.expected(patterns)
+    bench.projector.close()
+
+    bench.emulator.faults.inject("timeout", after=after, times=1000)
+    with pytest.raises(InstrumentError):
+        while bench.start():
+            bench.projector.load(patterns, 1e-3)
+    bench.projector.close()
+    assert bench.emulator.faults.handles == 0
+
+
+def test_a_board_in_use_is_named_and_left_to_its_owner(rig):
+    bench = rig("alp").start()
+    with pytest.raises(InstrumentError, match="held by another program"):
+        Alp(AlpSettings(), bench.emulator.load).open()
+    (pattern,) = bench.patterns(1)
+    assert bench.read(pattern) == bench.expected(pattern)
+
+
+def test_missing_software_gets_its_remedy(tmp_path, monkeypatch):
+    with pytest.raises(InstrumentError, match="library cannot be loaded"):
+        Alp(AlpSettings(library_folder=tmp_path)).open()
+    monkeypatch.setitem(sys.modules, "ALP4", None)
+    with pytest.raises(InstrumentError, match=r"pip install .*\[alp\]"):
+        Alp(AlpSettings()).open()
