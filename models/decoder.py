@@ -1,4 +1,4 @@
-"""Straight from the readings of one fixed pattern set to the image, and patterns learned with it."""
+"""Straight from the readings of one pattern set to the image, and patterns learned with it."""
 
 from collections.abc import Sequence
 
@@ -27,13 +27,15 @@ class Decoder(BoundNetwork):
             )
             for _ in range(depth)
         )
-        self.exit = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, grid[0] * grid[1]))
+        drawing = nn.Linear(width, grid[0] * grid[1])
+        nn.init.constant_(drawing.bias, -2)  # Objects are mostly dark.
+        self.exit = nn.Sequential(nn.LayerNorm(width), drawing)
 
-    def whiten_for(self, readings: Tensor, floor: float) -> None:
-        """Decorrelate readings like these. Modes weaker than `floor` of the strongest stay weak."""
+    def whiten_for(self, readings: Tensor) -> None:
+        """Decorrelate readings like these, without blowing up their weakest modes."""
         centred = (readings - readings.mean(1, keepdim=True)).cpu().double()
         power, modes = torch.linalg.eigh(centred.T @ centred / len(centred))
-        self.whitener.copy_(modes * (power + floor * power[-1]).rsqrt() @ modes.T)
+        self.whitener.copy_(modes * (power + 1e-3 * power[-1]).rsqrt() @ modes.T)
 
     def forward(self, readings: Tensor, dark_known: Tensor, patterns: Tensor) -> Tensor:
         with torch.autocast(readings.device.type, enabled=False):

@@ -22,16 +22,11 @@ class CorrelationNetwork(BoundNetwork):
             layers += [nn.AvgPool2d(2)] if index < 2 else []
         self.convolutions = nn.Sequential(*layers, nn.Flatten(), nn.Dropout(0.2))
         features, pixels = WIDTHS[-1] * (shape[0] // 4) * (shape[1] // 4), shape[0] * shape[1]
-        self.dense = (
-            nn.Sequential(
-                nn.Linear(features, rank, bias=False),
-                nn.BatchNorm1d(rank),
-                nn.Linear(rank, pixels),
-                nn.Sigmoid(),
-            )
-            if rank
-            else nn.Linear(features, pixels)
-        )
+        self.dense = nn.Linear(rank or features, pixels)
+        if rank:
+            nn.init.constant_(self.dense.bias, -2)  # Objects are mostly dark.
+            reduce = nn.Linear(features, rank, bias=False)
+            self.dense = nn.Sequential(reduce, nn.BatchNorm1d(rank), self.dense, nn.Sigmoid())
 
     def forward(self, readings: Tensor, dark_known: Tensor, patterns: Tensor) -> Tensor:
         with torch.autocast(readings.device.type, enabled=False):

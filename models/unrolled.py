@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 STRIDE = 8
-_SUMMARY = 12
+SUMMARY = 13
 _MEMORY = 48
 _PLANES = 3
 
@@ -21,13 +21,9 @@ class DataStep(Protocol):
         """A linear estimate, with a spread near 1."""
         ...
 
-    def residual(self, images: Tensor) -> tuple[Tensor, Tensor]:
-        """What the images leave unexplained, and 12 numbers that sum up it and the patterns."""
-        ...
-
-    def corrections(self, residual: Tensor, caution: Tensor) -> tuple[Tensor, Tensor]:
-        """A smooth and a sharp correction. `caution` (batch, 2) is the logarithm of the factor
-        by which each multiplies the noise variance."""
+    def correct(self, images: Tensor, caution: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """A smooth and a sharp correction toward the readings, and SUMMARY numbers about them and
+        the patterns. `caution` (batch,) is the logarithm of a factor on the noise variance."""
         ...
 
 
@@ -59,9 +55,12 @@ class Unrolled(nn.Module):
         images = []
         for stage in self.stages:
             assert isinstance(stage, _Stage)
-            residual, summary = data.residual(image)
-            memory, caution = stage.judge(summary, level.flatten(1), features, memory)
-            smooth, sharp = data.corrections(residual, caution)
+            with torch.autocast(image.device.type, enabled=False):
+                seen = features.mean((-2, -1), dtype=torch.float32)
+                known = torch.cat([level.flatten(1).asinh(), seen, memory], 1)
+                caution = 9 * (0.1 * stage.caution(known)[:, 0]).tanh()
+                smooth, sharp, summary = data.correct(image, caution)
+                memory = memory + stage.think(torch.cat([summary, known], 1))
             image = image + smooth
             change, features = stage(padded([image - level, 2 * smooth, sharp]), features, memory)
             image = image + change[..., :rows, :columns]
@@ -78,8 +77,10 @@ class _Stage(nn.Module):
 
     def __init__(self, fine: int, middle: int, coarse: int) -> None:
         super().__init__()
+        # The noise level is only ever estimated, so each stage decides how far to trust the data.
+        self.caution = nn.Linear(1 + fine + _MEMORY, 1)
         self.think = nn.Sequential(
-            nn.Linear(_SUMMARY + 1 + fine + _MEMORY, 96), nn.SiLU(), nn.Linear(96, _MEMORY + 2)
+            nn.Linear(SUMMARY + 1 + fine + _MEMORY, 96), nn.SiLU(), nn.Linear(96, _MEMORY)
         )
         self.advise = nn.Linear(_MEMORY, fine + middle)
         self.widths = [fine, middle]
@@ -93,15 +94,6 @@ class _Stage(nn.Module):
         self.from_middle = nn.ConvTranspose2d(middle, fine, 2, stride=2)
         self.exit = nn.Conv2d(fine, 4, 1)
         nn.init.zeros_(self.exit.weight)
-
-    def judge(
-        self, summary: Tensor, level: Tensor, features: Tensor, memory: Tensor
-    ) -> tuple[Tensor, Tensor]:
-        """Decide how far to trust the readings: the network is never told the noise level."""
-        seen = features.mean((-2, -1), dtype=torch.float32)
-        with torch.autocast(summary.device.type, enabled=False):
-            thought = self.think(torch.cat([summary, level.asinh(), seen, memory], 1))
-        return memory + thought[:, 2:], 10 * (0.3 * thought[:, :2]).tanh()
 
     def forward(self, planes: Tensor, features: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
         fine_advice, middle_advice = self.advise(memory)[..., None, None].split(self.widths, 1)

@@ -48,3 +48,11 @@ def load_network(path: str | Path) -> nn.Module:
             f"The weights in {path} do not fit its card; copy or train the file again."
         ) from None
     return network.eval()
+
+
+def channels_last(network: nn.Module) -> nn.Module:
+    """Lay out the convolutions' weights in the order that runs fastest, on a CPU and a GPU."""
+    for weight in network.parameters():
+        if weight.ndim == 4:
+            weight.data = weight.data.contiguous(memory_format=torch.channels_last)
+    return network

@@ -1,1 +1,17 @@
-"""Scenes to learn from, and the training and scoring of networks."""
+"""Generates scenes, trains and scores networks. Importing this package does not load torch."""
+
+from .plan import TrainingPlan
+from .presets import PRESETS
+from .process import TrainingProcess
+from .report import Report
+from .session import can_resume, resume, train
+
+__all__ = [
+    "PRESETS",
+    "Report",
+    "TrainingPlan",
+    "TrainingProcess",
+    "can_resume",
+    "resume",
+    "train",
+]

@@ -91,7 +91,10 @@ def _drawing(shape: Shape, rng: Generator, oversampling: int, grey: bool) -> np.
     odds = rng.dirichlet([0.3, 0.25, 0.25, 0.12, 0.08])
     for index in range(int(_log_uniform(rng, 1, 14 if grey else 6))):
         tone = int(rng.integers(256)) if grey else 255 * (index == 0 or rng.random() < 0.8)
-        painters[rng.choice(len(painters), p=odds)](canvas, rng, tone)
+        painter = painters[rng.choice(len(painters), p=odds)]
+        painter(canvas, rng, tone)
+        if painter is _text and rng.random() < 0.7:
+            break  # Writing is seldom drawn over.
     return np.asarray(canvas.reduce(oversampling), np.float32) / 255
 
 

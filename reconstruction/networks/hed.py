@@ -1,0 +1,24 @@
+"""HED on a reconstructed image or a picture."""
+
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from .loading import loaded
+
+MOST_PIXELS = 2048 * 2048
+
+
+def find_edges(image: np.ndarray, path: Path) -> np.ndarray:
+    if image.size > MOST_PIXELS:
+        raise ValueError(
+            f"hed takes up to {MOST_PIXELS:,} pixels, not {image.size:,}; shrink the image or "
+            "use sobel."
+        )
+    span = np.ptp(image)
+    if span <= 1e-6 * np.abs(image).max():
+        return np.zeros(image.shape)
+    scaled = torch.from_numpy(np.ascontiguousarray((image - image.min()) / span, np.float32))
+    with torch.inference_mode():
+        return loaded(path)(scaled[None, None])[0, 0].numpy().astype(float)

@@ -1,0 +1,145 @@
+"""The training loop: step, validate, report, save."""
+
+import math
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import torch
+
+from ..models.weights import serialize
+from ..storage.files import atomic_write
+from .checkpoint import Checkpoint, Standing, write_checkpoint
+from .hardware import Hardware, open_hardware
+from .plan import DEFAULT_MINUTES, TrainingPlan
+from .report import Losses, Report
+from .session import Listener, checkpoint_path
+from .setup import prepare
+from .stepper import Stepper
+
+_VALIDATIONS = 25
+_SECONDS_BETWEEN_REPORTS = 0.2
+_SECONDS_BETWEEN_SAVES = 60
+
+
+def run(
+    plan: TrainingPlan, out: Path, listener: Listener | None, checkpoint: Checkpoint | None
+) -> Report:
+    with open_hardware(plan.device) as hardware:
+        return _Training(plan, out, hardware, listener, checkpoint).run()
+
+
+class _Training:
+    def __init__(
+        self,
+        plan: TrainingPlan,
+        out: Path,
+        hardware: Hardware,
+        listener: Listener | None,
+        checkpoint: Checkpoint | None,
+    ) -> None:
+        self.plan, self.out, self.hardware = plan, out, hardware
+        self.leads = hardware.rank == 0
+        self.listener = listener if self.leads else None
+        self.report = Report()
+        self.task, self.card = prepare(
+            plan,
+            hardware.device,
+            checkpoint.card if checkpoint else None,
+            lambda done, total: self._tell(message=f"Preparing data: {done:,} of {total:,}"),
+        )
+        self.stepper = Stepper(self.task, plan, hardware)
+        self.standing = checkpoint.standing if checkpoint else Standing()
+        if checkpoint:
+            checkpoint.restore(self.task, self.stepper.optimizer)
+        self.unsaved_weights: bytes | None = None
+        self.losses: list[float] = []
+        torch.manual_seed(hash((len(self.card.training), self.standing.step, hardware.rank)))
+
+    def run(self) -> Report:
+        self._validate()
+        self._save()
+        try:
+            self._train()
+        finally:
+            if self.losses:
+                self._validate()
+            self._save()
+        if self.leads:
+            checkpoint_path(self.out).unlink()
+        return replace(self.report, message="Finished", fraction=1.0, seconds_left=0.0)
+
+    def _train(self) -> None:
+        standing, plan = self.standing, self.plan
+        # A GPU is given several steps at a time, because reading a loss makes Python wait for it.
+        stride = 1 if self.hardware.device.type == "cpu" else 10
+        began = time.monotonic() - standing.seconds
+        validated, saved, told = self._fraction(), standing.seconds, -math.inf
+        while (fraction := self.hardware.agreed(self._fraction())) < 1:
+            if standing.seconds - told >= _SECONDS_BETWEEN_REPORTS:
+                told = standing.seconds
+                left = standing.seconds * (1 - fraction) / fraction if fraction else None
+                message = f"Training on {self.hardware.name}"
+                self._tell(message=message, fraction=fraction, seconds_left=left)
+            self.stepper.set_rate(fraction)
+            last = min(standing.step + stride, plan.steps or math.inf)
+            losses = [self.stepper.step(number) for number in range(standing.step, int(last))]
+            self.losses.append(torch.stack(losses).nanmean().item())
+            standing.step, standing.seconds = int(last), time.monotonic() - began
+            save = standing.seconds - saved > _SECONDS_BETWEEN_SAVES
+            if save or (fraction - validated >= 1 / _VALIDATIONS and len(self.losses) >= 5):
+                validated = fraction
+                self._validate()
+            if save:
+                saved = standing.seconds
+                self._save()
+
+    def _fraction(self) -> float:
+        if self.plan.steps:
+            return self.standing.step / self.plan.steps
+        return self.standing.seconds / (60 * (self.plan.minutes or DEFAULT_MINUTES))
+
+    def _validate(self) -> None:
+        standing = self.standing
+        with torch.no_grad():
+            loss, pictures = self.task.eval().validate()
+        self.task.train()
+        if self.losses or not standing.history:
+            mean = sum(self.losses) / len(self.losses) if self.losses else math.nan
+            standing.history.append(Losses(standing.step, mean, loss))
+        self.losses = []
+        if loss < standing.best:
+            standing.best = loss
+            card = replace(self.card, training=[*self.card.training, self._record()])
+            self.unsaved_weights = serialize(self.task.network, card, self.task.bound_patterns())
+        shown = pictures.clamp(0, 1).cpu().numpy()
+        self.report = replace(self.report, history=tuple(standing.history), pictures=shown)
+
+    def _record(self) -> dict[str, object]:
+        """This training's entry on the card. Files go by name: cards are passed around."""
+        given = self.plan.model_dump(exclude_defaults=True, exclude={"download", "device"})
+        return {
+            "plan": {key: v.name if isinstance(v, Path) else v for key, v in given.items()},
+            "data": self.task.data_summary,
+            "steps": self.standing.step,
+            "batch": self.task.batch * self.hardware.processes,
+            "seconds": round(self.standing.seconds),
+            "device": self.hardware.name,
+            "processes": self.hardware.processes,
+            "validation_loss": self.standing.best,
+        }
+
+    def _save(self) -> None:
+        if not self.leads:
+            return
+        if self.unsaved_weights:
+            with atomic_write(self.out, force=True) as temporary:
+                temporary.write_bytes(self.unsaved_weights)
+            self.unsaved_weights = None
+        state = (self.plan, self.card, self.standing, self.task, self.stepper.optimizer)
+        write_checkpoint(checkpoint_path(self.out), *state)
+
+    def _tell(self, **changes: object) -> None:
+        self.report = replace(self.report, **changes)
+        if self.listener:
+            self.listener(self.report)

@@ -1,0 +1,88 @@
+"""Scans of known objects, from an exported dataset or a folder of runs."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ..reconstruction.patterns import PatternSet
+from ..storage.datasets import open_dataset
+from ..storage.image_folder import list_files
+from ..storage.run_file import load_run
+from .objects import held_out
+from .plan import TrainingPlan
+from .workers import Progress
+
+_NO_TRUTH = "collect scans of known objects with `ghostbench collect`"
+
+
+@dataclass(frozen=True)
+class Measured:
+    """Readings are complete, less their dark level, and in the unit of the truth."""
+
+    patterns: PatternSet
+    readings: np.ndarray
+    dark_known: np.ndarray
+    truth: np.ndarray
+    validating: np.ndarray
+
+    @property
+    def summary(self) -> str:
+        return f"{np.sum(~self.validating):,} scans of known objects"
+
+
+def load_measured(plan: TrainingPlan, progress: Progress) -> Measured:
+    source = Path(plan.source or "")
+    patterns, readings, dark, truth, objects, validating = (
+        _from_dataset(source) if plan.data == "dataset" else _from_runs(source, progress)
+    )
+    if validating.all() or not validating.any():
+        # All scans of one object stay on one side.
+        names, of_sample = np.unique(objects, return_inverse=True)
+        validating = held_out(len(names), 512)[of_sample]
+    ideal = patterns.forward(truth)
+    readings = np.array(
+        [_in_truth_units(*scan) for scan in zip(readings, dark, ideal, strict=True)]
+    )
+    return Measured(patterns, readings, np.isfinite(dark), truth.astype(np.float32), validating)
+
+
+def _in_truth_units(readings: np.ndarray, dark: float, ideal: np.ndarray) -> np.ndarray:
+    """Divide out the bench's gain. A missing reading takes the value that the truth implies."""
+    seen, known = np.isfinite(readings), np.isfinite(dark)
+    design = ideal[:, None] if known else np.c_[ideal, np.ones_like(ideal)]
+    lit = readings.astype(float) - (dark if known else 0)
+    gain, *offset = np.linalg.lstsq(design[seen], lit[seen])[0]
+    return np.where(seen, (lit - sum(offset)) / (gain or 1), ideal).astype(np.float32)
+
+
+def _from_dataset(path: Path) -> tuple[PatternSet, *tuple[np.ndarray, ...]]:
+    with open_dataset(path) as dataset:
+        split = dataset.read("split")
+        usable = (split != "test") & ("truth" in dataset.columns and dataset.read("has_truth"))
+        if not usable.any():
+            raise ValueError(f"{path} has no training samples with a truth; {_NO_TRUTH}.")
+        columns = (dataset.read(name)[usable] for name in ("readings", "dark", "truth", "object"))
+        return dataset.patterns, *columns, split[usable] == "validation"
+
+
+def _from_runs(folder: Path, progress: Progress) -> tuple[PatternSet, *tuple[np.ndarray, ...]]:
+    paths = list_files(folder, (".h5",), recursive=False)
+    patterns, scans = None, []
+    for done, path in enumerate(paths, 1):
+        run = load_run(path)
+        progress(done, len(paths))
+        if run.truth is None:
+            continue
+        patterns = patterns or run.planned_patterns
+        if run.planned_patterns.checksum != patterns.checksum:
+            raise ValueError(
+                f"{path} has other patterns than the runs before it; keep one set in the folder."
+            )
+        readings = np.full(len(patterns), np.nan)
+        readings[: len(run.readings)] = run.readings
+        dark = np.nan if run.dark is None else run.dark
+        scans.append((readings, dark, run.truth, run.object_id or run.label or path.stem, False))
+    if patterns is None:
+        raise ValueError(f"{folder} is not a folder of runs with a truth; {_NO_TRUTH}.")
+    return patterns, *(np.array(column) for column in zip(*scans, strict=True))

@@ -1,0 +1,24 @@
+"""How a training stands."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    import numpy as np
+
+
+class Losses(NamedTuple):
+    step: int
+    training: float
+    """NaN before the first step."""
+    validation: float
+
+
+@dataclass(frozen=True)
+class Report:
+    message: str = "Starting"
+    fraction: float = 0.0
+    seconds_left: float | None = None
+    history: tuple[Losses, ...] = ()
+    pictures: "np.ndarray | None" = None
+    """Validation objects as (objects, 2, rows, columns) in 0..1: the truth, then the output."""

@@ -1,0 +1,55 @@
+"""Start or resume a training in this process."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from ..storage.files import check_free
+from .plan import TrainingPlan
+from .report import Report
+
+Listener = Callable[[Report], None]
+SUFFIX = ".safetensors"
+
+
+def checkpoint_path(out: str | Path) -> Path:
+    return Path(out).with_suffix(".checkpoint")
+
+
+def can_resume(out: str | Path) -> bool:
+    return checkpoint_path(out).is_file()
+
+
+def check_output(out: str | Path, force: bool = False) -> None:
+    if Path(out).suffix != SUFFIX:
+        raise ValueError(f"Weights cannot be saved as {out}; end the name in {SUFFIX}.")
+    if can_resume(out) and not force:
+        raise FileExistsError(
+            f"{out} has an unfinished training; resume it, choose another name or use --force."
+        )
+    check_free(Path(out), force)
+
+
+def train(
+    plan: TrainingPlan, out: str | Path, listener: Listener | None = None, force: bool = False
+) -> Report:
+    """Train, and keep the weights that do best on the validation data in `out`.
+
+    `listener` hears a report several times a second. To cancel, let it raise: the weights so far
+    are saved, with a checkpoint beside them for `resume`.
+    """
+    check_output(out, force)
+    from .loop import run
+
+    files = {name: path.absolute() for name, path in plan if isinstance(path, Path)}
+    return run(plan.replace(**files), Path(out), listener, None)
+
+
+def resume(out: str | Path, listener: Listener | None = None) -> Report:
+    """Carry on with the cancelled or killed training whose weights go to `out`."""
+    if not can_resume(out):
+        raise ValueError(f"{out} has no unfinished training; start a new one, or fine-tune it.")
+    from .checkpoint import read_checkpoint
+    from .loop import run
+
+    checkpoint = read_checkpoint(checkpoint_path(out))
+    return run(checkpoint.plan, Path(out).with_suffix(SUFFIX), listener, checkpoint)

@@ -1,0 +1,83 @@
+"""From a plan to a network, its card and the task that trains it."""
+
+from importlib import import_module
+from typing import Any
+
+import torch
+
+from ..models.cards import BOUND_NETWORKS, Card, read_card
+from ..models.weights import CLASSES, channels_last, load_network
+from ..reconstruction.networks.library import find_network
+from ..reconstruction.patterns import PatternSet
+from .measured import load_measured
+from .pattern_choice import fixed_patterns
+from .plan import TrainingPlan
+from .tasks import Materials, Task
+from .workers import Progress
+
+MOST_BOUND_READINGS = 4096
+_TASKS = {
+    "hed": ("edges", "EdgeTask"),
+    "unrolled": ("unrolled", "UnrolledTask"),
+    "dnn": ("bound", "BoundTask"),
+    "decoder": ("bound", "BoundTask"),
+}
+_DESCRIPTIONS = {
+    "hed": "Holistically-nested edge detection on a reconstructed image",
+    "unrolled": "Image and edges from any pattern set, by data steps and a learned prior",
+    "dnn": "Image from the correlation image, by four convolutions and a dense layer",
+    "decoder": "Image straight from the readings",
+}
+_EXPECTS = {
+    "scenes": "Any object.",
+    "mnist": "One bright digit on black, centred, about 70 % of the field high.",
+}
+
+
+def prepare(
+    plan: TrainingPlan, device: torch.device, resumed: Card | None, progress: Progress
+) -> tuple[Task, Card]:
+    measured = load_measured(plan, progress) if plan.measured else None
+    patterns = measured.patterns if measured else fixed_patterns(plan)
+    bound = patterns if plan.network in BOUND_NETWORKS else None
+    if bound and not (2 <= len(bound) <= MOST_BOUND_READINGS and min(bound.image_shape) >= 4):
+        raise ValueError(
+            f"{plan.network} takes 2 to {MOST_BOUND_READINGS:,} patterns of 4 x 4 or more, not "
+            f"{bound}; train unrolled instead."
+        )
+    torch.manual_seed(0)
+    if plan.tuning and not resumed:
+        start = find_network(plan.network, bound, plan.start_from, whole=True)
+        card, network = read_card(start), load_network(start)
+    else:
+        card = resumed or _new_card(plan, bound)
+        network = CLASSES[plan.network](**card.architecture)
+    materials = Materials(plan, device, patterns, measured, len(card.training) + 1, progress)
+    module, name = _TASKS[plan.network]
+    task = getattr(import_module(f".tasks.{module}", __package__), name)
+    return task(channels_last(network.to(device)), materials).train(), card
+
+
+def _new_card(plan: TrainingPlan, bound: PatternSet | None) -> Card:
+    return Card(
+        network=plan.network,
+        architecture=_architecture(plan, bound),
+        description=_DESCRIPTIONS[plan.network],
+        expects=_EXPECTS.get(plan.data, "Objects like those it was trained on."),
+        pattern_family="learned" if plan.learns_patterns else bound.family if bound else "",
+        pattern_shape=list(bound.shape) if bound else [],
+    )
+
+
+def _architecture(plan: TrainingPlan, bound: PatternSet | None) -> dict[str, Any]:
+    if bound:
+        sizes = {"count": len(bound), "shape": list(bound.image_shape)}
+        if plan.network == "dnn":
+            return sizes | {"rank": 0 if plan.published else 80}
+        grid = [min(side, 28 if plan.data == "mnist" else 48) for side in bound.image_shape]
+        return sizes | {"grid": grid, "width": 512, "depth": 4}
+    if plan.network == "unrolled":
+        return {"stages": 6, "widths": [32, 64, 96]}
+    if plan.published:
+        return {"widths": [64, 128, 256, 512, 512], "sharp": False, "enlarge": 224}
+    return {"widths": [32, 64, 128, 128, 128]}

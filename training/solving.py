@@ -1,0 +1,36 @@
+"""Reconstructions for HED to learn from. Workers run these, so torch stays out."""
+
+import numpy as np
+
+from ..reconstruction import PatternSet, Reconstructor
+from .pattern_choice import PatternMix
+
+_MOST_STORED = 1024
+
+
+def solve(
+    patterns: PatternSet, readings: np.ndarray, dark_known: np.ndarray, method: str = "tv"
+) -> np.ndarray:
+    solver = Reconstructor(patterns, method)
+    images = [
+        solver.solve(scan, dark=0.0 if known else None)
+        for scan, known in zip(readings, dark_known, strict=True)
+    ]
+    return np.array(images, np.float32)
+
+
+def scan_and_solve(
+    mix: PatternMix,
+    families: dict[str, float],
+    seed: tuple[int, int],
+    objects: np.ndarray,
+    noise: np.ndarray,
+) -> np.ndarray:
+    """Scan the objects with one set from the mix. `noise` is relative to each mean reading."""
+    rng = np.random.default_rng(seed)
+    patterns = mix.draw(rng, mix.shape, families, _MOST_STORED)
+    readings = patterns.forward(objects)
+    size = noise[:, None] * np.abs(readings).mean(1, keepdims=True)
+    readings += size * rng.standard_normal(readings.shape)
+    method = "tval3" if mix.plan.published or rng.random() < 0.06 else "tv"
+    return solve(patterns, readings, rng.random(len(objects)) < 0.85, method)

@@ -1,0 +1,82 @@
+"""What the training loop needs of any network's training."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from ...reconstruction.patterns import PatternSet
+from ..measured import Measured
+from ..objects import load_objects
+from ..plan import TrainingPlan
+from ..scenes import Shape
+from ..variation import ObjectSampler
+from ..workers import Progress
+
+PICTURES = 6
+
+
+@dataclass(frozen=True)
+class Materials:
+    plan: TrainingPlan
+    device: torch.device
+    patterns: PatternSet | None
+    measured: Measured | None
+    seed: int
+    progress: Progress
+
+    def by_device(self, on_cpu: int, on_gpu: int) -> int:
+        return on_cpu if self.device.type == "cpu" else on_gpu
+
+    def sampler(self, shape: Shape, count: int) -> tuple[ObjectSampler, str]:
+        """The plan's objects at this size, and a line for the card."""
+        objects = load_objects(self.plan, shape, count, self.seed, self.progress)
+        return ObjectSampler(objects, shape, self.plan.realistic, self.device), objects.summary
+
+    def tensor(self, array: np.ndarray) -> Tensor:
+        return torch.tensor(array, dtype=torch.float32, device=self.device)
+
+
+class Task(nn.Module):
+    """Calling it draws a batch on the device and returns the loss.
+
+    Each of `variants` is one shape of batch; steps go through the list again and again.
+    """
+
+    network: nn.Module
+    batch: int
+    learning_rate: float
+    data_summary: str
+    variants: Sequence[int] = (0,)
+
+    def validate(self) -> tuple[float, Tensor]:
+        """The loss on the validation data, and pictures as (PICTURES, 2, rows, columns)."""
+        raise NotImplementedError
+
+    def bound_patterns(self) -> np.ndarray | None:
+        return None
+
+
+def full_precision(like: Tensor) -> torch.autocast:
+    """Readings differ by parts in a thousand, which half precision cannot hold."""
+    return torch.autocast(like.device.type, enabled=False)
+
+
+def random_rows(count: int, *tensors: Tensor) -> list[Tensor]:
+    rows = torch.randint(len(tensors[0]), (count,), device=tensors[0].device)
+    return [tensor[rows] for tensor in tensors]
+
+
+def edge_labels(objects: Tensor) -> Tensor:
+    """`scores.true_edges` for a batch, after stretching each object to span 0..1."""
+    low, high = objects.amin((-2, -1), keepdim=True), objects.amax((-2, -1), keepdim=True)
+    padded = functional.pad((objects - low) / (high - low).clamp_min(1e-3), (1,) * 4, "replicate")
+
+    def sobel(image: Tensor) -> Tensor:
+        step = image[..., 2:] - image[..., :-2]
+        return step[..., 2:, :] + 2 * step[..., 1:-1, :] + step[..., :-2, :]
+
+    return (sobel(padded).hypot(sobel(padded.mT).mT) > 2).float()
