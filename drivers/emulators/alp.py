@@ -166,16 +166,17 @@ class AlpEmulator:
         packed = sequence.controls[_DATA_FORMAT] == _PACKED
         row_bytes = (256 if columns == 1920 else columns // 8) if packed else columns
         memory = (ctypes.c_uint8 * (count * rows * row_bytes)).from_address(address)
-        data = np.frombuffer(memory, np.uint8).reshape(count, rows, row_bytes)
+        data = np.frombuffer(memoryview(memory), np.uint8).reshape(count, rows, row_bytes)
         starts = _where_rows_change(data)
-        lines = data[:, starts]
-        states = np.unpackbits(lines, axis=-1, count=columns) if packed else lines >> 7
+        lines = data.take(starts, axis=1)
+        if not packed:
+            lines = np.packbits(lines >> 7, axis=-1)
         sequence.parts = {
             at: part
             for at, part in sequence.parts.items()
             if at + len(part.cells) <= first or at >= first + count
         }
-        sequence.parts[first] = Mosaic.from_lines(states, np.diff(starts, append=rows))
+        sequence.parts[first] = _unpack(lines[..., : columns // 8], np.diff(starts, append=rows))
         return _OK
 
     @_device_call
@@ -215,3 +216,15 @@ def _where_rows_change(data: np.ndarray) -> np.ndarray:
     words = data.view(np.uint64)
     changed = (words[:, 1:] != words[:, :-1]).any(axis=0).any(axis=1)
     return np.flatnonzero(np.r_[True, changed])
+
+
+def _unpack(lines: np.ndarray, heights: np.ndarray) -> Mosaic:
+    """Lines of eight mirrors to a byte as a mosaic, unpacking only where a column changes."""
+    flat = lines.reshape(-1, lines.shape[-1])
+    left_neighbours = flat // 2
+    left_neighbours[:, 1:] |= flat[:, :-1] * np.uint8(128)
+    changed = np.unpackbits(np.bitwise_or.reduce(flat ^ left_neighbours))
+    changed[0] = 1
+    starts = np.flatnonzero(changed)
+    cells = lines.take(starts // 8, axis=-1) & (128 >> starts % 8).astype(np.uint8) != 0
+    return Mosaic(cells.view(np.uint8), heights, np.diff(starts, append=len(changed)))

@@ -198,7 +198,7 @@ class Dlpc350Emulator(DlpHid):
         """The buffered frame's planes, in the table's order. Green comes first, and 24 is black."""
         assert self._frame
         cells, heights, widths = self._frame
-        pixels = cells & self.video_mask
+        pixels = cells & np.uint32(self.video_mask)
         green_first = pixels >> 8 | (pixels & 0xFF) << 16
         inverted = np.array([entry >> 16 & 1 for entry in self._entries()])[:, None, None]
         states = (green_first >> self._planes()[:, None, None] & 1 ^ inverted).astype(np.uint8)

@@ -46,5 +46,10 @@ def _even_axis(cells: np.ndarray, sizes: np.ndarray, axis: int) -> tuple[np.ndar
         if np.count_nonzero(repeats) > 1 and not cells.take(end, axis).any():
             repeats[end] = 0
     start, length, whole = sizes[0] - repeats[0], repeats.sum(), sizes.sum()
-    kept = np.repeat(np.arange(len(sizes)), repeats // np.gcd.reduce(repeats))
-    return cells.take(kept, axis), float(start / whole), float(length / whole)
+    repeats //= np.gcd.reduce(repeats)
+    if repeats.max() > 1:
+        cells = np.repeat(cells, repeats, axis)
+    else:
+        kept = np.flatnonzero(repeats)
+        cells = cells.swapaxes(axis, 0)[kept[0] : kept[-1] + 1].swapaxes(axis, 0)
+    return cells, float(start / whole), float(length / whole)

@@ -21,6 +21,8 @@ class ScreenEmulator:
 
     def _show(self, frame: Mosaic | None) -> None:
         frame = frame or Mosaic.uniform(0, self.window.shape)
-        grey = sum(frame.cells >> shift & 0xFF for shift in (0, 8, 16)) / (3 * self._on_level)
+        grey = sum(frame.cells.astype(np.uint32) >> shift & 0xFF for shift in (0, 8, 16)) / (
+            3 * self._on_level
+        )
         light = np.minimum(grey, 1).astype(np.float32)
         self.mirrors.hold(frame.with_cells(light), (1 + _LATENCY_FRAMES) * FRAME_PERIOD)

@@ -63,7 +63,7 @@ class Server(QObject):
         """Screens by name. Windows gives two monitors of one model the same name."""
         seen: Counter[str] = Counter()
         screens = {}
-        for screen in sorted(self._application.screens(), key=lambda s: s.geometry().getRect()):
+        for screen in sorted(self._application.screens(), key=_position):
             name = screen.name() or "screen"
             seen[name] += 1
             screens[name if seen[name] == 1 else f"{name} #{seen[name]}"] = screen
@@ -132,3 +132,7 @@ class Server(QObject):
                 self._present([self._dark], read_back=False)
         finally:
             self._application.exit()
+
+
+def _position(screen: QScreen) -> tuple[int, int]:
+    return screen.geometry().x(), screen.geometry().y()

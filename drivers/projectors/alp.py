@@ -204,9 +204,8 @@ class Alp(MirrorProjector):
         return dmd.SeqInquire(api.ALP_PICTURE_TIME, self._sequence)
 
     def _put(self, mirrors: Mosaic, first: int) -> None:
-        lines = mirrors.lines()
         # In the byte format only the top bit counts, so 1 would be as dark as 0.
-        lines = np.packbits(lines, axis=-1) if self._packs_bits else lines.astype(np.uint8) * 255
+        lines = mirrors.bit_lines() if self._packs_bits else mirrors.lines() * np.uint8(255)
         data = np.ascontiguousarray(np.repeat(lines, mirrors.heights, axis=-2))
         self._dmd.SeqPut(data.ctypes.data, self._sequence, first, len(data), dataFormat="C")
 

@@ -49,8 +49,8 @@ def export_flash_images(
             report(progress, start, count)
             group = np.array([patterns[n] for n in range(start, min(start + PLANES, count))])
             words = geometry.mirrors(pad_to_frame(group)).packed(PLANE_BITS).pixels().astype("<u4")
-            image = Image.frombytes("RGB", PANEL.shape[::-1], words.tobytes(), "raw", "BGRX")
-            image.save(Path(staging, name))
+            size = PANEL.columns, PANEL.rows
+            Image.frombytes("RGB", size, words.tobytes(), "raw", "BGRX").save(Path(staging, name))
         _write_sequence(Path(staging, _SEQUENCE), names, count)
         report(progress, count, count)
         for path in earlier:

@@ -117,7 +117,7 @@ class Geometry:
 
     def dark(self) -> Mosaic:
         """The mirror states that send no light to the object."""
-        return Mosaic.uniform(self.settings.inverted, self.panel.shape)
+        return Mosaic.uniform(int(self.settings.inverted), self.panel.shape)
 
     def _place(self, shape: tuple[int, ...], region: Region | None) -> tuple[_Span, _Span]:
         panel, settings = self.panel, self.settings

@@ -93,3 +93,10 @@ def test_a_mosaic_gives_its_pixels_back_and_splits_anywhere():
     assert mosaic.cells.shape == (5, 7)
     assert np.array_equal(mosaic.pixels(), pixels)
     assert np.array_equal(mosaic.columns(6, 21).pixels(), pixels[:, 6:21])
+
+
+@given(st.lists(st.integers(1, 20), min_size=1, max_size=30), st.sampled_from([1, 40]))
+def test_packed_lines_hold_the_same_mirrors(widths, copies):
+    cells = np.random.default_rng(0).integers(0, 2, (2, 3, len(widths) * copies), np.uint8)
+    mosaic = Mosaic(cells, np.array([1, 2, 3]), np.array(widths * copies))
+    assert np.array_equal(mosaic.bit_lines(), np.packbits(mosaic.lines(), axis=-1))
