@@ -39,6 +39,8 @@ class Light(NamedTuple):
     tops: tuple[float | None, ...]
     """The locked range of the detector, then of any monitor."""
     steady: bool
+    advice: str | None
+    """The detector's own warning about this much light."""
 
 
 def may_light(bench: Bench) -> bool:
@@ -123,7 +125,9 @@ def prepare_light(sampler: Sampler, checkpoint: Checkpoint, peak: float = 0.0) -
     peaks[0] = max(peaks[0], peak)
     pairs = zip(sampler.detectors, peaks.tolist(), strict=True)
     tops = tuple(detector.set_range(highest or None) for detector, highest in pairs)
-    return Light(float(off[:, 0].mean()), float(on[:, 0].mean()), tops, steady)
+    dark, all_on = float(off[:, 0].mean()), float(on[:, 0].mean())
+    advise = getattr(sampler.bench.detector, "advice", None)
+    return Light(dark, all_on, tops, steady, advise((dark + all_on) / 2) if advise else None)
 
 
 def read_level(

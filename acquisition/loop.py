@@ -73,6 +73,8 @@ class ScanLoop:
         self._control.report(state="running", message="")
         if not self._light.steady:
             self._warn("unsteady", "The light was still changing when the readings began.")
+        if self._light.advice:
+            self._warn("weak-light", self._light.advice)
         self._record_all(blocks(Kind.DARK, Kind.ALL_ON))
 
     def _record_all(self, steps: np.ndarray, flags: int = 0) -> None:

@@ -11,6 +11,7 @@ from typing import Any, Self
 import numpy as np
 
 from ..drivers.bench import Bench
+from ..drivers.errors import InstrumentError
 from ..reconstruction import PatternSet
 from ..storage import Recorder, Run, load_run
 from ..storage.exposures import Kind
@@ -123,7 +124,7 @@ class Scan:
         except BaseException as error:
             aftermath = light_off(bench) + self._keep_readings(error)
             control.report(state="failed", pattern=None, message=f"{error} {aftermath}")
-            if isinstance(error, OSError) and error.errno is None:
+            if isinstance(error, InstrumentError) or (self._recorder and type(error) is OSError):
                 error.args = (control.progress.message,)
             raise
         control.report(state=run.status, seconds_left=None, pattern=None)
@@ -233,6 +234,7 @@ class Scan:
             source=bench.kind,
             unit=bench.detector.unit,
             truth=bench.truth(shape, region),
+            scene=bench.scene,
             flat_field=self._flat_field.over(shape, field) if self._flat_field else None,
             field=field,
             pixel_size=bench.pixel_size(shape, region),

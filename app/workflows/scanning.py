@@ -55,8 +55,7 @@ def next_run_path(label: str = "", directory: Path | None = None) -> Path:
 def new_scan(station: Station, plan: ScanPlan, path: Path, **options: Any) -> Scan:
     """A scan that uses what the set-up tools found. `options` are those of `Scan`."""
     setup = station.setup
-    scene = None if station.config.kind == "real" else station.scene
-    return Scan(setup.apply(plan), path, flat_field=setup.flat_field, scene=scene, **options)
+    return Scan(setup.apply(plan), path, flat_field=setup.flat_field, **options)
 
 
 def start(station: Station, scan: Scan) -> Future[Run]:

@@ -1,0 +1,75 @@
+import numpy as np
+import pytest
+
+from ghostbench.acquisition import Scan
+from ghostbench.storage import Run, load_run, save_run
+
+
+@pytest.fixture
+def stop_halfway(open_bench, plan, path, at_reading):
+    def scan_half(sim="", **changes):
+        bench, scan = open_bench(sim), Scan(plan.replace(**changes), path)
+        at_reading(bench, scan, 60, scan.stop)
+        return scan.run(bench)
+
+    return scan_half
+
+
+@pytest.mark.parametrize("family", ["white", "zigzag", "raster", "fourier"])
+@pytest.mark.parametrize("sim", ["", "noise=0", "noise=0.05", "drift=0.3,lag=2", "flicker=0.05"])
+def test_an_unchanged_bench_resumes(stop_halfway, open_bench, path, sim, family):
+    first = stop_halfway(sim, patterns=family)
+    run = Scan.resume_from(path).run(open_bench(sim))
+    assert (run.status, set(run.counts)) == ("complete", {1})
+    assert run.raw[: len(first.raw)].tobytes() == first.raw.tobytes()
+    assert (np.diff(run.raw["time"]) > 0).all()
+
+
+@pytest.mark.parametrize("family", ["white", "zigzag"])
+@pytest.mark.parametrize(
+    ("sim", "shift", "evidence"),
+    [("power=7e-4", 0, "-30 %"), ("background=1", 0, "dark level"), ("", 1, "have moved")],
+)
+def test_a_change_is_refused_and_the_run_untouched(
+    stop_halfway, open_bench, path, scene, family, sim, shift, evidence
+):
+    stop_halfway(patterns=family)
+    before, bench = path.read_bytes(), open_bench(sim, np.roll(scene, shift, axis=1))
+    with pytest.raises(ValueError, match=evidence):
+        Scan.resume_from(path).run(bench)
+    assert path.read_bytes() == before
+    run = Scan.resume_from(path, agreed=["changed"]).run(bench)
+    assert evidence in run.events[-1]["message"]
+
+
+def test_an_extended_scan_is_the_longer_scan(open_bench, plan, path, misfit):
+    Scan(plan, path).run(open_bench("drift=0.2"))
+    run = Scan.resume_from(path, count=300, repeats=2).run(open_bench("drift=0.2"))
+    assert run.patterns.checksum == plan.replace(count=300).make_patterns().checksum
+    assert set(load_run(path).counts) == {2}
+    assert misfit(run) < 0.15
+
+
+def test_a_video_resumes_and_gains_frames(stop_halfway, open_bench, path):
+    stop_halfway(count=25, frames=3)
+    run = Scan.resume_from(path, frames=5).run(open_bench())
+    assert [set(run.frame(k).counts) for k in range(run.frame_count)] == [{1}] * 5
+
+
+@pytest.mark.parametrize("change", [{"count": 99}, {"seed": 1}, {"frames": 2}])
+def test_a_resumed_scan_can_only_grow(stop_halfway, path, change):
+    stop_halfway()
+    with pytest.raises(ValueError, match=r"grow|start a new scan"):
+        Scan.resume_from(path, **change)
+
+
+def test_a_run_stays_on_its_kind_of_bench(stop_halfway, open_bench, path):
+    stop_halfway()
+    with pytest.raises(ValueError, match="the bench that began it"):
+        Scan.resume_from(path).run(open_bench(detector="thorlabs-pm"))
+
+
+def test_an_imported_run_cannot_be_resumed(plan, path):
+    save_run(Run.from_readings(plan.make_patterns(), np.ones(5)), path)
+    with pytest.raises(ValueError, match="not scanned by this program"):
+        Scan.resume_from(path)
