@@ -58,8 +58,7 @@ def calibrate(bench: Bench, plan: ScanPlan, progress: Progress | None = None) ->
     sampler = make_sampler(bench, plan.replace(settling=settling))
     off, on, half = (read_level(sampler, level, checkpoint, 32)[:, 0] for level in (0, 1, 0.5))
     signal = float(on.mean() - off.mean())
-    # Differences leave out a slow drift.
-    noise = float(np.diff(half).std() / math.sqrt(2))
+    noise = _scatter(half)
     _check_response(sampler, float(off.mean()), signal, noise)
 
     integration = sampler.timing.integration
@@ -78,15 +77,25 @@ def calibrate(bench: Bench, plan: ScanPlan, progress: Progress | None = None) ->
     )
 
 
+def _scatter(values: np.ndarray) -> float:
+    # Differences leave out a slow drift.
+    return float(np.diff(values).std() / math.sqrt(2))
+
+
 def _slowest_step(sampler: Sampler, signal: float, progress: Progress) -> float:
     """Watches each step for longer, until they all end well inside the window."""
+    # A short trace shows its own noise too poorly, and one unlucky step would set the wait.
+    sampler.show(np.ones(sampler.shape, np.float32))
+    sampler.bench.clock.sleep(2.0)
+    noise = _scatter(read_level(sampler, 1, lambda: progress(0, _STEPS), 64)[:, 0])
+    band = max(_SETTLED, 4 * noise / signal)
     for window in _WINDOWS:
         times = []
         _trace(sampler, 0, window, lambda: progress(0, _STEPS))
         for step in range(_STEPS):
             level = 1 - step % 2
             trace = _trace(sampler, level, window, lambda step=step: progress(step, _STEPS))
-            times.append(_settling_time(*trace, signal if level else -signal))
+            times.append(_settling_time(*trace, signal if level else -signal, band))
             if times[-1] > 0.6 * window:
                 break
         else:
@@ -114,11 +123,9 @@ def _trace(
     return np.array(times), np.array(values)
 
 
-def _settling_time(times: np.ndarray, values: np.ndarray, height: float) -> float:
+def _settling_time(times: np.ndarray, values: np.ndarray, height: float, band: float) -> float:
     tail = values[-max(len(values) // 3, 6) :]
     left = (tail.mean() - values) / height
-    noise = np.diff(tail).std() / math.sqrt(2) / abs(height)
-    band = max(_SETTLED, 3 * noise)
     inside = np.convolve(np.abs(left) <= band, np.ones(3), "valid") == 3
     if not inside.any():
         return math.inf

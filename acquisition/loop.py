@@ -87,6 +87,7 @@ class ScanLoop:
         shown = pictures(steps, self._patterns)
         last = shown[-1]
         self._taken += len(steps)
+        over_range = steps[:0]
         for _ in range(ATTEMPTS):
             samples = self._sampler.take(shown)
             self._recorder.append(self._rows(steps, samples, flags))
@@ -95,8 +96,8 @@ class ScanLoop:
             self._failures_in_a_row = self._failures_in_a_row + 1 if failed.all() else 0
             if not bad.any():
                 return last
+            over_range = steps[bad & ~failed]
             steps, shown, flags = steps[bad], shown[bad], int(Flag.RETAKE)
-            over_range = steps[~failed[bad]]
         if self._failures_in_a_row * len(steps) >= _PATIENCE * ATTEMPTS:
             raise self._sampler.keeps_failing()
         self._over_range.append(over_range)

@@ -6,7 +6,7 @@ from contextlib import nullcontext, suppress
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from ..reconstruction import PatternSet
 from ..storage import Recorder, Run, load_run
 from ..storage.exposures import Kind
 from ..storage.files import PathLike, check_free
+from ..storage.run import Source
 from .continuity import what_changed
 from .control import Control, Progress, Question, Topic
 from .convergence import watching
@@ -231,7 +232,7 @@ class Scan:
             patterns,
             plan=plan,
             instruments=bench.describe() | {"timing": used},
-            source=bench.kind,
+            source=cast(Source, bench.kind),
             unit=bench.detector.unit,
             truth=bench.truth(shape, region),
             scene=bench.scene,

@@ -41,13 +41,20 @@ def measure_flat_field(bench: Bench, plan: ScanPlan, progress: Progress | None =
         for size in plan.size
     )
     waves = np.einsum("ar,bc->abrc", down, across).reshape(-1, *plan.size).astype(np.float32)
+    # Most of a beam's shape is in the coarsest waves, so they are taken more often.
+    coarse = np.indices((len(down), len(across))).max(axis=0).ravel() <= 2
+    takes = np.where(coarse, 5, 1)
+    order = np.repeat(np.arange(len(waves)), takes)
     # Plus, minus, minus, plus: the dark level and a steady drift both cancel.
     signs = np.array([1, -1, -1, 1], np.float32)
-    shown = (1 + signs[:, None, None] * waves[:, None]) / 2
-    readings = _measure(sampler, shown.reshape(-1, *plan.size), progress).reshape(-1, 4)
-    weights = readings @ signs / 2
-    noise = np.std(readings[:, 1] - readings[:, 2]) / np.sqrt(2)
-    weights[1:][np.abs(weights[1:]) < 3 * noise] = 0
+    readings = np.empty((len(order), 4))
+    for index, wave in enumerate(order):
+        if progress:
+            progress(index, len(order))
+        readings[index] = _measure(sampler, (1 + signs[:, None, None] * waves[wave]) / 2, None)
+    weights = np.bincount(order, readings @ signs / 2) / takes
+    noise = np.std(readings[:, 1] - readings[:, 2]) / np.sqrt(2 * takes)
+    weights[1:][(np.abs(weights) < 3 * noise)[1:]] = 0
     image = np.tensordot(weights / (waves**2).sum(axis=(1, 2)), waves, 1)
     return FlatField(image / image.mean(), bench.projector.field(plan.size))
 
@@ -76,4 +83,4 @@ def _lit_span(light: np.ndarray, noise: float, edges: np.ndarray) -> tuple[float
         raise ValueError("No bar passed more light than the noise; raise the integration time.")
     # An object's last, faint part may lie in the next bar.
     margin = 0.5 / len(light)
-    return edges[lit[0]] - margin, edges[lit[-1] + 1] + margin
+    return float(edges[lit[0]]) - margin, float(edges[lit[-1] + 1]) + margin

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ...acquisition import Scan, ScanPlan, Station
-from ...drivers.bench import BenchConfig
+from ...drivers.bench import BenchConfig, load_bench
 from ...resources import TARGETS
 from ...storage import Run, summarize_run
 from ...storage.files import safe_name
@@ -64,10 +64,14 @@ def start(station: Station, scan: Scan) -> Future[Run]:
 
 
 def bench_of(run: Run) -> BenchConfig:
-    """The bench that took a run. Refused where that would run code which the run names."""
+    """The bench that took a run. Code and commands come only from the user's own bench files."""
     stored = run.instruments.get("config")
     if not isinstance(stored, dict):
         raise ValueError(f"{run.path} does not say which bench took it; choose one (--bench).")
+    for path in folder("benches").glob("*.toml"):
+        with suppress(OSError, ValueError):
+            if (config := load_bench(path)).to_stored() == stored:
+                return config
     return BenchConfig.from_stored(stored)
 
 

@@ -45,6 +45,7 @@ class LivePanel(QWidget):
             self.buttons[name] = choice = button(f"{title}  ({key})", partial(self.choose, name))
             choice.setShortcut(key)
             choice.setCheckable(True)
+            choice.setStyleSheet(f":checked {{ background: {ACCENT}; color: white; }}")
             keys.addWidget(choice)
         self.buttons[FOCUS].setToolTip("Turn the lens until this sharpness score is highest.")
         self.buttons["outline"].setToolTip("The box that the preset's network expects a digit in.")

@@ -160,12 +160,12 @@ def _describe(found: Calibration) -> str:
     if found.needed_integration > found.integration:
         averaging = (
             f"This much light needs {time(found.needed_integration)} a reading "
-            f"for {100 * TARGET_NOISE:g} % noise."
+            f"for {TARGET_NOISE:.1%} noise."
         )
     return (
         f"Dark: {level(found.dark)}\nAll on: {level(found.all_on)}\n"
-        f"Contrast: {100 * found.contrast:.1f} %\nRange: {level(found.range)}\n"
-        f"Noise: {100 * found.noise:.2f} % in {time(found.integration)}\n"
+        f"Contrast: {found.contrast:.1%}\nRange: {level(found.range)}\n"
+        f"Noise: {found.noise:.2%} in {time(found.integration)}\n"
         f"Settling: scans wait {time(found.settling)}.\n{averaging}"
     )
 

@@ -4,7 +4,9 @@ from datetime import date
 import numpy as np
 import pytest
 
-from ghostbench.app.workflows.scanning import interrupted_runs, load_object, next_run_path
+from ghostbench.app.workflows.folders import folder
+from ghostbench.app.workflows.scanning import bench_of, interrupted_runs, load_object, next_run_path
+from ghostbench.drivers.bench import BenchConfig, Choice, save_bench
 from ghostbench.reconstruction import make_patterns
 from ghostbench.resources import TARGETS
 from ghostbench.storage import Recorder, Run, save_run
@@ -33,3 +35,12 @@ def test_only_scans_that_were_cut_short_are_offered(tmp_path):
     found = {summary.path.stem for summary in interrupted_runs(tmp_path)}
     recording.close()
     assert found == {"failed", "running"}
+
+
+def test_a_bench_that_sends_commands_comes_only_from_the_users_own_file():
+    config = BenchConfig(projector=Choice(driver="dlpc900"), shutter=Choice(driver="nidaq"))
+    run = Run(make_patterns("white", (4, 4), 8), instruments={"config": config.to_stored()})
+    with pytest.raises(ValueError, match="--bench"):
+        bench_of(run)
+    save_bench(config, folder("benches") / "lab.toml")
+    assert bench_of(run) == config
