@@ -6,10 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from ...acquisition.plan import ScanPlan
-from ...acquisition.presets import Preset, preset_named
-from ...acquisition.scan import Scan
-from ...acquisition.station import Station
+from ...acquisition import Preset, Scan, ScanPlan, Station, preset_named
 from ...drivers.bench import BenchConfig, load_bench
 from ...storage import Run, load_run
 from ..workflows.folders import folder
@@ -18,6 +15,7 @@ from ..workflows.scanning import load_object, start
 from .widgets import in_background, when_done
 
 POLL_MILLISECONDS = 20
+SIMULATED_RATE = 100
 _log = logging.getLogger(__name__)
 
 
@@ -34,6 +32,7 @@ class Workspace(QObject):
     scan_progressed = Signal()
     run_changed = Signal()
     """Another run is on show, or a longer snapshot of the scan: up to 50 times a second."""
+    run_opened = Signal(Path)
     runs_changed = Signal()
     """A run file was written or edited."""
     weights_chosen = Signal(Path)
@@ -46,7 +45,7 @@ class Workspace(QObject):
         self.preset: Preset = preset_named(None)
         self.plan: ScanPlan = self.preset.plan
         self.object_name = self.preset.target
-        self.station = Station(scene=load_object(self.object_name))
+        self.station = Station(_watchable(BenchConfig()), load_object(self.object_name))
         self.bench_path: Path | None = None
         self.scan: Scan | None = None
         """The scan under way."""
@@ -76,7 +75,7 @@ class Workspace(QObject):
         except (ValueError, OSError) as error:
             self.report(error)
             return False
-        self.station = Station(config, self.station.scene, replaces=self.station)
+        self.station = Station(_watchable(config), self.station.scene, replaces=self.station)
         self.bench_path = path
         self.bench_changed.emit()
         return True
@@ -109,6 +108,7 @@ class Workspace(QObject):
         def show(run: Run) -> None:
             if self._opening == path and not self.scan:
                 self.show_run(run)
+                self.run_opened.emit(path)
 
         if self.scan:
             self.report(ValueError("Stop the scan before opening another run."))
@@ -151,3 +151,10 @@ class Workspace(QObject):
         self._end_scan(self.scan.snapshot() or self.scan.earlier)
         if not isinstance(error, CancelledError):
             self.report(error)
+
+
+def _watchable(config: BenchConfig) -> BenchConfig:
+    """Left to itself, a simulated scan is over before the eye can follow."""
+    if config.kind != "simulated" or config.simulation.rate:
+        return config
+    return config.replace(simulation=config.simulation.replace(rate=SIMULATED_RATE))
