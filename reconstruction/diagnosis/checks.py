@@ -8,7 +8,7 @@ from .dropout import find_dropout
 from .findings import KINDS, Diagnosis, Finding, Suggestion
 from .gains import find_gain_changes
 from .lag import find_lag
-from .mismatch import Evidence, mismatch_finding, shows_points, suggest_order
+from .mismatch import Evidence, is_featureless, mismatch_finding, shows_points, suggest_order
 from .model import FEWEST_READINGS, ReadingModel
 from .series import Series
 from .ties import find_clipped_all_on, find_clipping, find_stuck, is_pinned
@@ -77,7 +77,12 @@ class _Checks:
         stuck = find_stuck(self.series)
         if stuck and not is_pinned(self.series, stuck):
             self._note(stuck)
-        self._note(find_clipping(self.series))
+        clipping = find_clipping(self.series)
+        if clipping and self.model.waves and not self.series.patterns.pairs:
+            # Without its positive coefficients, a spectrum would look like a drift.
+            self.findings.append(clipping)
+        else:
+            self._note(clipping)
 
     def _check_lag(self) -> None:
         finding = find_lag(self.series, self.model)
@@ -103,14 +108,23 @@ class _Checks:
     def _fits(self) -> bool:
         return Evidence(self.model).is_clear(self.series.values[self.model.rows])
 
+    def _should_have_fitted(self, clipped: bool) -> bool:
+        """Whether a poor fit is telling. Clipped waves have lost the sizes that show an order."""
+        if self.model.waves and (clipped or is_featureless(self.series, self.model)):
+            return False
+        return Evidence(self.model).is_decisive
+
     def _check_match(self) -> None:
         if not self._has_enough():
             return
         self.suggestion = suggest_order(self.series, self.model)
-        if self._fits() or shows_points(self.series, self.model):
+        clipped = any(finding.kind == "clipping" for finding in self.findings)
+        if not self.suggestion and (self._fits() or shows_points(self.series, self.model)):
             self.checked |= {"lag", "mismatch"}
-            if not any(finding.kind == "clipping" for finding in self.findings):
+            if not clipped:
                 self._note(find_clipped_all_on(self.series, self.model))
-        elif Evidence(self.model).is_decisive:
+        elif self.suggestion or self._should_have_fitted(clipped):
+            # What the other checks made of readings in the wrong places is not to be trusted.
+            self.findings = [f for f in self.findings if f.kind != "dropout" or len(f.indices) > 3]
             self.checked.add("lag")
             self._note(mismatch_finding(self.suggestion))

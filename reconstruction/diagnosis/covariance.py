@@ -4,16 +4,16 @@ The image is Gaussian with a 1/f³ power spectrum. Arrays are (readings, k) or, 
 (components, k).
 """
 
+from collections.abc import Iterator
 from typing import Protocol
 
 import numpy as np
 
 from ..patterns import PatternSet
-from ..patterns.transform import TransformPatterns
 
 BLOCK = 1024
 _LOWEST_FREQUENCIES = 64
-_PIXELS_AT_ONCE = 2**21
+_PIXELS_AT_ONCE = 2**18
 
 
 class Covariance(Protocol):
@@ -86,28 +86,23 @@ class BlockCovariance:
         return np.concatenate([basis**2 @ part for basis, part in self._blocks(weights)])
 
 
-def _spectrum(down: np.ndarray, across: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+def spectrum(down: np.ndarray, across: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
     """Variance by frequency in cycles per pixel, levelling off at the size of the field."""
     return (down[:, None] ** 2 + across**2 + (1 / max(shape)) ** 2) ** -1.5
 
 
-def wave_covariance(patterns: TransformPatterns, shown: np.ndarray) -> GroupCovariance:
-    assert patterns.basis.frequencies is not None
-    down, across = (patterns.basis.frequencies(size) for size in patterns.image_shape)
-    waves = patterns.order[shown // (1 + patterns.pairs)]
-    variances = _spectrum(down, across, patterns.image_shape).ravel()[waves]
-    return GroupCovariance(waves, patterns.gains[shown], variances)
+def pattern_chunks(patterns: PatternSet, shown: np.ndarray) -> Iterator[np.ndarray]:
+    step = max(1, _PIXELS_AT_ONCE // int(np.prod(patterns.image_shape)))
+    return (patterns.take(shown[start : start + step]) for start in range(0, len(shown), step))
 
 
 def pattern_features(patterns: PatternSet, shown: np.ndarray) -> tuple[np.ndarray, ...]:
     """Rows whose inner products are the readings' covariance; each pattern's mean; its flatness."""
     shape = patterns.image_shape
     (down, to_rows), (across, to_columns) = (_cosines(size) for size in shape)
-    weights = np.sqrt(_spectrum(down, across, shape)).astype(np.float32)
+    weights = np.sqrt(spectrum(down, across, shape)).astype(np.float32)
     features, fills, flat = [], [], []
-    step = max(1, _PIXELS_AT_ONCE // (shape[0] * shape[1]))
-    for start in range(0, len(shown), step):
-        some = patterns.take(shown[start : start + step])
+    for some in pattern_chunks(patterns, shown):
         features.append((to_rows @ some @ to_columns.T * weights).reshape(len(some), -1))
         fills.append(some.mean(axis=(1, 2), dtype=float))
         flat.append(np.ptp(some, axis=(1, 2)) == 0)

@@ -38,6 +38,10 @@ def dark_readings(series: Series) -> np.ndarray:
 
 def find_dropout(series: Series, model: ReadingModel) -> Finding | None:
     dark = dark_readings(series) & (series.shown >= 0)
+    if series.patterns.pairs:
+        # A pattern may miss the object, if its complement then lights all of it.
+        bright = series.light > 1.7 * series.level
+        dark &= ~np.where(series.shown % 2, np.roll(bright, 1), np.roll(bright, -1))
     light = series.light[model.rows]
     suspects = dark[model.rows]
     if not suspects.any() or suspects.all():
@@ -54,8 +58,10 @@ def find_dropout(series: Series, model: ReadingModel) -> Finding | None:
     if certain.sum() < max(1, suspects.sum() / 2):
         return None
     if certain.sum() < 4:
-        # One Walsh coefficient of a striped object can cancel its light; a failed read is darker.
         certain &= (light < 0.03 * series.level) & (surprise > 2 * _SURPRISE)
+        if model.waves and not series.patterns.pairs:
+            # One Walsh pattern can hide all of a striped object, but it leaves some noise.
+            certain &= series.values[model.rows] == 0
         dark[:] = False
         dark[model.rows[certain]] = True
     else:

@@ -31,9 +31,10 @@ class Suggestion(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Diagnosis:
+    WHY_NOT_CHECKED = "These patterns, or so few readings, cannot reveal that."
+
     findings: tuple[Finding, ...] = ()
     not_checked: tuple[str, ...] = ()
-    """Faults that these patterns, or so few readings, cannot reveal."""
     suggestion: Suggestion | None = None
 
     @property

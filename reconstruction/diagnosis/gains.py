@@ -17,7 +17,7 @@ _TERMS = (1, 2, 3, 4, 6, 9, 14, 22)
 _COST_PER_TERM = 4.0  # log-likelihood
 _DRIFT_MARGIN = 8.0
 _FLICKER_MARGIN = 16.0
-_SMALLEST_DRIFT = 0.03
+SMALLEST_DRIFT = 0.03
 _SMALLEST_FLICKER = 0.005
 _FEWEST_CYCLES = 2.5
 _MOST_TONES = 3
@@ -58,8 +58,14 @@ class GainFit:
         known = self._even * np.hstack([self._smooth(model.rows, self.terms), *tones])
         constant = np.ones_like(target)
         self._ratio = fit(model.covariance, target, np.hstack([constant, known])).ratio[0]
-        self._target = model.whiten(target, self._ratio)
-        self._constant = model.whiten(constant, self._ratio)
+        white = model.whiten(np.hstack([target, constant, known]), self._ratio)
+        # Hadamard coefficients have outliers, which would pull a plain least-squares fit.
+        self._trust = np.ones((len(white), 1))
+        for _ in range(3):
+            weights = np.linalg.lstsq(white[:, 1:] * self._trust, white[:, :1] * self._trust)[0]
+            size = np.abs(white[:, :1] - white[:, 1:] @ weights)
+            self._trust = 1 / np.maximum(1, size / (1.6 * np.quantile(size, 0.85) + 1e-300))
+        self._target, self._constant = np.hsplit(white[:, :2] * self._trust, 2)
         self._curves = {n: self._white(self._smooth(model.rows, n)) for n in self._options}
 
         self.tones: list[Tone] = []
@@ -70,7 +76,9 @@ class GainFit:
                 ((self._best_terms([*self.tones, tone]), tone) for tone in found),
                 key=lambda trial: trial[0],
             )
-            if best[0] < score + _FLICKER_MARGIN or not self._is_sustained(tone, best[1]):
+            # Walsh orders alternate between strong and weak waves by themselves.
+            margin = _FLICKER_MARGIN * (3 if model.waves and tone.frequency > 0.49 else 1)
+            if best[0] < score + margin or not self._is_sustained(tone, best[1]):
                 break
             score, self.terms = best
             self.tones.append(tone)
@@ -83,7 +91,7 @@ class GainFit:
     def _white(self, gains: np.ndarray) -> np.ndarray:
         if not gains.size:
             return self._target[:, :0]
-        return self._model.whiten(self._even * gains, self._ratio)
+        return self._trust * self._model.whiten(self._even * gains, self._ratio)
 
     def _design(self, terms: int, tones: list[Tone]) -> np.ndarray:
         waves = [self._white(tone.columns(self._model.rows)) for tone in tones]
@@ -103,7 +111,7 @@ class GainFit:
         model = self._model
         design = self._design(min(self.terms, 4), self.tones)
         left = residuals(self._target, design)
-        pull = (self._even * model.unwhiten(left, self._ratio))[:, 0]
+        pull = (self._even * model.unwhiten(left * self._trust, self._ratio))[:, 0]
         times = clock[model.rows] - clock[model.rows[0]]
         span = max(times[-1], 1.0)
         ticks = 1 if (times % 1 == 0).all() else 8
@@ -128,7 +136,7 @@ class GainFit:
         third = np.arange(len(waves))[:, None] * 3 // len(waves) == np.arange(3)
         parts = residuals(self._white(waves @ weights * third), design)
         shares = np.linalg.lstsq(parts, left)[0]
-        return bool(shares.min() > 0.4 and np.hypot(*weights[:, 0]) > _SMALLEST_FLICKER)
+        return bool(shares.min() > 0.4 and np.sqrt(2) * np.std(waves @ weights) > _SMALLEST_FLICKER)
 
     def log_gains(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The drift's and the flicker's, each up to a constant."""
@@ -159,7 +167,7 @@ def find_gain_changes(series: Series, model: ReadingModel) -> list[Finding]:
     drift /= drift[series.rows].mean()
     offset = series.dark or 0.0
     findings = []
-    if np.ptp(drift[series.rows]) >= _SMALLEST_DRIFT:
+    if np.ptp(np.quantile(drift[series.rows], [0.03, 0.97])) >= SMALLEST_DRIFT:
         findings.append(
             Finding(
                 "drift",

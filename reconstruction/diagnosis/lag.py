@@ -10,7 +10,7 @@ from .repairs import Repair, shifted
 from .series import Series
 
 _SHIFTS = np.array([0, *range(1, 17), *range(-1, -5, -1)])
-_MARGIN = 9.0  # log-likelihood
+_MARGIN = 7.0  # log-likelihood
 _SLIP_MARGIN = 25.0
 _COST_PER_ROW = 0.5
 _ALL_ON_CLUE = 40.0
@@ -23,10 +23,10 @@ class _Alignments:
         self.series, self.model = series, model
         dark = dark_readings(series)
         self._light = np.where(dark, np.nan, series.light) if _apart(series, dark) else series.light
-        light = series.light[model.rows]
-        lit = np.isfinite(self._light[model.rows])
-        trends = model.trends()
-        self._filler = trends @ np.linalg.lstsq(trends[lit], light[lit])[0]
+        light = self._light[model.rows, None]
+        light = np.where(np.isfinite(light), light, series.level)
+        self._filler = (light - model.centred(light))[:, 0]
+        self.evidence = Evidence(model)
 
     def readings(self, shift: int, start: int = 0) -> np.ndarray:
         light = shifted(self.model.rows, self._light, shift, start, self.series.segments)
@@ -34,7 +34,22 @@ class _Alignments:
 
     def scores(self, alignments: list[tuple[int, int]]) -> np.ndarray:
         columns = np.column_stack([self.readings(*alignment) for alignment in alignments])
-        return self.model.fit(columns).log_likelihood
+        if not self.model.waves:
+            return self.model.fit(columns).log_likelihood
+        return self.evidence.score(columns) + self._wave_clues(self.model.centred(columns))
+
+    def _wave_clues(self, centred: np.ndarray) -> np.ndarray:
+        """What the coefficients' sizes miss: pairs that add up, and stray all-on references."""
+        scores = np.zeros(centred.shape[1])
+        if level := self.series.level:
+            scores -= 3 * (centred[32:] > 0.85 * level).sum(axis=0)
+        shown = self.model.shown
+        first = np.flatnonzero((shown[:-1] % 2 == 0) & (np.diff(shown) == 1))
+        if self.model.patterns.pairs and len(first) > 2:
+            steps = np.abs(np.diff(centred[first] + centred[first + 1], axis=0))
+            floor = np.median(steps, axis=0).min() + 1e-3 * steps.mean() + 1e-300
+            scores -= np.log(steps + floor).sum(axis=0)
+        return scores
 
 
 def _apart(series: Series, dark: np.ndarray) -> bool:
@@ -47,7 +62,7 @@ def find_lag(series: Series, model: ReadingModel) -> Finding | None:
     alignments = _Alignments(series, model)
     shifts = _SHIFTS[np.abs(_SHIFTS) <= max(3, len(model) // 16)]
     scores = alignments.scores([(shift, 0) for shift in shifts]) - _COST_PER_ROW * np.abs(shifts)
-    scores += _all_on_clue(series, model, shifts)
+    scores += _all_on_clue(alignments, shifts)
     shift = int(shifts[scores.argmax()]) if scores.max() > scores[0] + _MARGIN else 0
 
     if slip := _find_slip(alignments, shift):
@@ -60,7 +75,7 @@ def find_lag(series: Series, model: ReadingModel) -> Finding | None:
             np.array([start]),
             Repair("lag", shift=step, start=start),
         )
-    if not shift or not Evidence(model).is_clear(alignments.readings(shift)):
+    if not shift or not alignments.evidence.is_clear(alignments.readings(shift)):
         return None
     remedy = (
         "Wait longer after each pattern, or calibrate the settling time."
@@ -79,8 +94,9 @@ def _late(shift: int) -> str:
     return f"{abs(shift)} pattern{'s' * (abs(shift) > 1)} {'late' if shift > 0 else 'early'}"
 
 
-def _all_on_clue(series: Series, model: ReadingModel, shifts: np.ndarray) -> np.ndarray:
+def _all_on_clue(alignments: _Alignments, shifts: np.ndarray) -> np.ndarray:
     """Favours shifts that give the all-on pattern a reading that no other exceeds by much."""
+    series, model = alignments.series, alignments.model
     row = model.brightest_row
     if row is None:
         return np.zeros(len(shifts))
@@ -92,7 +108,17 @@ def _all_on_clue(series: Series, model: ReadingModel, shifts: np.ndarray) -> np.
     highest = np.nanmax([*excess, np.quantile(series.light[model.rows], 0.99) - typical])
     bright = excess >= 0.6 * highest
     if bright[0] or np.isnan(excess[0]):
-        return -10 * _ALL_ON_CLUE * ~np.append(True, bright[1:])
+        bright[0] = True
+        clue = -10 * _ALL_ON_CLUE * ~bright
+        if bright.sum() > 1 and model.waves and series.level:
+            # Either the object is in one half of the field, or all-on was read twice.
+            columns = np.column_stack([alignments.readings(shift) for shift in shifts[bright]])
+            negative = [
+                model.waves.negative_power(c, series.level) for c in model.centred(columns).T
+            ]
+            clue[bright] = -10 * np.log(np.array(negative) + 0.01 * series.level**2)
+            clue -= clue[0]
+        return clue
     # Without a reading near twice the typical one, all-on may have been zeroed or clipped.
     return _ALL_ON_CLUE * (bright & (excess > 0.4 * series.level)) * bool(series.level)
 

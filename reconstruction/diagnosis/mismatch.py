@@ -6,14 +6,15 @@ from numpy.typing import ArrayLike
 from ..catalog import HADAMARD_FAMILIES
 from ..patterns import PatternSet, as_pattern_set, make_patterns
 from ..patterns.transform import TransformPatterns
-from .covariance import GroupCovariance, wave_covariance
+from .covariance import GroupCovariance
 from .findings import Finding, Suggestion
 from .model import FEWEST_READINGS, ReadingModel, fit
 from .series import Series
+from .waves import SizePattern, as_waves
 
 CLEAR = 6.0  # log-likelihood above independent noise
 _EXPECTED = 25.0
-_ORDER_MARGIN = 30.0
+_ORDER_MARGIN = 12.0
 
 
 class Evidence:
@@ -24,6 +25,7 @@ class Evidence:
         # Pairs add up to a constant, and repeats agree, whichever patterns were shown.
         group, member = np.divmod(model.shown, 1 + model.patterns.pairs)
         self._unrelated = GroupCovariance(group, 1.0 - 2 * member, np.ones(len(model)))
+        self._sizes = SizePattern(model.waves) if model.waves else None
 
     @classmethod
     def for_patterns(cls, patterns: PatternSet | ArrayLike) -> "Evidence":
@@ -40,9 +42,12 @@ class Evidence:
         good = np.isfinite(values)
         if good.sum() < FEWEST_READINGS:
             return 0.0
-        return float(self._score(np.where(good, values, np.median(values[good]))[:, None])[0])
+        return float(self.score(np.where(good, values, np.median(values[good]))[:, None])[0])
 
-    def _score(self, columns: np.ndarray) -> np.ndarray:
+    def score(self, columns: np.ndarray) -> np.ndarray:
+        """For each column of finite readings at the model's rows."""
+        if self._sizes:
+            return self._sizes.evidence(self._model.centred(columns))
         unrelated = fit(self._unrelated, columns, self._model.trends())
         return self._model.fit(columns).log_likelihood - unrelated.log_likelihood
 
@@ -52,7 +57,7 @@ class Evidence:
         centre = np.median(values)
         reach = 6 * np.quantile(np.abs(values - centre), 0.75) or np.inf
         tamed = np.where(np.abs(values - centre) > reach, centre, values)
-        return bool(self._score(np.column_stack([values, tamed])).max() > CLEAR)
+        return bool(self.score(np.column_stack([values, tamed])).max() > CLEAR)
 
     @property
     def is_decisive(self) -> bool:
@@ -77,14 +82,24 @@ def shows_points(series: Series, model: ReadingModel) -> bool:
     return bool(np.abs(image).max() > chance * (np.sqrt(2 * np.log(image.size)) + 1.3))
 
 
+def is_featureless(series: Series, model: ReadingModel) -> bool:
+    """Whether waves are much of a size, as a texture or noise makes them, with all-on in place."""
+    if not model.waves or model.brightest_row is None:
+        return False
+    light = series.light[model.rows]
+    middle, high, top = np.quantile(np.abs(model.centred(light[:, None])), [0.5, 0.9, 1])
+    all_on = abs(series.light[model.brightest_row] - np.median(light))
+    return bool(high < 3.2 * middle and all_on > 0.8 * top > middle)
+
+
 def mismatch_finding(suggestion: Suggestion | None) -> Finding:
     if suggestion:
         return Finding("mismatch", f"The readings do not follow this order. {suggestion.message}")
     return Finding(
         "mismatch",
         "The readings fit these patterns no better than random numbers would, at any lag. Check "
-        "the family, size, seed and order, and that the patterns reach the object and its light "
-        "the detector.",
+        "the family, size, seed and order, and that the patterned light reaches the detector well "
+        "above its noise.",
     )
 
 
@@ -93,21 +108,18 @@ def suggest_order(series: Series, model: ReadingModel) -> Suggestion | None:
     given = model.patterns
     if not isinstance(given, TransformPatterns) or given.family not in HADAMARD_FAMILIES:
         return None
-    values = series.values[model.rows]
-    # Ranks tame the few huge coefficients that would otherwise decide alone.
-    trends = model.trends()
-    centred = values - trends @ np.linalg.lstsq(trends, values)[0]
-    centred -= np.median(centred)
-    reach = 4 * np.quantile(np.abs(centred), 0.9)
-    columns = centred.clip(-reach, reach)[:, None]
-    scores = {}
-    for family in HADAMARD_FAMILIES:
-        other = make_patterns(family, given.image_shape, len(given), pairs=given.pairs)
-        assert isinstance(other, TransformPatterns)
-        scores[family] = fit(wave_covariance(other, model.shown), columns, trends).log_likelihood[0]
-    best = max(scores, key=lambda family: scores[family])
-    margin = max(_ORDER_MARGIN, 0.03 * len(model))
-    if scores[best] < model.fit(columns).log_likelihood[0] + margin:
+    centred = model.centred(series.values[model.rows, None])
+
+    def evidence(patterns: PatternSet) -> float:
+        waves = as_waves(patterns, model.shown)
+        return float(SizePattern(waves).evidence(centred)[0]) if waves else 0.0
+
+    scores = {
+        family: evidence(make_patterns(family, given.image_shape, len(given), pairs=given.pairs))
+        for family in HADAMARD_FAMILIES
+    }
+    best, own = max(scores, key=lambda family: scores[family]), evidence(given)
+    if scores[best] < 1.1 * own + _ORDER_MARGIN:
         return None
     return Suggestion(
         best, f"The {best} order fits them far better; import them again with --patterns {best}."

@@ -8,8 +8,9 @@ import numpy as np
 
 from ..patterns import PatternSet
 from ..patterns.transform import TransformPatterns
-from .covariance import BLOCK, BlockCovariance, Covariance, pattern_features, wave_covariance
+from .covariance import BLOCK, BlockCovariance, Covariance, pattern_features
 from .trend import smooth_basis
+from .waves import Waves, as_waves
 
 FEWEST_READINGS = 24
 # Noise variance over the mean signal variance.
@@ -61,13 +62,17 @@ class ReadingModel:
 
     def __init__(self, patterns: PatternSet, shown: np.ndarray, rows: np.ndarray) -> None:
         self.patterns = patterns
-        if isinstance(patterns, TransformPatterns) and patterns.basis.frequencies:
-            rows = _spread_blocks(rows, _MOST_WAVE_BLOCKS)
-            index, self._features = shown[rows], None
-            flat = patterns.order[index // (1 + patterns.pairs)] == 0
-            fills = patterns.levels[index] + flat * patterns.gains[index]
+        affordable = _MOST_PIXELS // (BLOCK * int(np.prod(patterns.image_shape)))
+        blocks = _MOST_WAVE_BLOCKS
+        if not isinstance(patterns, TransformPatterns):
+            blocks = min(max(affordable, 1), blocks)
+        covered = _spread_blocks(rows, blocks)
+        self.waves: Waves | None = as_waves(patterns, shown[covered])
+        self._features = np.empty(0)
+        if self.waves:
+            rows, fills, flat = covered, self.waves.fills, self.waves.numbers == 0
+            self.waves = self.waves.only(~flat)
         else:
-            affordable = _MOST_PIXELS // (BLOCK * int(np.prod(patterns.image_shape)))
             rows = _spread_blocks(rows, min(max(affordable, 1), _MOST_ARRAY_BLOCKS))
             features, fills, flat = pattern_features(patterns, shown[rows])
             self._features = features[~flat]
@@ -85,14 +90,16 @@ class ReadingModel:
         model = copy.copy(self)
         vars(model).pop("covariance", None)
         model.rows, model.fills, model.shown = self.rows[keep], self.fills[keep], self.shown[keep]
-        model._features = None if self._features is None else self._features[keep]
+        if self.waves:
+            model.waves = self.waves.only(keep)
+        else:
+            model._features = self._features[keep]
         return model
 
     @cached_property
     def covariance(self) -> Covariance:
-        if self._features is None:
-            assert isinstance(self.patterns, TransformPatterns)
-            return wave_covariance(self.patterns, self.shown)
+        if self.waves:
+            return self.waves.covariance()
         grams = []
         for block in np.array_split(self._features, -(-len(self) // BLOCK)):
             # What all patterns share only adds a constant, which every fit leaves free.
@@ -119,6 +126,15 @@ class ReadingModel:
 
     def trends(self, terms: int = 4) -> np.ndarray:
         return smooth_basis(self.positions(self.rows), min(terms, max(1, len(self) // 24)))
+
+    def centred(self, values: np.ndarray) -> np.ndarray:
+        """Columns of readings less their offset and slow drift, which outliers do not pull."""
+        trends = self.trends()
+        level = np.median(values, axis=0) + np.zeros_like(values)
+        for _ in range(3):
+            reach = 2 * np.quantile(np.abs(values - level), 0.6, axis=0)
+            level += trends @ np.linalg.lstsq(trends, (values - level).clip(-reach, reach))[0]
+        return values - level
 
     def fit(self, values: np.ndarray) -> Fit:
         """Of each column of readings at `rows`, whatever their offset and slow drift."""

@@ -1,0 +1,76 @@
+"""`ghostbench diagnose`"""
+
+import argparse
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from .console import say
+
+if TYPE_CHECKING:
+    from ...reconstruction.diagnosis import Diagnosis
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("run", type=Path, metavar="RUN", help="a run file")
+    parser.add_argument("--json", action="store_true", help="print the findings as JSON")
+    change = parser.add_mutually_exclusive_group()
+    change.add_argument(
+        "--repair", type=Path, metavar="FIXED.h5", help="save a copy with the findings repaired"
+    )
+    change.add_argument(
+        "--undo", action="store_true", help="first take every stored repair out of RUN"
+    )
+    parser.add_argument("--force", action="store_true", help="overwrite FIXED.h5, which may be RUN")
+
+
+def run(args: argparse.Namespace) -> None:
+    from ...storage import load_run, save_run
+    from ...storage.files import check_free
+    from ..workflows.diagnosis import diagnose_run, name_repairs, repaired, undo_repairs
+
+    if args.repair:
+        check_free(args.repair, args.force)
+    scan = load_run(args.run)
+    if args.undo and scan.repairs:
+        undone, scan = name_repairs(scan.repairs), undo_repairs(scan)
+        say(f"Undid the repair of {undone}.")
+    elif scan.repairs:
+        say(f"Already repaired: {name_repairs(scan.repairs)}.")
+    diagnosis = diagnose_run(scan)
+    print(_as_json(diagnosis) if args.json else _as_text(diagnosis))
+    mended = name_repairs(diagnosis.repairs)
+    if args.repair:
+        save_run(repaired(scan, diagnosis), args.repair, args.force)
+        say(
+            f"Saved {args.repair}, {f'repaired of {mended}' if mended else 'with nothing to repair'}."
+        )
+    elif mended and not args.json:
+        say(f"--repair FIXED.h5 saves a copy that is repaired of {mended}.")
+
+
+def _as_json(diagnosis: "Diagnosis") -> str:
+    findings = [
+        {
+            "kind": finding.kind,
+            "message": finding.message,
+            "indices": finding.indices.tolist(),
+            "repairable": finding.repair is not None,
+            "corrected": finding.corrected,
+        }
+        for finding in diagnosis.findings
+    ]
+    suggestion = diagnosis.suggestion and diagnosis.suggestion._asdict()
+    return json.dumps(
+        {"findings": findings, "not_checked": diagnosis.not_checked, "suggestion": suggestion}
+    )
+
+
+def _as_text(diagnosis: "Diagnosis") -> str:
+    lines = [f"{finding.kind}: {finding.message}" for finding in diagnosis.findings]
+    lines = lines or ["No fault was found."]
+    if diagnosis.not_checked:
+        lines.append(
+            f"Not checked: {', '.join(diagnosis.not_checked)}. {diagnosis.WHY_NOT_CHECKED}"
+        )
+    return "\n".join(lines)

@@ -1,0 +1,63 @@
+"""What there is to say about a run, as nested JSON values."""
+
+from typing import Any
+
+import numpy as np
+
+from ...reconstruction.diagnosis import Repair
+from ...reconstruction.diagnosis.gains import describe_drift
+from ...storage import Run
+from ...storage.exposures import Flag, Kind
+
+_STATUS_HINTS = {
+    "interrupted": "the scan was cut off; `ghostbench scan --resume` goes on with it",
+    "failed": "an error ended the scan; `ghostbench scan --resume` goes on with it",
+}
+
+
+def run_facts(run: Run) -> dict[str, Any]:
+    planned, raw, drift = run.planned_patterns, run.raw, run.corrected.drift
+    times = raw["time"][np.isfinite(raw["time"])]
+    missing = int(np.isnan(run.readings).sum())
+    return {
+        "file": str(run.path),
+        "label": run.label,
+        "notes": run.notes,
+        "object": run.object_id,
+        "source": run.source,
+        "virtual": "the object was a mask on the projector" if run.virtual else None,
+        "started": run.started.isoformat(" ", "seconds"),
+        "seconds": float(np.ptp(times)) if len(times) else None,
+        "status": run.status,
+        "hint": _STATUS_HINTS.get(run.status),
+        "patterns": repr(planned).strip("<>"),
+        "readings": f"{len(run.readings)} of {len(planned)}"
+        + f", {missing} missing" * bool(missing),
+        "frames": run.frame_count if run.frame_count > 1 else None,
+        "unit": run.unit,
+        "dark": run.dark,
+        "noise": run.noise,
+        "drift removed": None if drift is None else describe_drift(drift[run.pattern_rows]),
+        "flat field": True if run.flat_field is not None else None,
+        "mm per pixel": run.pixel_size,
+        "exposures": _counts({kind: raw["kind"] == int(kind) for kind in Kind}),
+        "flags": _counts({flag: raw["flags"] & int(flag) for flag in Flag}) or "none",
+        "repairs": [_describe_repair(repair) for repair in run.repairs],
+        "events": [f"row {e['row']}, {e['kind']}: {e['message']}" for e in run.events],
+        "plan": run.plan,
+        "instruments": run.instruments,
+    }
+
+
+def _counts(masks: dict[Any, np.ndarray]) -> dict[str, int]:
+    counts = {code.name.lower().replace("_", "-"): np.count_nonzero(m) for code, m in masks.items()}
+    return {name: int(count) for name, count in counts.items() if count}
+
+
+def _describe_repair(repair: Repair) -> str:
+    steps = {
+        f"values moved by {-repair.shift:+} rows from row {repair.start}": repair.shift,
+        f"{len(repair.missing)} rows left out": len(repair.missing),
+        "divided by the fitted light": len(repair.gains),
+    }
+    return f"{repair.kind}: {', '.join(step for step, done in steps.items() if done)}"
