@@ -13,6 +13,7 @@ from ..projectors.mosaic import Mosaic
 from .faults import Faults
 
 FRAME_PERIOD = 1 / 60
+_DESKTOP = "Emulated desktop"
 Glitch = Literal["drop", "repeat", "late", "replace"]
 
 
@@ -48,6 +49,10 @@ class OffscreenWindow(PatternWindow):
         or it is late, which repeats the one before and shows in the swap times.
         """
         self._glitches[self._frames + after] = kind
+
+    def screens(self) -> list[ScreenInfo]:
+        """Off screen, Qt makes any of them the main one."""
+        return [one._replace(primary=one.name == _DESKTOP) for one in super().screens()]
 
     def cover(self, screen: ScreenInfo, dark: int) -> None:
         super().cover(screen, dark)
@@ -85,7 +90,7 @@ class OffscreenWindow(PatternWindow):
 
     def _start(self) -> WindowProcess:
         rows, columns = self.shape
-        screens = [{"name": "Desktop", "width": 640, "height": 480}]
+        screens = [{"name": _DESKTOP, "width": 640, "height": 480}]
         if not self.faults.unplugged:
             screens.append({"name": self.name, "x": 640, "width": columns, "height": rows})
         dpi = {"logicalBaseDpi": 96, "logicalDpi": round(96 * self.scale)}

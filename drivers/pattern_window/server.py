@@ -111,7 +111,7 @@ class Server(QObject):
             return "The projector's screen changed its resolution; connect the bench again."
         if not window.isExposed():
             return "The pattern window was closed or hidden; connect the bench again."
-        if window.screen() != screen or window.geometry() != screen.geometry():
+        if window.screen() != screen or window.size() != screen.size():
             return (
                 "The pattern window does not fill the projector's screen; remove any panel or "
                 "window rule from that screen, then connect the bench again."

@@ -9,7 +9,6 @@ from PySide6.QtGui import (
     QImage,
     QKeyEvent,
     QOpenGLContext,
-    QPaintDevice,
     QPainter,
     QScreen,
     QSurface,
@@ -75,30 +74,32 @@ class Window(QWindow):
     def _swap(self) -> None:
         raise NotImplementedError
 
-    def _paint(self, device: QPaintDevice) -> None:
-        """Stretch only single lines, and only downwards, so that no rounding can move an edge."""
-        lines = self.frame.with_cells(self.frame.cells | _OPAQUE).lines()
-        count, width = lines.shape
-        image = QImage(lines.data, width, count, QImage.Format.Format_RGB32)
-        with QPainter(device) as painter:
-            painter.scale(1 / device.devicePixelRatioF(), 1 / device.devicePixelRatioF())
-            top = 0
-            for line, height in enumerate(self.frame.heights.tolist()):
-                painter.drawImage(QRect(0, top, width, height), image, QRect(0, line, width, 1))
-                top += height
+    def _lines(self) -> np.ndarray:
+        return self.frame.with_cells(self.frame.cells | _OPAQUE).lines()
+
+
+def _image(pixels: np.ndarray) -> QImage:
+    """A view, which is valid only as long as `pixels` is."""
+    return QImage(pixels.data, pixels.shape[1], len(pixels), QImage.Format.Format_RGB32)
 
 
 class _RasterWindow(Window):
     def __init__(self, screen: QScreen, frame: Mosaic) -> None:
         super().__init__(screen, frame)
         self._store = QBackingStore(self)
+        self._pixels = np.empty(frame.shape, np.uint32)
 
     def _swap(self) -> None:
         area = QRect(0, 0, self.width(), self.height())
         if self._store.size() != self.size():
             self._store.resize(self.size())
+        line_of_row = np.repeat(np.arange(len(self.frame.heights)), self.frame.heights)
+        self._lines().take(line_of_row, axis=0, out=self._pixels, mode="clip")
         self._store.beginPaint(area)
-        self._paint(self._store.paintDevice())
+        device = self._store.paintDevice()
+        with QPainter(device) as painter:
+            painter.scale(1 / device.devicePixelRatioF(), 1 / device.devicePixelRatioF())
+            painter.drawImage(0, 0, _image(self._pixels))
         self._store.endPaint()
         self._store.flush(area)
 
@@ -118,7 +119,14 @@ class _OpenGlWindow(Window):
             raise OSError("The pattern window lost its OpenGL context; connect the bench again.")
         gl = self._context.functions()
         gl.glDisable(_GL_DITHER)
-        self._paint(QOpenGLPaintDevice(self.size() * self.devicePixelRatio()))
+        lines, top = self._lines(), 0
+        image, width = _image(lines), lines.shape[1]
+        device = QOpenGLPaintDevice(self.size() * self.devicePixelRatio())
+        with QPainter(device) as painter:
+            # Only single lines are stretched, and only downwards, so no rounding can move an edge.
+            for line, height in enumerate(self.frame.heights.tolist()):
+                painter.drawImage(QRect(0, top, width, height), image, QRect(0, line, width, 1))
+                top += height
         self._context.swapBuffers(self)
         # Drivers only queue a swap. Work on the next buffer cannot finish until it has happened.
         gl.glClear(_GL_COLOR_BUFFER_BIT)

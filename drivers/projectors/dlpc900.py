@@ -75,7 +75,8 @@ class Dlpc900(MirrorProjector):
         self.has_light = settings.led != "none"
         self._link = DlpLink(BOARD, hid)
         self._controllers = 1
-        self._batch_seconds: float | None = None
+        self._batch_seconds = 0.0
+        self._on_board: tuple[list[bytes], list[list[bytes]]] | None = None
 
     @classmethod
     def emulated(cls, settings: Dlpc900Settings, optics: "Optics") -> Self:
@@ -111,15 +112,19 @@ class Dlpc900(MirrorProjector):
             raise ValueError("The DLPC900 shows a pattern for 16 s at most; use a shorter time.")
         images = self.encode(patterns, region)
         entries = [lut_entry(n, exposure, _SHORTEST, self._leds) for n in range(len(patterns))]
-        retrying(lambda: self._upload(entries, images, repeats=1, progress=progress))
+        # A retake or a video plays the same batch again, and the upload is the slow part.
+        if (entries, images) != self._on_board:
+            retrying(lambda: self._upload(entries, images, repeats=1, progress=progress))
+            self._on_board = entries, images
         period = (exposure + _SHORTEST) * 1e-6
         self._batch_seconds = len(patterns) * period
         return len(patterns), period
 
     def play(self) -> None:
         self._check_open()
-        if self._batch_seconds is None:
+        if self._on_board is None:
             raise InstrumentError("No batch is loaded; load one before playing.")
+        self._link.write(Command.RUN, _STOP)  # This rewinds.
         self._link.write(Command.RUN, _START)
         self._clock.sleep(self._batch_seconds + 0.02)
         # The guide does not promise that the flag clears; the pulse count has the last word.
@@ -200,7 +205,7 @@ class Dlpc900(MirrorProjector):
         repeats: int,
         progress: Callable[[int, int], None] | None = None,
     ) -> None:
-        link, self._batch_seconds = self._link, None
+        link, self._on_board = self._link, None
         link.write(Command.RUN, _STOP)
         for entry in entries:
             link.write(Command.LUT_ENTRY, *entry)

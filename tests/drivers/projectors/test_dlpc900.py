@@ -58,9 +58,10 @@ def test_batches_play_in_order_with_a_pulse_each(rig, dmd, count):
     bench = rig("dlpc900")
     bench.emulator.dmd = dmd
     bench.start()
+    progress = []
     for patterns in (bench.patterns(count), bench.patterns(3)):
-        progress = []
-        loaded = bench.projector.load(patterns, 1e-6, None, lambda *step: progress.append(step))  # noqa: B023
+        progress.clear()
+        loaded = bench.projector.load(patterns, 1e-6, None, lambda *step: progress.append(step))
         assert loaded == (len(patterns), pytest.approx(210e-6))
         assert progress == sorted(progress)
         assert progress[0][0] < progress[-1][0] == progress[-1][1]
@@ -71,11 +72,30 @@ def test_batches_play_in_order_with_a_pulse_each(rig, dmd, count):
 
 def test_a_fault_anywhere_in_an_upload_changes_no_reading(rig):
     bench = rig("dlpc900").start()
-    patterns = bench.patterns(26)
     for after in (0, 13, 27, 28, 29, 30, 31, 32):
+        patterns = np.roll(bench.patterns(26), after, axis=0)
         bench.emulator.faults.inject("timeout", after=after)
         bench.projector.load(patterns, 1e-3)
         assert bench.play() == bench.expected(patterns)
+
+
+def test_a_batch_is_uploaded_again_only_if_the_board_no_longer_has_it(rig):
+    bench = rig("dlpc900").start()
+    patterns = bench.patterns(5)
+
+    def is_uploaded():
+        bench.emulator.log.clear()
+        bench.projector.load(patterns, 1e-3)
+        uploaded = bool(bench.emulator.log)
+        assert bench.play() == bench.expected(patterns)
+        return uploaded
+
+    assert is_uploaded()
+    assert not is_uploaded()
+    bench.read(patterns[0])
+    assert is_uploaded()
+    patterns[4] = 1
+    assert is_uploaded()
 
 
 def test_a_cancelled_or_impossible_batch_cannot_be_played(rig):
