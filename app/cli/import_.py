@@ -55,7 +55,7 @@ def _list(source: Path, options: ImportOptions) -> None:
     from ...storage.importing import Importer
     from ..workflows.importing import describe_series
 
-    series = Importer().series(source, options).with_gaps(options.gaps, options.count)
+    series = Importer().series(source, options).with_gaps(options.gaps)
     say(" ".join([describe_series(series), *series.notes]))
     print("\n".join(map(repr, series.values.tolist())))
 

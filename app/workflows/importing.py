@@ -11,6 +11,7 @@ import numpy as np
 from ...storage import save_run
 from ...storage.files import atomic_write, check_free
 from ...storage.image_folder import list_files
+from ...storage.importing.fit import doubt_about
 from ...storage.importing.importer import Imported, Importer
 from ...storage.importing.options import ImportOptions
 from ...storage.importing.series import SUFFIXES, Series
@@ -48,7 +49,7 @@ def describe_import(imported: Imported) -> str:
         f"{count} readings{origin}, for {patterns.family} patterns of {rows} x {columns}"
         f"{' in pairs' * patterns.pairs}."
     )
-    return " ".join([summary, *imported.notes])
+    return " ".join(filter(None, [summary, *imported.notes, doubt_about(imported.run)]))
 
 
 def describe_options(options: ImportOptions) -> str:

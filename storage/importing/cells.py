@@ -8,7 +8,7 @@ from enum import Enum
 import numpy as np
 
 _MISSING = re.compile(
-    r"[-+]?(?:|∞|inf|infinity|nan|1\.#\w+)|-{2,}|[–—]|n/?a|<na>|none|null|missing"
+    r"[-+]?(?:|∞|inf|infinity|nan|1\.#\w+)|-{2,}|[–—]|\"\"|n/?a|<na>|none|null|missing"
     r"|ol|ovr|over|over ?(?:range|load|flow)|#[\w/]+[!?]?",
     re.IGNORECASE,
 )
@@ -104,8 +104,9 @@ def decimal_mark(cells: Sequence[str], commas_are_decimal: bool) -> str:
 
 def _marked(cells: Sequence[str], step: int) -> list[int]:
     """A spread of cells to judge by, with the first that holds a comma however rare those are."""
-    rare = next((index for index, cell in enumerate(cells) if "," in cell), None)
-    return [*range(0, len(cells), step), *([] if rare is None else [rare])]
+    text = "\0".join(cells)
+    rare = [text.count("\0", 0, text.index(","))] if "," in text else []
+    return [*range(0, len(cells), step), *rare]
 
 
 def parse_cells(cells: Sequence[str], decimal: str) -> tuple[np.ndarray, str]:
@@ -121,7 +122,8 @@ def parse_cells(cells: Sequence[str], decimal: str) -> tuple[np.ndarray, str]:
                 values[index], unit = _parse_cell(cell, decimal, index)
                 if unit:
                     units.setdefault(tidy_unit(unit), []).append(index)
-    return without_overflows(values), _common_unit(values, units)
+    unit = _common_unit(values, units)
+    return without_overflows(values), unit
 
 
 def without_overflows(values: np.ndarray) -> np.ndarray:

@@ -1,7 +1,68 @@
 """How well readings fit the patterns that they are said to belong to."""
 
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...reconstruction.diagnosis import Evidence, Series
+from ...reconstruction.diagnosis.mismatch import CLEAR, shows_points, suggest_order
+from ...reconstruction.diagnosis.model import FEWEST_READINGS, ReadingModel
+from ...reconstruction.patterns import PatternSet, TransformPatterns
 from ..run import Run
+
+# For patterns without a fast transform the cost grows as the cube of this.
+JUDGED_READINGS = 512
+# Checking a larger picture would take longer than importing it.
+_LARGEST_CHECKED = 256
+
+
+def likelihoods(patterns: PatternSet, candidates: Sequence[np.ndarray]) -> np.ndarray:
+    """The log-likelihood that each series of readings is of an ordinary image."""
+    columns = np.column_stack(candidates)
+    model = _model(patterns, np.isfinite(columns).all(axis=1))
+    if model is None:
+        return np.zeros(len(candidates))
+    return model.fit(columns[model.rows]).log_likelihood
 
 
 def fit_of(run: Run) -> float:
-    return 0.0
+    """The log-likelihood above that of unrelated numbers; 0 unless it is clearly above."""
+    model = _model(run.patterns, np.isfinite(run.readings))
+    evidence = Evidence(model).of(run.readings) if model else 0.0
+    return evidence if evidence > CLEAR else 0.0
+
+
+def looks_differenced(values: np.ndarray) -> bool:
+    return min(np.mean(values < 0), np.mean(values > 0)) > 0.15
+
+
+def doubt_about(run: Run) -> str | None:
+    """A warning, if the readings speak against the options that they were imported with."""
+    readings, patterns = run.readings, run.patterns
+    if max(patterns.image_shape) > _LARGEST_CHECKED:
+        return None
+    if (
+        looks_differenced(readings)
+        and patterns[len(patterns) // 2].min() >= 0
+        and not patterns.pairs
+    ):
+        return "The readings have both signs; give --signed if they are already differenced."
+    model = _model(patterns, np.isfinite(readings))
+    if model is None or model.is_raster:
+        return None
+    series, evidence = Series(patterns, np.arange(len(readings)), readings), Evidence(model)
+    fits = evidence.is_clear(readings[model.rows]) or shows_points(series, model)
+    if not fits and evidence.is_decisive:
+        return "The readings do not seem to fit these patterns; --suggest looks for better options."
+    better = suggest_order(series, model)
+    return better.message if better else None
+
+
+def _model(patterns: PatternSet, usable: np.ndarray) -> ReadingModel | None:
+    rows = np.flatnonzero(usable)
+    is_quick = isinstance(patterns, TransformPatterns) and patterns.basis.frequencies
+    rows = rows if is_quick else rows[:JUDGED_READINGS]
+    if len(rows) < FEWEST_READINGS:
+        return None
+    model = ReadingModel(patterns, np.arange(len(usable)), rows)
+    return model if len(model) >= FEWEST_READINGS else None

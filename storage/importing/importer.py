@@ -10,15 +10,16 @@ import numpy as np
 from ..exposures import Kind, make_rows
 from ..files import PathLike
 from ..run import Run
-from .fit import fit_of
+from .fit import likelihoods
 from .layout import Shown, as_shown, from_zero, ordered_hadamard, pattern_of_each_reading
 from .limits import MAX_READINGS
 from .options import ImportOptions
 from .pattern_files import Progress, open_patterns
-from .series import Series, read_series
+from .series import Series, SeveralCandidates, read_series
 from .trace import Cuts, cut_trace
 
 T = TypeVar("T")
+_DECISIVE = 30.0  # log-likelihood
 _READING_OPTIONS = ("column", "key", "frame", "trigger", "decimal", "header_rows")
 
 
@@ -50,10 +51,7 @@ class Importer:
         shown = self._shown(series, options, progress)
         whole_set = options.count or shown.complete
         expected = whole_set and whole_set * options.repeats
-        if options.is_trace:
-            series = series.with_gaps(options.gaps or "missing")
-        else:
-            series = series.with_gaps(options.gaps, expected and expected + options.skip)
+        series = _settle_gaps(series, shown, expected)
         if options.skip >= len(series.values):
             raise ValueError(f"{path.name} has only {len(series.values)} values; skip fewer.")
 
@@ -93,9 +91,9 @@ class Importer:
         asked = ImportOptions(key=key, column="all")
         try:
             return self._remember("order", path, key, lambda: read_series(path, asked).values)
-        except ValueError as error:
+        except SeveralCandidates:
             raise ValueError(
-                str(error).replace("readings with --key", "order with --order-key")
+                f"{path.name} holds several lists; choose the order with --order-key."
             ) from None
 
     def _remember(self, role: str, path: Path, asked: Hashable, read: Callable[[], T]) -> T:
@@ -136,7 +134,33 @@ def _best_cuts(series: Series, shown: Shown, count: int | None) -> Cuts:
     ways = cut_trace(series.values, series.trigger, shown.options, count)
     if len(ways) == 1:
         return ways[0]
-    return max(ways, key=lambda cuts: fit_of(_run(series, cuts.readings(), shown)))
+    patterns = shown.first(shown.count_for(series.file, len(ways[0].edges) - 1))
+    indices = pattern_of_each_reading(len(patterns), shown.options)
+    _, first_readings = np.unique(indices, return_index=True)
+    candidates = [cuts.readings()[first_readings] for cuts in ways]
+    return ways[int(likelihoods(patterns, candidates).argmax())]
+
+
+def _settle_gaps(series: Series, shown: Shown, expected: int | None) -> Series:
+    """As the user says, or the count says, or else as the readings' fit leaves no doubt."""
+    options = shown.options
+    if not len(series.gaps) or options.gaps or options.is_trace:
+        return series.with_gaps(options.gaps or "missing")
+    ways = {choice: series.with_gaps(choice) for choice in ("ignore", "missing")}
+    values = [way.values[options.skip :] for way in ways.values()]
+    for way, readings in zip(ways.values(), values, strict=True):
+        if len(readings) == expected:
+            return way
+    count = min(len(values[0]), expected or len(values[0]))
+    if count and options.repeats == 1 and options.pair_order == "interleaved":
+        patterns = shown.first(count)
+        # Neighbouring waves look alike, so a shift shows only where it breaks pairs.
+        breaks_pairs = patterns.pairs and (np.bincount(series.gaps) % 2).any()
+        if breaks_pairs or options.patterns in ("white", "pink"):
+            ignored, kept = likelihoods(patterns, [readings[:count] for readings in values])
+            if abs(ignored - kept) > _DECISIVE:
+                return ways["ignore" if ignored > kept else "missing"]
+    return series.with_gaps(None)
 
 
 def _run(series: Series, values: np.ndarray, shown: Shown) -> Run:
@@ -167,8 +191,6 @@ def _remarks(run: Run, found: int, shown: Shown, cuts: Cuts | None) -> list[str]
             f"Cut the trace every {cuts.period:.4g} samples from sample {cuts.edges[0]:.0f}, "
             f"using {cuts.window[0]:g} to {cuts.window[1]:g} of each period."
         )
-        if np.diff(cuts.edges).max() > 1.7 * np.median(np.diff(cuts.edges)):
-            remarks.append("The triggers are uneven; a lost one shifts every later reading.")
     if missing:
         remarks.append(f"{missing} missing reading(s) keep their places.")
     if found > used:

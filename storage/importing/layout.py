@@ -153,7 +153,7 @@ def as_shown(stack: np.ndarray, options: ImportOptions, one_sign: bool) -> Patte
         )
     if bipolar and (options.paired or (one_sign and (np.abs(stack) == top).all())):
         # Mirrors cannot show -1, and readings that never change sign were not differenced.
-        stack, top = (stack / np.abs(stack).max().astype(np.float32) + 1) / 2, 1.0
+        stack, top = within_mirror_range(stack), 1.0
     patterns = as_pattern_set(stack)
     if not options.paired or patterns.pairs:
         return patterns
@@ -162,6 +162,13 @@ def as_shown(stack: np.ndarray, options: ImportOptions, one_sign: bool) -> Patte
         if patterns.pairs and options.pair_order == "halves":
             return patterns
     return as_pattern_set(_interleaved(stack, np.float32(max(top, 1)) - stack))
+
+
+def within_mirror_range(stack: np.ndarray) -> np.ndarray:
+    """Scaled into 0..1. Where there are negative values, zero becomes a half."""
+    low, high = float(stack.min()), float(stack.max())
+    scaled = stack / np.float32(max(-low, high))
+    return (scaled + 1) / 2 if low < 0 else scaled
 
 
 def _interleaved(first: np.ndarray, second: np.ndarray) -> np.ndarray:

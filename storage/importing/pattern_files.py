@@ -2,19 +2,23 @@
 
 import math
 from collections.abc import Callable, Collection, Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from PIL import Image, ImageSequence
 
 from ...reconstruction.catalog import FAMILIES
-from ...reconstruction.patterns import PatternSet, as_pattern_set
+from ...reconstruction.patterns import PatternSet
 from ..files import PathLike
 from ..image_folder import ImageFolder
 from ..images import MAX_PIXELS
 from . import arrays, series
 from .cells import UnreadableCell, decimal_mark, parse_cells
+from .layout import as_shown, within_mirror_range
 from .limits import MAX_ARRAY_BYTES, check_file, reading_as
+from .options import ImportOptions
 from .resolution import reduce_patterns
 from .table import has_number
 
@@ -76,15 +80,17 @@ class PatternFile:
 
 
 def read_patterns(
-    path: PathLike,
-    size: Size | None = None,
-    key: str | None = None,
-    transpose: bool = False,
-    progress: Progress = None,
+    path: PathLike, size: Size | None = None, pairs: bool = False, progress: Progress = None
 ) -> PatternSet:
-    """The patterns in a file or folder, at their real resolution unless `size` says otherwise."""
-    file = open_patterns(Path(path), key, size, transpose, progress)
-    return as_pattern_set(file.stack(size, transpose))
+    """The patterns in a file or folder as a projector shows them, from 0 to 1.
+
+    They are at their real resolution unless `size` says otherwise. `pairs` adds the complements
+    where the file lacks them.
+    """
+    stack = open_patterns(Path(path), None, size, False, progress).stack(size)
+    if stack.min() < 0 or stack.max() > 1:
+        stack = within_mirror_range(stack)
+    return as_shown(stack, ImportOptions(pairs=pairs), one_sign=True)
 
 
 def open_patterns(
@@ -100,6 +106,10 @@ def open_patterns(
         pictures = _folder_pictures(path, progress) if path.is_dir() else _pages(path, progress)
         stack = reduce_patterns(path.name, pictures, _before_transposing(size, transpose))
         return PatternFile(path.name, stack, pictures=True)
+    if suffix == ".safetensors":
+        from ...models import cards
+
+        return PatternFile(path.name, cards.read_patterns(path), pictures=True)
     if suffix not in arrays.SUFFIXES:
         return PatternFile(path.name, _matrix_in_table(path, key))
     value = _patterns_variable(path, arrays.read_variables(path), key)
@@ -150,7 +160,7 @@ def _matrix_in_table(path: Path, sheet: str | None) -> np.ndarray:
             "file, or the folder that holds the images."
         )
     grid = series.read_grid(path, sheet, None)
-    rows = {line: row for line, row in enumerate(grid.rows, 1) if has_number(row)}
+    rows = {line: row for line, row in enumerate(grid.rows(), 1) if has_number(row)}
     matrix = []
     for line, row in rows.items():
         cells = row if row[-1].strip() else row[:-1]
@@ -175,22 +185,25 @@ def _pages(path: Path, progress: Progress) -> Iterator[np.ndarray]:
     import tifffile
 
     check_file(path, MAX_ARRAY_BYTES)
-    with reading_as(path, "a TIFF stack"):
-        file = tifffile.TiffFile(path)
-    with file:
+    with ExitStack() as files:
         with reading_as(path, "a TIFF stack"):
-            count, first = len(file.pages), file.pages.first
+            pages = files.enter_context(tifffile.TiffFile(path)).pages
+            count, first = len(pages), pages.first
             if first.size > 4 * MAX_PIXELS or count < 2:
                 raise ValueError(f"it has {count} page(s) of {first.size:,} values")
-        inverted = first.photometric == tifffile.PHOTOMETRIC.MINISWHITE and first.dtype != bool
+            # tifffile reads every number type, but only Pillow has the LZW and fax codecs.
+            packed = first.compression.name not in ("NONE", "DEFLATE", "ADOBE_DEFLATE")
+            frames = (
+                ImageSequence.Iterator(files.enter_context(Image.open(path))) if packed else None
+            )
         for index in range(count):
             if progress:
                 progress(index, count)
             with reading_as(path, "a TIFF stack"):
-                page = file.pages[index].asarray()
+                page = pages[index].asarray() if frames is None else np.asarray(frames[index])
             if page.ndim == 3:
-                page = np.moveaxis(page, first.axes.index("S"), 0)[:3].max(axis=0)
-            yield ~page if inverted else page
+                page = np.moveaxis(page, int(np.argmin(page.shape)), 0)[:3].max(axis=0)
+            yield page.astype(np.uint8) if page.dtype == bool else page
 
 
 def _as_transmission(values: np.ndarray) -> np.ndarray:

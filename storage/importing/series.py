@@ -1,6 +1,7 @@
 """Pick the series of readings out of a file of any kind."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -8,9 +9,10 @@ import numpy as np
 
 from . import arrays, workbook
 from .cells import plain, without_overflows
+from .grid import Grid
 from .options import ImportOptions
 from .table import Column, Table, find_table
-from .text import Grid, read_text
+from .text import read_text
 
 SUFFIXES = (".txt", ".csv", ".tsv", ".dat", ".log", ".lvm", ".asc", ".json")
 SUFFIXES += workbook.SUFFIXES + arrays.SUFFIXES
@@ -27,6 +29,14 @@ _BOOKKEEPING = re.compile(
 _MOST_COLUMNS = 64
 
 
+class SeveralCandidates(ValueError):
+    """The readings could stand in several places; each of `choices` is the option for one."""
+
+    def __init__(self, message: str, option: str, values: Sequence[object]) -> None:
+        super().__init__(message)
+        self.choices = [{option: value} for value in values[:8]]
+
+
 @dataclass(frozen=True)
 class Series:
     """`gaps` holds the index before which each possibly missing reading would stand."""
@@ -40,12 +50,10 @@ class Series:
     framed: bool = False
     notes: tuple[str, ...] = ()
 
-    def with_gaps(self, choice: str | None, expected: int | None = None) -> "Series":
-        """Settle the gaps as the user chose, or as only one way gives the `expected` length."""
-        count, gaps = len(self.values), len(self.gaps)
+    def with_gaps(self, choice: str | None) -> "Series":
+        gaps = len(self.gaps)
         if not gaps:
             return self
-        choice = choice or {count: "ignore", count + gaps: "missing"}.get(expected or 0)
         where = f"{gaps} blank or skipped row(s), the first after reading {self.gaps[0]}"
         if choice is None:
             raise ValueError(
@@ -93,8 +101,10 @@ def _from_arrays(path: Path, options: ImportOptions) -> Series:
     framed = isinstance(value, list)
     if isinstance(value, list):
         if not 1 <= (options.frame or 0) <= len(value):
-            raise ValueError(
-                f"{name} in {path.name} holds {len(value)} frames; give --frame 1 to {len(value)}."
+            raise SeveralCandidates(
+                f"{name} in {path.name} holds {len(value)} frames; give --frame 1 to {len(value)}.",
+                "frame",
+                [1],
             )
         value = value[(options.frame or 1) - 1]
         options = options.replace(frame=None)
@@ -133,9 +143,11 @@ def _readings_variable(path: Path, variables: dict[str, arrays.Variable], key: s
     # Short vectors beside the readings are settings, such as an image size.
     found = [name for name in found if sizes[name] > 4] or found or list(variables)
     if len(found) > 1:
-        raise ValueError(
+        raise SeveralCandidates(
             f"{path.name} holds {arrays.describe({name: variables[name] for name in found})}; "
-            "choose the readings with --key."
+            "choose the readings with --key.",
+            "key",
+            found,
         )
     return found[0]
 
@@ -153,9 +165,11 @@ def _from_table(file: str, table: Table, options: ImportOptions) -> Series:
         if len(chosen) != 1:
             listed = chosen or [column for column in others if column.numeric]
             problem = "several columns that" if chosen else "no column that clearly"
-            raise ValueError(
+            raise SeveralCandidates(
                 f"{file} has {problem} could be the readings; give --column one of "
-                f"{_listing(listed)}, or --column all to read them all."
+                f"{_listing(listed)}, or --column all to read them all.",
+                "column",
+                [str(column.number) for column in listed],
             )
     parts, units = zip(*(column.read() for column in chosen), strict=True)
     in_lines = table.in_lines and options.column == "all"
@@ -207,7 +221,7 @@ def _find_column(file: str, table: Table, text: str) -> Column:
 
 def _signal_columns(columns: list[Column], prefer_named: bool = True) -> list[Column]:
     """The columns that are neither an index, a time, a setting nor a constant."""
-    if len(columns) == 1 or len(columns) > _MOST_COLUMNS:
+    if len(columns) > _MOST_COLUMNS or (len(columns) == 1 and not _named_aside(columns[0].name)):
         return columns
     named = [c for c in columns if _SIGNAL.search(c.name.casefold()) and not _named_aside(c.name)]
     numeric = [column for column in columns if column.numeric and not _named_aside(column.name)]

@@ -9,14 +9,14 @@ from functools import cache, partial
 import numpy as np
 
 from .cells import UNIT, Kind, UnreadableCell, decimal_mark, kind_of, parse_cells, plain, tidy_unit
+from .grid import Grid, Row
 from .options import ImportOptions
-from .text import Grid
 
-Row = Sequence[str]
 _NUMERIC = (Kind.NUMBER, Kind.MISSING)
 _SAMPLE_ROWS = 200
 # A row longer than this, in a file with fewer rows than that, is itself a series of readings.
 _WIDE = 16
+_WORD_AND_NUMBER = re.compile(r"[a-z.~<>≈]{1,8} ?-?\d[\d.,]*|[-+]?\d.*")
 _LABELLED_DECIMAL = re.compile(r"[^\d:=]{1,12}\d+[.,]\d+|[-+]?\d+[.,]\d.*")
 
 
@@ -44,10 +44,9 @@ class Table:
 
 
 def find_table(file: str, grid: Grid, options: ImportOptions) -> Table:
-    rows = grid.rows
     first = options.header_rows or 0
-    sample = [row for row in rows[max(first, len(rows) - _SAMPLE_ROWS) :] if has_number(row)]
-    sample = sample or [row for row in rows[first : first + 10_000] if has_number(row)]
+    sample = [row for row in grid.rows(max(first, len(grid) - _SAMPLE_ROWS)) if has_number(row)]
+    sample = sample or [row for row in grid.rows(first, first + 10_000) if has_number(row)]
     if not sample:
         raise ValueError(f"{file} holds no numbers; check that it is the file with the readings.")
     longest = max(map(_filled_width, sample))
@@ -57,14 +56,16 @@ def find_table(file: str, grid: Grid, options: ImportOptions) -> Table:
     if Kind.NUMBER not in kinds:
         raise ValueError(f"{file} has no column of numbers; check that it holds the readings.")
     if options.header_rows is None:
-        first = _first_reading(file, rows, kinds)
-    last = next(i for i in range(len(rows) - 1, first - 1, -1) if _is_body(rows[i], kinds))
-    lines, blanks = _body_lines(file, rows, range(first, last + 1), kinds)
-    body = [rows[line] for line in lines]
-    names, units = _header(rows[:first], kinds)
+        first = _first_reading(file, grid, kinds)
+    last = next(i for i in range(len(grid) - 1, first - 1, -1) if _is_body(grid[i], kinds))
+    lines, blanks = _body_lines(file, grid, range(first, last + 1), kinds)
+    names, units = _header(grid.rows(0, first), kinds)
+    above = "".join(grid[first - 1]).strip() if first and options.header_rows is None else ""
+    if above in ('""', "-") and len(kinds) == 1:
+        blanks.insert(0, 0)
 
     def cells(k: int) -> list[str]:
-        return [row[k] if k < len(row) else "" for row in body]
+        return grid.column(lines, k)
 
     def read(k: int) -> tuple[np.ndarray, str]:
         texts = cells(k)
@@ -84,7 +85,7 @@ def find_table(file: str, grid: Grid, options: ImportOptions) -> Table:
         Column(k + 1, names[k], cache(partial(read, k)), kind is Kind.NUMBER)
         for k, kind in enumerate(kinds)
     ]
-    footer = [row for row in rows[last + 1 :] if not _is_blank(row)]
+    footer = [row for row in grid.rows(last + 1) if not _is_blank(row)]
     notes = [f"Left out the text below the readings, from {_quote(footer[0])}."] if footer else []
     return Table(columns, blanks, notes)
 
@@ -96,24 +97,19 @@ def _parse(
         return parse_cells(cells, options.decimal or decimal_mark(cells, grid.commas_are_decimal))
     except UnreadableCell as error:
         cell = cells[error.index].strip()[:40]
-        if cell == "...":
-            raise ValueError(
-                f"{place(error.index)}: Python printed '...' in place of most readings; "
-                "save the array with numpy.savetxt."
-            ) from None
         raise ValueError(f"{place(error.index)}: {cell!r} {error}.") from None
 
 
 def _table_of_rows(file: str, grid: Grid, options: ImportOptions, longest: int) -> Table:
     """Long lines stand for columns. A line may begin with its name."""
     first = options.header_rows or 0
-    lines = [i for i, row in enumerate(grid.rows) if i >= first and has_number(row)]
-    long = [i for i in lines if 2 * _filled_width(grid.rows[i]) > longest]
+    lines = [i for i, row in enumerate(grid.rows()) if i >= first and has_number(row)]
+    long = [i for i in lines if 2 * _filled_width(grid[i]) > longest]
     # Readings wrapped over several lines end with a shorter one.
-    rest = [i for i in lines if i > long[0] and kind_of(grid.rows[i][0]) in _NUMERIC]
+    rest = [i for i in lines if i > long[0] and kind_of(grid[i][0]) in _NUMERIC]
     columns = []
     for number, line in enumerate(sorted({*long, *rest}), 1):
-        row = grid.rows[line]
+        row = grid[line]
         named = kind_of(row[0]) in (Kind.TEXT, Kind.TIME) and not _is_spoilt_number(row[0])
         cells = row[named:longest]
 
@@ -171,25 +167,33 @@ def _is_body(row: Row, kinds: list[Kind]) -> bool:
     if not any(telling):
         return False
     label = pairs[0][1] is Kind.TEXT and not agree[0]
-    return not label or sum(telling) > 1 or _is_spoilt_number(row[0])
+    return not label or sum(telling) > 1 or bool(_WORD_AND_NUMBER.fullmatch(plain(row[0])))
 
 
-def _first_reading(file: str, rows: Sequence[Row], kinds: list[Kind]) -> int:
+def _first_reading(file: str, grid: Grid, kinds: list[Kind]) -> int:
     width = max(k for k, kind in enumerate(kinds) if kind is Kind.NUMBER) + 1
-    body = (i for i, row in enumerate(rows) if _is_body(row, kinds))
+    body = (i for i in range(len(grid)) if _is_body(grid[i], kinds))
     first = next(body)
-    if len(rows[first]) < width:  # A lone number or date among the title lines.
-        first = next((i for i in body if len(rows[i]) >= width), first)
+    while _is_filler(grid[first]) and not all(map(_is_blank, grid.rows(0, first))):
+        first = next(body)
+    if len(grid[first]) < width:  # A lone number or date among the title lines.
+        first = next((i for i in body if len(grid[i]) >= width), first)
     # Export details can look like readings, but a row of column names comes after them.
-    for i in range(first + 1, min(first + 40, len(rows) // 2)):
-        if width > 1 and _is_names(rows[i], kinds) and rows[i] not in rows[:i]:
-            return next(j for j in range(i, len(rows)) if _is_body(rows[j], kinds))
-    if first and _is_spoilt_number("".join(rows[first - 1])) and len(rows[first - 1]) == 1:
+    for i in range(first + 1, min(first + 40, len(grid) // 2)):
+        if width > 1 and _is_names(grid[i], kinds) and grid[i] not in grid.rows(0, i):
+            return next(j for j in range(i, len(grid)) if _is_body(grid[j], kinds))
+    if first and _is_spoilt_number("".join(grid[first - 1])) and len(grid[first - 1]) == 1:
         raise ValueError(
-            f"{file}, line {first}: {_quote(rows[first - 1])} could be a title or a spoilt "
+            f"{file}, line {first}: {_quote(grid[first - 1])} could be a title or a spoilt "
             f"reading; correct it, or give --header-rows {first}."
         )
-    return first + _is_pandas_header(file, rows, first)
+    return first + _is_pandas_header(file, grid, first)
+
+
+def _is_filler(row: Row) -> bool:
+    """A rule, a row of units with dashes, or a quoted blank line, as titles have below them."""
+    kept = (cell for cell in row if plain(cell).strip('-–—"'))
+    return all(kind_of(cell) is Kind.TEXT for cell in kept)
 
 
 def _is_names(row: Row, kinds: list[Kind]) -> bool:
@@ -198,14 +202,17 @@ def _is_names(row: Row, kinds: list[Kind]) -> bool:
     return len(wanted) > 1 and all(found)
 
 
-def _is_pandas_header(file: str, rows: Sequence[Row], first: int) -> bool:
+def _is_pandas_header(file: str, grid: Grid, first: int) -> bool:
     """pandas names columns 0, 1, 2..., which reads like a row of readings."""
-    row = [cell.strip() for cell in rows[first]]
-    indexed = row[0] == "" and [cells[0] for cells in rows[first + 1 : first + 3]] == ["0", "1"]
+    row = [cell.strip() for cell in grid[first]]
+    indexed = row[0] == "" and [cells[:1] for cells in grid.rows(first + 1, first + 3)] == [
+        ["0"],
+        ["1"],
+    ]
     names = row[indexed:]
-    if names != [str(k) for k in range(len(names))] or not all(map(_is_blank, rows[:first])):
+    if names != [str(k) for k in range(len(names))] or not all(map(_is_blank, grid.rows(0, first))):
         return False
-    below = [cell for cells in rows[first + 1 : first + 20] for cell in cells]
+    below = [cell for cells in grid.rows(first + 1, first + 20) for cell in cells]
     if indexed or not all("." in cell for cell in below if cell):
         return indexed
     if len(names) > 1:
@@ -217,33 +224,30 @@ def _is_pandas_header(file: str, rows: Sequence[Row], first: int) -> bool:
 
 
 def _body_lines(
-    file: str, rows: Sequence[Row], span: range, kinds: list[Kind]
-) -> tuple[list[int], list[int]]:
+    file: str, grid: Grid, span: range, kinds: list[Kind]
+) -> tuple[np.ndarray, list[int]]:
     """The lines that are readings, and the places of blank lines that may be."""
     width = len(kinds)
-    lead = next(k for k, kind in enumerate(kinds) if kind is not Kind.EMPTY)
     lone = sum(kind is not Kind.EMPTY for kind in kinds) == 1
-    lines: list[int] = []
-    blanks: list[int] = []
-    for i in span:
-        row = rows[i]
-        if len(row) == width and row[lead][:1].isdigit():
-            lines.append(i)
-        elif _is_blank(row):
-            blanks.append(len(lines))
-        elif _is_comment(row):
-            continue
-        elif any(kind_of(cell) is Kind.NUMBER for cell in row[width:]) or (
-            len(row) < width and not _is_body(row, kinds)
-        ):
-            raise ValueError(
-                f"{file}, line {i + 1}: {_quote(row)} does not have the {width} fields of the "
-                "other lines; correct or remove it."
-            )
-        else:
-            lines.append(i)
-    double_spaced = len(blanks) > 2 and blanks == list(range(1, len(lines)))
-    return lines, blanks if lone and not double_spaced else []
+    lines = np.arange(span.start, span.stop)
+    # Only the few rows that may be blank, comments or ragged are looked at one by one.
+    keep = (grid.widths[lines] == width) & grid.look_filled()[lines]
+    blank = []
+    for index in np.flatnonzero(~keep).tolist():
+        row = grid[span[index]]
+        if _is_blank(row):
+            blank.append(index)
+        elif not _is_comment(row):
+            surplus = any(kind_of(cell) is Kind.NUMBER for cell in row[width:])
+            if surplus or (len(row) < width and not _is_body(row, kinds)):
+                raise ValueError(
+                    f"{file}, line {span[index] + 1}: {_quote(row)} does not have the {width} "
+                    "fields of the other lines; correct or remove it."
+                )
+            keep[index] = True
+    blanks = np.cumsum(keep)[blank].tolist()
+    double_spaced = len(blanks) > 2 and blanks == list(range(1, int(keep.sum())))
+    return lines[keep], blanks if lone and not double_spaced else []
 
 
 def _header(above: Sequence[Row], kinds: list[Kind]) -> tuple[list[str], list[str]]:
@@ -256,9 +260,12 @@ def _header(above: Sequence[Row], kinds: list[Kind]) -> tuple[list[str], list[st
         return [""] * width, [""] * width
     names = candidates[-1]
     units = [_unit_in(name) for name in names]
-    only_units = any(UNIT.fullmatch(name.strip("()[]")) for name in names)
+    only_units = not "".join(names).strip("-=") or any(
+        UNIT.fullmatch(name.strip("()[]")) for name in names
+    )
     if len(candidates) == 2 and only_units:
         names = candidates[0]
+        units = [unit or _unit_in(name) for unit, name in zip(units, names, strict=True)]
     return names, units
 
 

@@ -2,14 +2,14 @@
 
 import csv
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
 
 import charset_normalizer
 
 from .cells import Kind, kind_of
+from .grid import Grid, Row
 from .limits import MAX_TABLE_BYTES, check_file, reading_as
 
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "latin_1"]
@@ -27,14 +27,6 @@ _SPACES = " "
 _ONE_COLUMN = "\x1f"
 
 
-@dataclass(frozen=True)
-class Grid:
-    """Row k is line k + 1 of the file, so that messages can name it."""
-
-    rows: Sequence[Sequence[str]]
-    commas_are_decimal: bool = False
-
-
 def read_text(path: Path, decimal: str | None) -> Grid:
     check_file(path, MAX_TABLE_BYTES)
     text = str(charset_normalizer.from_path(path, cp_isolation=_ENCODINGS, threshold=9).best())
@@ -44,30 +36,48 @@ def read_text(path: Path, decimal: str | None) -> Grid:
             "or HDF5 files."
         )
     text = text.removeprefix("\ufeff").replace("\r\r\n", "\n").replace("\r\n", "\n")
-    lines = _unwrap_lists(text.replace("\r", "\n")).rstrip(" \n\x1a").split("\n")
-    delimiter = _delimiter(path, lines, decimal)
+    text = _unwrap_lists(path, text.replace("\r", "\n")).rstrip(" \n\x1a")
+    delimiter = _delimiter(path, text, decimal)
     if delimiter == _SPACES:
-        return Grid([_split_on_spaces(line) for line in lines])
+        return Grid(_single_spaced(text), _SPACES)
+    if '"' not in text:
+        return Grid(text, delimiter, delimiter == ";")
+    # The slow way is needed only as far as the last quote, which is often among the titles.
+    cut = (text + "\n").index("\n", text.rindex('"'))
     with reading_as(path, "a table"):
-        rows = [
-            # Line by line, so that a stray quote cannot swallow the lines below it.
-            _split_quoted(line, delimiter) if '"' in line else tuple(line.split(delimiter))
-            for line in lines
-        ]
-    return Grid(rows, commas_are_decimal=delimiter == ";")
+        rows = _split_quoted(text[:cut].split("\n"), delimiter)
+        quoted = "\n".join(map("\0".join, rows))
+    return Grid(quoted + text[cut:].replace(delimiter, "\0"), "\0", delimiter == ";")
 
 
-def _split_quoted(line: str, delimiter: str) -> tuple[str, ...]:
-    cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-    # A line of "" is how CSV writers tell one empty cell from a blank line.
-    return ("nan",) if cells == [""] else tuple(cells)
+def _split_quoted(lines: list[str], delimiter: str) -> Iterator[Row]:
+    # Closing a stray quote keeps it from swallowing the lines below.
+    closed = (line + '"' if line.count('"') % 2 else line for line in lines)
+    reader = csv.reader(closed, delimiter=delimiter, skipinitialspace=True)
+    for number, cells in enumerate(reader, 1):
+        if reader.line_num != number:
+            raise ValueError(f"line {number} has a stray quote")
+        if cells == [""] and '"' in lines[number - 1]:
+            yield ['""']  # How CSV writers tell one empty cell from a blank line.
+        elif len(cells) == 1 and delimiter in ";\t":
+            # A spreadsheet that expects commas saves each whole line as one quoted cell.
+            yield cells[0].split(delimiter)
+        else:
+            yield cells
 
 
-def _split_on_spaces(line: str) -> tuple[str, ...]:
-    return tuple(line.replace(", ", " ").split())
+def _single_spaced(text: str) -> str:
+    text = text.replace(", ", " ").replace("\t", " ")
+    while "  " in text:
+        text = text.replace("  ", " ")
+    return text.replace("\n ", "\n").replace(" \n", "\n").strip(" ")
 
 
-def _unwrap_lists(text: str) -> str:
+def _split_on_spaces(line: str) -> Row:
+    return _single_spaced(line).split(" ")
+
+
+def _unwrap_lists(path: Path, text: str) -> str:
     """Turn printed Python or MATLAB lists, however they were wrapped, into a line each."""
     start = _LIST_START.search(text, 0, 10_000)
     if not start:
@@ -75,13 +85,19 @@ def _unwrap_lists(text: str) -> str:
     body = _SCALAR_CALL.sub(r"\1", _ARRAY_DETAILS.sub("", text[start.start() :]))
     if re.search(r"\b\d", _INNER_LIST.sub("", body)):
         return text
+    if "..." in body:
+        raise ValueError(
+            f"In {path.name}, Python printed '...' in place of most readings; save the array "
+            "with numpy.savetxt."
+        )
     lists = (" ".join("".join(groups).split()) for groups in _INNER_LIST.findall(body))
     return text[: start.start()] + "\n".join(lists)
 
 
-def _delimiter(path: Path, lines: list[str], decimal: str | None) -> str:
+def _delimiter(path: Path, text: str, decimal: str | None) -> str:
     """Judged on the lower part of the file, which title lines do not reach."""
-    numbered = [line for line in lines[-_SAMPLE_LINES:] if re.search(r"\d", line)]
+    lines = text.rsplit("\n", _SAMPLE_LINES)[-_SAMPLE_LINES:]
+    numbered = [line for line in lines if re.search(r"\d", line)]
     longest = max(numbered, key=len, default="")
     wide = len(longest) > 300
     sample = [longest[:_SAMPLE_WIDTH]] if wide else numbered[len(numbered) // 2 :]
@@ -109,7 +125,7 @@ def _delimiter(path: Path, lines: list[str], decimal: str | None) -> str:
         return ","
     if in_most(r"\d\.\d*(?:[eE][-+]?\d+)? *(?:,|$)|,[^ ]*\d\.\d"):
         return _unless_thousands(path, sample)
-    return "," if _commas_separate(path, lines, sample, other) else other
+    return "," if _commas_separate(path, text, sample, other) else other
 
 
 def _numbers_found(sample: list[str], delimiter: str) -> int:
@@ -127,12 +143,14 @@ def _unless_thousands(path: Path, sample: list[str]) -> str:
     )
 
 
-def _commas_separate(path: Path, lines: list[str], sample: list[str], other: str) -> bool:
+def _commas_separate(path: Path, text: str, sample: list[str], other: str) -> bool:
     """With no decimal point in sight, 1,635 is one reading or two whole numbers."""
     rows = [_split_on_spaces(line) if other == _SPACES else (line.strip(),) for line in sample]
     with_comma = [cell for row in rows for cell in row if "," in cell]
     fraction_like = any(re.search(r",(?:0\d+|\d+[eE][-+]?\d+)(?:,|\s|$)", line) for line in sample)
-    if any(kind_of(cell) is not Kind.NUMBER or cell.count(",") > 1 for cell in with_comma[:-1]):
+    # The sample of a long line may end in the middle of a number.
+    whole = with_comma[:-1] or with_comma
+    if any(kind_of(cell) is not Kind.NUMBER or cell.count(",") > 1 for cell in whole):
         if not any(re.search(r",0\d+(?:,|$)", line) for line in sample):
             return True
     elif len(rows[0]) > 1 or fraction_like:
@@ -140,7 +158,7 @@ def _commas_separate(path: Path, lines: list[str], sample: list[str], other: str
     elif _counts_up(sample):
         return True
     else:
-        names = [line for line in lines[:_SAMPLE_LINES] if re.match(r'[\s#"]*[^\W\d]', line)]
+        names = re.findall(r'^[ #"]*[^\W\d].*', text[:_SAMPLE_WIDTH], re.MULTILINE)
         if len(with_comma) < len(rows) or names:
             return len(with_comma) == len(rows) and "," in names[-1].replace(", ", " ")
         if sample[0].count(",") > 1:

@@ -59,6 +59,8 @@ def cut_trace(
     skip = options.skip
     if trigger is not None:
         ways = [_trigger_edges(trigger[skip:], options.trigger_edge)]
+        if len(ways[0]) - 1 != count:
+            _check_none_lost(skip + ways[0])
     elif options.period is not None:
         room = int((len(trace) - skip) / options.period + 1e-6)
         if room < 1:
@@ -98,6 +100,18 @@ def _trigger_edges(trigger: np.ndarray, edge: str) -> np.ndarray:
     if len(starts) < 2:
         raise ValueError("The trigger has no pulses; check --trigger and --trigger-edge.")
     return np.append(starts, starts[-1] + np.median(np.diff(starts))).astype(float)
+
+
+def _check_none_lost(edges: np.ndarray) -> None:
+    lengths = np.diff(edges)
+    uneven = np.flatnonzero(
+        np.maximum(lengths[1:] / lengths[:-1], lengths[:-1] / lengths[1:]) > 1.7
+    )
+    if len(uneven):
+        raise ValueError(
+            f"The triggers near sample {edges[uneven[0] + 1]:.0f} are uneven, and a lost or extra "
+            f"one shifts every later reading; give --count {len(lengths)} if they are right."
+        )
 
 
 def _clock_edges(trace: np.ndarray, count: int) -> np.ndarray:
@@ -146,10 +160,11 @@ def _strongest_rhythm(activity: np.ndarray, count: int) -> float:
     power = np.abs(np.asarray(rfft(activity, length))) ** 2
     # A clock that wanders smears its line over neighbouring frequencies.
     power = uniform_filter1d(power, 1 + 2 * (count // 200))[lowest:]
-    if power.max() < 8 * np.median(power):
-        raise ValueError(_NO_CLOCK.format(count=count))
     first = int(np.argmax(power > 0.4 * power.max()))
-    return (lowest + first + int(power[first : first + lowest // 8 + 2].argmax())) / length
+    peak = first + int(power[first : first + lowest // 8 + 2].argmax())
+    if power[peak] <= 12 * np.median(power[max(0, peak - lowest // 2) : peak + lowest // 2]):
+        raise ValueError(_NO_CLOCK.format(count=count))
+    return (lowest + peak) / length
 
 
 def _phase_of_rise(cycles: np.ndarray, steps: np.ndarray) -> float:

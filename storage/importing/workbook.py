@@ -6,8 +6,8 @@ from pathlib import Path
 
 from python_calamine import CalamineWorkbook
 
+from .grid import Grid
 from .limits import MAX_TABLE_BYTES, MAX_TABLE_CELLS, check_bytes, check_file, reading_as
-from .text import Grid
 
 SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 _LAST_CELL = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
@@ -24,7 +24,7 @@ def read_sheet(path: Path, name: str | None) -> Grid:
         grids = {
             sheet: [
                 tuple(map(_as_text, row))
-                for row in book.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
+                for row in book.get_sheet_by_name(sheet, load_merged_cells=False).to_python(False)
             ]
             for sheet in wanted
         }
@@ -37,7 +37,7 @@ def read_sheet(path: Path, name: str | None) -> Grid:
     if len(filled) != 1:
         problem = "has readings on several sheets" if filled else f"has no sheet {name!r}"
         raise ValueError(f"{path.name} {problem}; choose with --key from {', '.join(names)}.")
-    return Grid(grids[filled[0]])
+    return Grid.of_rows(grids[filled[0]])
 
 
 def _as_text(value: object) -> str:

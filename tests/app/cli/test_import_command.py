@@ -1,0 +1,65 @@
+import csv
+
+import numpy as np
+import pytest
+
+from ghostbench.storage import load_run
+
+WALSH = ("--patterns", "walsh", "--size", "4")
+READINGS = np.round(np.random.default_rng(0).uniform(1, 2, 16), 4)
+
+
+@pytest.fixture(autouse=True)
+def in_a_folder_with_readings(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    np.savetxt("y.txt", READINGS)
+
+
+def test_a_run_is_written_and_not_overwritten(cli):
+    assert cli("import", "y.txt", *WALSH, "--dark", "0.1", "--out", "y.h5")[:2] == (0, "y.h5\n")
+    run = load_run("y.h5")
+    assert (run.readings.tolist(), run.dark, run.label) == (READINGS.tolist(), 0.1, "y")
+    assert run.plan["import"]["options"]["patterns"] == "walsh"
+    status, _, message = cli("import", "y.txt", *WALSH, "--out", "y.h5")
+    assert status == 1 and "--force" in message
+    assert cli("import", "y.txt", *WALSH, "--out", "y.h5", "--force")[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (("y.txt", *WALSH), "--out"),
+        (("y.txt", "--out", "y.h5"), "--patterns"),
+        (("none.txt", *WALSH, "--out", "y.h5"), "none.txt does not exist"),
+        (("y.txt", *WALSH, "--out", "y.txt", "--force"), "being imported"),
+        (("y.txt", *WALSH, "--column", "2", "--out", "y.h5"), "no column '2'"),
+        (("y.txt", *WALSH, "--frame", "0", "--out", "y.h5"), "frame"),
+        ((".", *WALSH, "--out", "y.h5"), "name a folder"),
+    ],
+)
+def test_a_mistake_gets_one_sentence_and_no_run(cli, tmp_path, arguments, cause):
+    status, _, message = cli("import", *arguments)
+    assert status == 1 and cause in message and message.count("\n") == 1
+    assert [path.name for path in tmp_path.iterdir()] == ["y.txt"]
+
+
+def test_saved_options_import_a_folder_with_a_report(cli, tmp_path):
+    cli("import", "y.txt", *WALSH, "--list", "--save-options", "lab.toml")
+    np.savetxt("=1+1.csv", 2 * READINGS)
+    np.save("y.npy", 3 * READINGS)
+    np.savetxt("long.txt", np.r_[READINGS, 1])
+    for force in ((), ("--force",)):
+        status, _, summary = cli("import", ".", "--options", "lab.toml", "--out", ".", *force)
+        assert status == 1 and "Imported 3 of 4" in summary
+    for name, gain in (("y.txt.h5", 1), ("=1+1.h5", 2), ("y.npy.h5", 3)):
+        np.testing.assert_allclose(load_run(name).readings, gain * READINGS)
+    with (tmp_path / "import-report.csv").open(encoding="utf-8-sig") as file:
+        report = {row["file"]: row for row in csv.DictReader(file)}
+    assert report["'=1+1.csv"]["result"] == "imported"
+    assert "17 readings" in report["long.txt"]["message"]
+
+
+def test_the_cuts_of_a_trace_are_drawn(cli, tmp_path):
+    np.savetxt("trace.txt", np.repeat(READINGS, 5))
+    assert cli("import", "trace.txt", *WALSH, "--period", "5", "--plot", "cuts.svg")[0] == 0
+    assert "16 readings" in (tmp_path / "cuts.svg").read_text("utf-8")

@@ -1,0 +1,206 @@
+"""Files as people save them give the numbers of a clean file, or a message."""
+
+import io
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ghostbench.storage.importing import Importer, ImportOptions
+
+VALUES = np.round(np.random.default_rng(0).normal(1.0, 1.5, 40), 5).tolist()
+COUNTS = np.random.default_rng(1).integers(300, 3000, 40).tolist()
+
+
+def lines(template, header="", comma=False, values=VALUES):
+    def shown(number):
+        return str(number).replace(".", ",") if comma else number
+
+    rows = (
+        template.format(i=i, t=shown(round(i * 0.05, 2)), v=shown(v)) for i, v in enumerate(values)
+    )
+    return header + "\n".join(rows) + "\n"
+
+
+def saved_by_numpy():
+    text = io.StringIO()
+    np.savetxt(text, np.column_stack([np.arange(40), VALUES]), header="index value")
+    return text.getvalue()
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, encoding="utf-8", **options):
+        path = tmp_path / "readings.csv"
+        path.write_bytes(content.encode(encoding))
+        chosen = ImportOptions(**options)
+        return Importer().series(path, chosen).with_gaps(chosen.gaps)
+
+    return read
+
+
+FORMS = {
+    "one a line": lines("{v}"),
+    "decimal commas": lines("{v}", comma=True),
+    "decimal commas under a name": lines("{v}", "Power, W\n", comma=True),
+    "quoted decimal commas": lines('{i},"{v}"', "n,value\n", comma=True),
+    "semicolons": lines("{i};{t};{v};", "Nr;Zeit (s);Leistung (W);\n", comma=True),
+    "whole lines in quotes": lines('"{i};{v}"', comma=True),
+    "tabs": lines("{t}\t{v}", comma=True),
+    "aligned with spaces": lines("  {t:>8}  {v:>12}", "  Time (s)   Signal (V)\n"),
+    "spaces and decimal commas": lines("{i} {v}", comma=True),
+    "old Mac line ends": lines("{v}").replace("\n", "\r"),
+    "doubled carriage returns": lines("{v}").replace("\n", "\r\r\n"),
+    "double spaced": lines("{v}\n"),
+    "blank rows in a table": lines("{i},{v}").replace("\n7,", "\n\n,\n7,"),
+    "titles": lines("{v}", "Scan 3 of 12\n2024-03-01\nExposure: 0.5\n\nPower\n"),
+    "export details": lines("{i},{v}", "Points,40\nGain,2.5\n\nIndex,Value\n"),
+    "units row": lines("{i},{v}", "Index,Power\n-,W\n"),
+    "rule under the header": lines("{v}", "Power\n-----\n"),
+    "footer": lines("{i},{v}") + "Mean,1.02\nEnd of log\n",
+    "comments": lines("{v}").replace("\n", "\n# paused at 12:00\n", 1),
+    "units in cells": lines("{v} mW"),
+    "labelled lines": lines("Power: {v} mW"),
+    "typographic minus": lines("{v}").replace("-", "−"),
+    "readings first": lines("{v},{i},2024-03-01 12:00:{i:02}"),
+    "timestamps": lines(
+        "01.03.2024 12:00:{i:02},250\t{v}\tW", "PM100USB\nWave 633nm\n", comma=True
+    ),
+    "file names": lines("pattern_{i}.png,{v}"),
+    "pandas with its index": lines("{i},{v}", ",0\n"),
+    "numpy.savetxt": saved_by_numpy(),
+    "LabVIEW": lines(
+        "\t{v}",
+        "LabVIEW Measurement\t\nChannels\t1\t\n***End_of_Header***\t\nX_Value\tVoltage\tComment\n",
+    ),
+    "oscilloscope": lines(
+        "{t},{v},", "Model,DSO\nRecord Length,40\nSample Interval,0.05\nTIME,CH1,\n"
+    ),
+    "one line of commas": ",".join(map(str, VALUES)),
+    "one line of tabs": "\t".join(map(str, VALUES)).replace(".", ",") + "\t\r\n",
+    "one line of spaces": " ".join(map(str, VALUES)).replace(".", ","),
+    "one line, decimal commas and commas": ", ".join(str(v).replace(".", ",") for v in VALUES),
+    "one named line": "bucket;" + ";".join(map(str, VALUES)),
+    "an index line and a line": ",".join(map(str, range(40))) + "\n" + ",".join(map(str, VALUES)),
+    "Python list": str(VALUES),
+    "Python list of numpy numbers": str(list(np.array(VALUES))),
+    "numpy print": str(np.array(VALUES)),
+    "numpy repr": repr(np.array(VALUES)[:, None]),
+    "JSON": "[\n" + ",\n".join(f"  {v}" for v in VALUES) + "\n]",
+    "MATLAB": "y = [" + "; ".join(map(str, VALUES)) + "];",
+    "tuples": lines("({i}, {v})"),
+    "numpy numbers": lines("np.float64({v})"),
+    "numpy numbers in a table": lines("{i},np.float64({v})"),
+    "serial replies": lines(r"b'{v}\r\n'"),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_gives_the_same_numbers(read, form):
+    assert read(FORMS[form]).values.tolist() == VALUES
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        lines("{v}", values=COUNTS),
+        lines("{i},{v}", values=COUNTS),
+        lines("{i};{v:,.1f}", values=COUNTS),
+        lines("{v:_}", "counts\n", values=COUNTS).replace("_", "\u202f"),
+        ",".join(map(str, COUNTS)),
+        str(COUNTS),
+    ],
+)
+def test_whole_counts_are_not_taken_for_decimals(read, text):
+    assert read(text).values.tolist() == COUNTS
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16", "utf-16-le"])
+def test_encodings(read, encoding):
+    series = read(lines("{i};{v}", "Nr;Power (µW)\n"), encoding)
+    assert (series.values.tolist(), series.unit) == (VALUES, "µW")
+
+
+@pytest.mark.parametrize("mark", ["", "∞", "-inf", "NaN", "n/a", "None", "#DIV/0!", "9.9E+37"])
+@pytest.mark.parametrize("place", [0, 17, 39])
+def test_a_missing_reading_keeps_its_place(read, mark, place):
+    cells = [mark if i == place else v for i, v in enumerate(VALUES)]
+    expected = np.where(np.arange(40) == place, np.nan, VALUES)
+    np.testing.assert_array_equal(read(lines("{i};{v}", "n;P\n", values=cells)).values, expected)
+
+
+def test_an_auto_ranging_meter_is_brought_to_one_unit(read):
+    for text in ("980 µW\n1.02 mW\n0.5 W\n", "980\tuW\n1.02\tmW\n0.5\tW\n"):
+        series = read(text)
+        assert series.values == pytest.approx([980e-6, 1.02e-3, 0.5])
+        assert series.unit == "W"
+
+
+def test_two_columns_of_pairs_and_wrapped_lines_are_read_row_by_row(read):
+    table = "".join(f"{i},{VALUES[2 * i]},{VALUES[2 * i + 1]}\n" for i in range(20))
+    assert read("n,on,off\n" + table, column="on,off").values.tolist() == VALUES
+    assert read(table, column="all").values.tolist() == VALUES
+    wrapped = " ".join(map(str, VALUES[:30])) + "\n" + " ".join(map(str, VALUES[30:]))
+    assert read(wrapped, column="all").values.tolist() == VALUES
+
+
+@pytest.mark.parametrize(
+    ("text", "message", "remedy", "expected"),
+    [
+        ("1,635\n2,418\n1,207\n", "decimal", {"decimal": "comma"}, [1.635, 2.418, 1.207]),
+        ("a\t987\nb\t1,234\nc\t2,100\n", "line 2", {"decimal": "point"}, [987, 1234, 2100]),
+        ("1.5\n2.5\n\n0.5\n", "--gaps", {"gaps": "missing"}, [1.5, 2.5, np.nan, 0.5]),
+        ("1.5\n2.5\n\n0.5\n", "--gaps", {"gaps": "ignore"}, [1.5, 2.5, 0.5]),
+        ("0\n2.5\n1.5\n", "pandas", {"header_rows": 1}, [2.5, 1.5]),
+        ("A,B\n1.5,3.5\n0.5,2.5\n2.5,4.5\n", r"1 \(A\), 2 \(B\)", {"column": "b"}, [3.5, 2.5, 4.5]),
+    ],
+)
+def test_an_ambiguous_file_asks_and_the_option_settles_it(read, text, message, remedy, expected):
+    with pytest.raises(ValueError, match=message):
+        read(text)
+    np.testing.assert_array_equal(read(text, **remedy).values, expected)
+
+
+def test_a_jump_in_the_sample_numbers_is_a_gap(read):
+    text = lines("{i},{v}").replace(f"\n7,{VALUES[7]}", "")
+    with pytest.raises(ValueError, match="after reading 7"):
+        read(text)
+    assert np.isnan(read(text, gaps="missing").values).nonzero()[0].tolist() == [7]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "empty"),
+        ("Index,Power\n", "no numbers"),
+        ("\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0", "not a text file"),
+        (lines("{v}").replace("\n", "\nERROR\n", 1), "line 2: 'ERROR'"),
+        ("about " + lines("{v}"), "line 1"),
+        (lines("{i},{v}", "n,P\n").replace("\n0,", "\n0,about "), "line 2"),
+        (lines("{i},{v}").replace("\n9,", "\npaused\n9,"), "line 10"),
+        (lines("{i},{v}").replace("\n9,", ",9,"), "line 9"),
+        ("1.5\n2.25\n3,75\n1.5\n", "line 3"),
+        ("1,635,0,031,0,689," * 20, "decimal"),
+        (str(np.arange(2000.0)), "numpy.savetxt"),
+        ("1.5 mW\n2.5 V\n", "another unit"),
+        (lines("{i},", "Index,Power\n"), "holds no numbers"),
+    ],
+)
+def test_a_spoilt_file_is_refused_by_its_cause(read, text, message):
+    with pytest.raises(ValueError, match=message):
+        read(text)
+
+
+@given(
+    values=st.lists(st.floats(-1e6, 1e6, allow_subnormal=False), min_size=3, max_size=30),
+    delimiter=st.sampled_from(";\t"),
+    comma=st.booleans(),
+    ending=st.sampled_from(["\n", "\r\n"]),
+)
+def test_any_numbers_survive_any_dialect(tmp_path_factory, values, delimiter, comma, ending):
+    path = tmp_path_factory.mktemp("dialect") / "log.txt"
+    cells = [f"{value:.17e}" for value in values]
+    text = lines(f"{{i}}{delimiter}{{v}}", f"Index{delimiter}Power\n", comma, cells)
+    path.write_text(text, newline=ending)
+    assert Importer().series(path, ImportOptions()).values.tolist() == values
