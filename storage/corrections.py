@@ -52,7 +52,8 @@ class Corrections:
             else:
                 references = _with_all_on(references, values, kinds, dark or 0.0)
                 trend = fit_trend(references, values[references], segments)
-                noise = trend.noise if len(references) >= _FEWEST_FOR_NOISE else None
+                if len(references) >= _FEWEST_FOR_NOISE:
+                    noise = _noise_of_patterns(values, kinds, references, trend.noise)
             drift = _remove_drift(values, trend, kinds, dark or 0.0)
         if len(pair_rows) >= _FEWEST_FOR_NOISE:
             # Halving a sum and differencing neighbours cancel in the variance.
@@ -78,6 +79,20 @@ def _with_all_on(
     light = np.abs(values[rows] - dark)
     alike = np.abs(values[nearest] - values[rows]) < 0.2 * light
     return np.union1d(references, rows) if alike.mean() > 0.6 else references
+
+
+def _noise_of_patterns(
+    values: np.ndarray, kinds: np.ndarray, references: np.ndarray, reference_noise: float
+) -> float:
+    """Shot noise grows with the light, so the variance lies between dark's and the references'."""
+    darks = values[_good_rows(values, kinds, Kind.DARK)]
+    shown = values[_good_rows(values, kinds, Kind.PATTERN)]
+    if len(darks) < 6 or not len(shown):
+        return reference_noise
+    dark = np.median(darks)
+    share = np.clip((shown.mean() - dark) / ((np.median(values[references]) - dark) or 1), 0, 1)
+    dark_noise = min(scatter(darks - dark), reference_noise)
+    return float(np.sqrt(dark_noise**2 + share * (reference_noise**2 - dark_noise**2)))
 
 
 def _level_darks(values: np.ndarray, kinds: np.ndarray, segments: np.ndarray) -> float | None:

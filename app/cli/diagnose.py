@@ -42,9 +42,8 @@ def run(args: argparse.Namespace) -> None:
     mended = name_repairs(diagnosis.repairs)
     if args.repair:
         save_run(repaired(scan, diagnosis), args.repair, args.force)
-        say(
-            f"Saved {args.repair}, {f'repaired of {mended}' if mended else 'with nothing to repair'}."
-        )
+        outcome = f"repaired of {mended}" if mended else "with nothing to repair"
+        say(f"Saved {args.repair}, {outcome}.")
     elif mended and not args.json:
         say(f"--repair FIXED.h5 saves a copy that is repaired of {mended}.")
 

@@ -1,5 +1,6 @@
-"""What there is to say about a run, as nested JSON values."""
+"""What there is to say about a run, as nested JSON values and as text."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -61,3 +62,30 @@ def _describe_repair(repair: Repair) -> str:
         "divided by the fitted light": len(repair.gains),
     }
     return f"{repair.kind}: {', '.join(step for step, done in steps.items() if done)}"
+
+
+def run_report(run: Run) -> str:
+    return "\n".join(_lines(run_facts(run)))
+
+
+def _lines(facts: dict[str, Any], indent: str = "") -> Iterator[str]:
+    for key, value in facts.items():
+        name = f"{indent}{_text(key)}:"
+        if value is None or value in ("", {}, []):
+            continue
+        if isinstance(value, dict):
+            yield name
+            yield from _lines(value, indent + "  ")
+        elif key in ("events", "repairs"):
+            yield name
+            yield from (f"{indent}  {_text(item)}" for item in value)
+        else:
+            yield f"{name:<15} {_text(value)}"
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, list | tuple):
+        return ", ".join(map(_text, value))
+    text = f"{value:.6g}" if isinstance(value, float) else str(value)
+    # A run from elsewhere must not steer the terminal.
+    return "".join(letter if letter.isprintable() else " " for letter in text)

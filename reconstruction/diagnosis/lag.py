@@ -47,7 +47,7 @@ class _Alignments:
         first = np.flatnonzero((shown[:-1] % 2 == 0) & (np.diff(shown) == 1))
         if self.model.patterns.pairs and len(first) > 2:
             steps = np.abs(np.diff(centred[first] + centred[first + 1], axis=0))
-            floor = np.median(steps, axis=0).min() + 1e-3 * steps.mean() + 1e-300
+            floor = steps.mean(axis=0).min() + 1e-3 * steps.mean() + 1e-300
             scores -= np.log(steps + floor).sum(axis=0)
         return scores
 
@@ -103,24 +103,33 @@ def _all_on_clue(alignments: _Alignments, shifts: np.ndarray) -> np.ndarray:
     typical = np.median(series.light[model.rows])
     at_row = [shifted(np.array([row]), series.light, s, 0, series.segments)[0] for s in shifts]
     excess = np.array(at_row) - typical
-    if not series.level:
-        excess = np.abs(excess)
-    highest = np.nanmax([*excess, np.quantile(series.light[model.rows], 0.99) - typical])
-    bright = excess >= 0.6 * highest
+    sizes = excess if series.level else np.abs(excess)
+    highest = np.nanmax([*sizes, np.quantile(series.light[model.rows], 0.99) - typical])
+    bright = sizes >= 0.6 * highest
+
+    def negative_share(index: int) -> float:
+        assert model.waves
+        centred = model.centred(alignments.readings(shifts[index])[:, None])[:, 0]
+        total = series.level / model.fills.mean() if series.level else excess[index]
+        return model.waves.negative_share(centred, total)
+
+    clue = np.zeros(len(shifts))
+    rivals = np.flatnonzero(bright[1:]) + 1
     if bright[0] or np.isnan(excess[0]):
-        bright[0] = True
-        clue = -10 * _ALL_ON_CLUE * ~bright
-        if bright.sum() > 1 and model.waves and series.level:
+        clue[1:] = -10 * _ALL_ON_CLUE * ~bright[1:]
+        if bright[0] and model.waves:
             # Either the object is in one half of the field, or all-on was read twice.
-            columns = np.column_stack([alignments.readings(shift) for shift in shifts[bright]])
-            negative = [
-                model.waves.negative_power(c, series.level) for c in model.centred(columns).T
-            ]
-            clue[bright] = -10 * np.log(np.array(negative) + 0.01 * series.level**2)
-            clue -= clue[0]
-        return clue
-    # Without a reading near twice the typical one, all-on may have been zeroed or clipped.
-    return _ALL_ON_CLUE * (bright & (excess > 0.4 * series.level)) * bool(series.level)
+            for index in rivals:
+                clue[index] = 10 * np.log(
+                    (negative_share(0) + 2e-3) / (negative_share(index) + 2e-3)
+                )
+    elif series.level:
+        # Without a reading near twice the typical one, all-on may have been clipped.
+        clue[rivals] = _ALL_ON_CLUE * (excess[rivals] > 0.4 * series.level)
+    elif model.waves:
+        # Some labs zero the all-on value of differenced readings.
+        clue[rivals] = [_ALL_ON_CLUE * (negative_share(index) < 0.04) for index in rivals]
+    return clue
 
 
 def _find_slip(alignments: _Alignments, shift: int) -> tuple[int, int] | None:
@@ -142,5 +151,5 @@ def _find_slip(alignments: _Alignments, shift: int) -> tuple[int, int] | None:
         found = alignments.scores([(step, int(rows[int(start)])) for start in near])
         centre, score = int(near[found.argmax()]), found.max()
         reach = -(-reach // 4) if reach > 4 else 0
-    margin = _SLIP_MARGIN if len(rows) < 2500 else len(rows) / 100
+    margin = max(_SLIP_MARGIN, len(rows) / 60)
     return (step, int(rows[centre])) if score > whole + margin and centre > 8 else None

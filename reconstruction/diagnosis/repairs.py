@@ -42,7 +42,7 @@ def apply_repairs(
 def shifted(
     rows: np.ndarray, values: np.ndarray, shift: int, start: int, segments: np.ndarray | None
 ) -> np.ndarray:
-    """The values of `rows`, those from `start` on taken `shift` rows later; NaN if there is none."""
+    """The values of `rows`; from `start` on, of `shift` rows later, or NaN if there is none."""
     source = rows + shift * (rows >= start)
     inside = (rows < start) | ((source >= start) & (source < len(values)))
     source[~inside] = 0

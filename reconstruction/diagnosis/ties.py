@@ -118,7 +118,7 @@ def find_clipped_all_on(series: Series, model: ReadingModel) -> Finding | None:
     return Finding(
         "clipping",
         f"The all-on pattern reads {1 - reading / expected:.0%} less than the others predict: it "
-        "saturates the detector. Choose a higher range or dim the light.",
+        "saturates the detector, or the meter missed it. Choose a higher range or dim the light.",
         np.array([row]),
         Repair("clipping", missing=np.array([row])),
     )

@@ -34,13 +34,14 @@ class Waves(NamedTuple):
     def covariance(self) -> GroupCovariance:
         return GroupCovariance(self.numbers, self.gains, self.variances())
 
-    def negative_power(self, centred: np.ndarray, level: float) -> float:
-        """How much of the linear image is below zero, where no object can be."""
+    def negative_share(self, centred: np.ndarray, total: float) -> float:
+        """The share of the linear image's power that is below zero, where no object can be."""
         pixels = self.shape[0] * self.shape[1]
         power = np.bincount(self.numbers, self.gains**2, pixels)
         weights = np.bincount(self.numbers, centred * self.gains, pixels) / power.clip(1e-12)
-        weights[0] = level / self.fills.mean()
-        return float((self.basis.transform(weights.reshape(self.shape)).clip(max=0) ** 2).mean())
+        weights[0] = total
+        image = self.basis.transform(weights.reshape(self.shape)) * (np.sign(total) or 1)
+        return float((image.clip(max=0) ** 2).sum() / ((image**2).sum() or 1))
 
 
 def as_waves(patterns: PatternSet, shown: np.ndarray) -> Waves | None:
