@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 _PACKED_WIDTHS = (1024, 2560)
 """Rows of other DMDs are padded in the one-bit format, so those get a byte per mirror."""
 _BATCH_PIXELS = 2**24
-_PUT_BYTES = 2**22
+_PUT_BYTES = 2**23
 _HELD_PICTURE_TIME, _LONGEST_PICTURE_TIME = 10_000, 10_000_000
 """Microseconds."""
 _PULSE_SHARE = 0.8
