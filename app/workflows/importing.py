@@ -2,12 +2,13 @@
 
 import csv
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
+from ...reconstruction.patterns import StoredPatterns
 from ...storage import save_run
 from ...storage.files import atomic_write, check_free
 from ...storage.image_folder import list_files
@@ -15,9 +16,12 @@ from ...storage.importing.fit import doubt_about
 from ...storage.importing.importer import Imported, Importer
 from ...storage.importing.options import ImportOptions
 from ...storage.importing.series import SUFFIXES, Series
+from ...storage.importing.trace import Cuts
 from .messages import explain
+from .pictures import Progress, Recipe, run_picture
 
 REPORT_NAME = "import-report.csv"
+_QUICKLY_SOLVED = 2048
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,39 @@ class FileReport:
     source: Path
     run: Path | None
     message: str
+
+
+@dataclass(frozen=True)
+class Preview:
+    """As much as could be read: the values alone, where the patterns do not fit them."""
+
+    values: np.ndarray
+    file: str = ""
+    summary: str = ""
+    problem: str = ""
+    image: np.ndarray | None = None
+    cuts: Cuts | None = None
+
+
+def preview(
+    importer: Importer, source: Path, options: ImportOptions, progress: Progress
+) -> Preview:
+    path = sample_file(source, options)
+    series = importer.series(path, options)
+    if options.patterns is None:
+        return Preview(series.values, path.name, describe_series(series))
+    try:
+        imported = importer.load(path, options, progress)
+        patterns = imported.run.planned_patterns
+        slow = isinstance(patterns, StoredPatterns) and len(patterns) > _QUICKLY_SOLVED
+        image = run_picture(imported.run, Recipe("gi" if slow else "linear"), progress=progress)
+    except (ValueError, OSError) as error:
+        return Preview(series.values, path.name, describe_series(series), explain(error))
+    return Preview(series.values, path.name, describe_import(imported), "", image, imported.cuts)
+
+
+def sample_file(source: Path, options: ImportOptions) -> Path:
+    return files_to_import(source, options)[0] if source.is_dir() else source
 
 
 def describe_series(series: Series) -> str:
@@ -86,7 +123,7 @@ def import_files(
     options: ImportOptions,
     folder: Path,
     force: bool = False,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> list[FileReport]:
     """A run in `folder` for each file, and a report there. One bad file does not stop the rest."""
     if folder.is_file() or folder.suffix.lower() == ".h5":

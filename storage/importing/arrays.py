@@ -1,5 +1,6 @@
-"""The numeric variables of NPY, NPZ, MAT and HDF5 files. Nothing is ever unpickled."""
+"""The numeric variables of NPY, NPZ, MAT, HDF5 and JSON files. Nothing is ever unpickled."""
 
+import json
 import math
 import warnings
 import zipfile
@@ -9,19 +10,18 @@ from typing import Any
 
 import numpy as np
 
-from .limits import MAX_ARRAY_BYTES, check_bytes, check_file, reading_as
+from .limits import MAX_ARRAY_BYTES, MAX_TABLE_BYTES, check_bytes, check_file, reading_as
 
-SUFFIXES = (".npy", ".npz", ".mat", ".h5", ".hdf5")
+SUFFIXES = (".npy", ".npz", ".mat", ".h5", ".hdf5", ".json")
 # A cell array is a list of its cells.
 Variable = np.ndarray | list[np.ndarray]
 
 
 def read_variables(path: Path) -> dict[str, Variable]:
     """Variables by name, with struct fields as `struct.field`. Single numbers are left out."""
-    check_file(path, MAX_ARRAY_BYTES)
     suffix = path.suffix.lower()
-    kind = {".mat": "a MAT file", ".npy": "an NPY file of numbers", ".npz": "an NPZ file"}
-    described = kind.get(suffix, "an HDF5 file")
+    check_file(path, MAX_TABLE_BYTES if suffix == ".json" else MAX_ARRAY_BYTES)
+    described = f"a plain {suffix[1:].upper()} file"
     with reading_as(path, described):
         unpacked = _unpacked_size(path, suffix)
     check_bytes(path, unpacked, MAX_ARRAY_BYTES)
@@ -59,7 +59,7 @@ def describe(variables: dict[str, Variable]) -> str:
 
 
 def _unpacked_size(path: Path, suffix: str) -> int:
-    if suffix == ".npy":
+    if suffix in (".npy", ".json"):
         return 0
     if suffix == ".npz":
         with zipfile.ZipFile(path) as archive:
@@ -85,6 +85,9 @@ def _load(path: Path, suffix: str) -> dict[str, Any]:
     if suffix == ".npy":
         # Mapping first checks the length that the header promises, before any memory is taken.
         return {"array": np.array(np.lib.format.open_memmap(path, mode="r"))}
+    if suffix == ".json":
+        loaded = _with_arrays(json.loads(path.read_bytes()))
+        return loaded if isinstance(loaded, dict) else {"array": loaded}
     if suffix == ".npz":
         return dict(_plain_members(path))
     if suffix == ".mat":
@@ -95,6 +98,17 @@ def _load(path: Path, suffix: str) -> dict[str, Any]:
 
     with h5py.File(path) as file:
         return {name.replace("/", "."): data[()] for name, data in _datasets(file).items()}
+
+
+def _with_arrays(value: Any) -> Any:
+    if isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
+        value = {name: [record.get(name) for record in value] for name in value[0]}
+    if isinstance(value, dict):
+        return {name: _with_arrays(inner) for name, inner in value.items()}
+    try:
+        return np.array(value, float)
+    except (ValueError, TypeError):
+        return None
 
 
 def _plain_members(path: Path) -> Iterator[tuple[str, np.ndarray]]:

@@ -116,7 +116,9 @@ def parse_cells(cells: Sequence[str], decimal: str) -> tuple[np.ndarray, str]:
     for start in range(0, len(cells), _CHUNK):
         chunk = cells[start : start + _CHUNK]
         try:
-            values[start : start + len(chunk)] = _bare_numbers(chunk, decimal)
+            values[start : start + len(chunk)], unit = _alike_numbers(chunk, decimal)
+            if unit:
+                units.setdefault(tidy_unit(unit), []).extend(range(start, start + len(chunk)))
         except ValueError:
             for index, cell in enumerate(chunk, start):
                 values[index], unit = _parse_cell(cell, decimal, index)
@@ -130,12 +132,17 @@ def without_overflows(values: np.ndarray) -> np.ndarray:
     return np.where(np.abs(values) < _OVERFLOW, values, np.nan)
 
 
-def _bare_numbers(cells: Sequence[str], decimal: str) -> list[float]:
-    text = "\0".join(cells)
+def _alike_numbers(cells: Sequence[str], decimal: str) -> tuple[list[float], str]:
+    """The quick way, for plain numbers that all have the same unit or none."""
+    text = "\0".join(cells) + "\0"
+    first = _NUMBER.fullmatch(cells[0].lstrip())
+    unit = (first and first[2]) or ""
     # float() would read a file name such as 12_3 as 123.
-    if "_" in text or (decimal == "comma" and "." in text):
+    if "_" in text or (decimal == "comma" and "." in text) or text.count(unit + "\0") != len(cells):
         raise ValueError
-    return list(map(float, text.replace(",", ".").split("\0") if decimal == "comma" else cells))
+    if unit or decimal == "comma":
+        cells = (text.replace(",", ".") if decimal == "comma" else text).split(unit + "\0")[:-1]
+    return list(map(float, cells)), unit
 
 
 def _parse_cell(cell: str, decimal: str, index: int) -> tuple[float, str]:

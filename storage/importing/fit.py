@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...reconstruction.diagnosis import Evidence, Series
-from ...reconstruction.diagnosis.mismatch import CLEAR, shows_points, suggest_order
+from ...reconstruction.diagnosis import Evidence, Series, diagnose
+from ...reconstruction.diagnosis.mismatch import CLEAR, suggest_order
 from ...reconstruction.diagnosis.model import FEWEST_READINGS, ReadingModel
 from ...reconstruction.patterns import PatternSet, TransformPatterns
 from ..run import Run
@@ -19,7 +19,7 @@ _LARGEST_CHECKED = 256
 def likelihoods(patterns: PatternSet, candidates: Sequence[np.ndarray]) -> np.ndarray:
     """The log-likelihood that each series of readings is of an ordinary image."""
     columns = np.column_stack(candidates)
-    model = _model(patterns, np.isfinite(columns).all(axis=1))
+    model = _model(patterns, np.isfinite(columns.sum(axis=1)))
     if model is None:
         return np.zeros(len(candidates))
     return model.fit(columns[model.rows]).log_likelihood
@@ -33,7 +33,7 @@ def fit_of(run: Run) -> float:
 
 
 def looks_differenced(values: np.ndarray) -> bool:
-    return min(np.mean(values < 0), np.mean(values > 0)) > 0.15
+    return bool(min(np.mean(values < 0), np.mean(values > 0)) > 0.15)
 
 
 def doubt_about(run: Run) -> str | None:
@@ -48,20 +48,28 @@ def doubt_about(run: Run) -> str | None:
     ):
         return "The readings have both signs; give --signed if they are already differenced."
     model = _model(patterns, np.isfinite(readings))
-    if model is None or model.is_raster:
-        return None
-    series, evidence = Series(patterns, np.arange(len(readings)), readings), Evidence(model)
-    fits = evidence.is_clear(readings[model.rows]) or shows_points(series, model)
-    if not fits and evidence.is_decisive:
+    if model and Evidence(model).of(readings) > CLEAR:
+        # The whole diagnosis takes longer than an import, so it is kept for doubtful cases.
+        better = suggest_order(Series(patterns, np.arange(len(readings)), readings), model)
+        return better.message if better else None
+    judged = _judged(patterns)
+    diagnosis = diagnose(patterns[:judged], readings[:judged], run.dark)
+    if diagnosis.suggestion:
+        return diagnosis.suggestion.message
+    if "mismatch" in diagnosis.kinds:
         return "The readings do not seem to fit these patterns; --suggest looks for better options."
-    better = suggest_order(series, model)
-    return better.message if better else None
+    if "lag" in diagnosis.kinds:
+        return "The readings seem out of step with the patterns; check --skip, or diagnose the run."
+    return None
+
+
+def _judged(patterns: PatternSet) -> int | None:
+    is_quick = isinstance(patterns, TransformPatterns) and patterns.family != "raster"
+    return None if is_quick else JUDGED_READINGS
 
 
 def _model(patterns: PatternSet, usable: np.ndarray) -> ReadingModel | None:
-    rows = np.flatnonzero(usable)
-    is_quick = isinstance(patterns, TransformPatterns) and patterns.basis.frequencies
-    rows = rows if is_quick else rows[:JUDGED_READINGS]
+    rows = np.flatnonzero(usable)[: _judged(patterns)]
     if len(rows) < FEWEST_READINGS:
         return None
     model = ReadingModel(patterns, np.arange(len(usable)), rows)

@@ -22,9 +22,9 @@ class Grid:
         self.widths = np.diff(self._first_cells)
 
     @classmethod
-    def of_rows(cls, rows: Iterable[Row], commas_are_decimal: bool = False) -> Self:
+    def of_rows(cls, rows: Iterable[Row]) -> Self:
         lines = ("\0".join(row).replace("\n", " ") for row in rows)
-        return cls("\n".join(lines), "\0", commas_are_decimal)
+        return cls("\n".join(lines), "\0")
 
     def __len__(self) -> int:
         return len(self.widths)

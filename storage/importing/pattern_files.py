@@ -20,10 +20,11 @@ from .layout import as_shown, within_mirror_range
 from .limits import MAX_ARRAY_BYTES, check_file, reading_as
 from .options import ImportOptions
 from .resolution import reduce_patterns
-from .table import has_number
+from .rows import has_number
 
 Progress = Callable[[int, int], None] | None
 Size = tuple[int, int]
+_PLAIN_OR_DEFLATED = (1, 8, 32946)  # TIFF compression codes
 
 
 @dataclass(frozen=True)
@@ -192,7 +193,7 @@ def _pages(path: Path, progress: Progress) -> Iterator[np.ndarray]:
             if first.size > 4 * MAX_PIXELS or count < 2:
                 raise ValueError(f"it has {count} page(s) of {first.size:,} values")
             # tifffile reads every number type, but only Pillow has the LZW and fax codecs.
-            packed = first.compression.name not in ("NONE", "DEFLATE", "ADOBE_DEFLATE")
+            packed = first.compression not in _PLAIN_OR_DEFLATED
             frames = (
                 ImageSequence.Iterator(files.enter_context(Image.open(path))) if packed else None
             )

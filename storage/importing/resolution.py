@@ -1,5 +1,6 @@
 """Reduce patterns that were saved at the mirrors' size to their real resolution."""
 
+import math
 from collections.abc import Iterable
 
 import numpy as np
@@ -98,7 +99,7 @@ def _to_real_resolution(whole: list[np.ndarray], inner: list[np.ndarray]) -> lis
     widths = [np.diff(edges) for edges in inner]
     pitches = [int(np.gcd.reduce(side)) for side in widths]
     if max(edges[-1] for edges in whole) <= _LARGEST_BARE:
-        pitch = int(np.gcd(*pitches))
+        pitch = math.gcd(*pitches)
         return [np.arange(edges[0], edges[-1], pitch) for edges in (inner if pitch > 1 else whole)]
     return [
         # 64 pixels stretched over 1080 mirrors are 16 or 17 wide.

@@ -14,17 +14,14 @@ from .options import ImportOptions
 from .table import Column, Table, find_table
 from .text import read_text
 
-SUFFIXES = (".txt", ".csv", ".tsv", ".dat", ".log", ".lvm", ".asc", ".json")
+SUFFIXES = (".txt", ".csv", ".tsv", ".dat", ".log", ".lvm", ".asc")
 SUFFIXES += workbook.SUFFIXES + arrays.SUFFIXES
 
 _SIGNAL = re.compile(
-    r"power|signal|bucket|reading|intensity|irradiance|light|volt|ampl|meas|leistung|puissance"
+    r"power|signal|bucket|reading|intensity|irradiance|light|volt|amplitude|meas|leistung|puissance"
 )
-_BOOKKEEPING = re.compile(
-    r"^(?:#|t|i|n|k|x_value|no\.?|nr\.?|id|idx|ind|index|samples?|patterns?|frame|step|number)"
-    r"(?:$|[ _]?(?:[(\[#]|no|nr|id|index|num))"
-    r"|time|zeit|date|second|wavelength|temperatur|setting|trig|sync"
-)
+_NOT_LIGHT = re.compile(r"time|zeit|date|second|wavelength|temperatur|setting|trig|sync")
+_COUNTER = re.compile(r"(?:#|t|i|n|k|x_value|no|nr|id|idx|ind|index|samples?|patterns?)\b")
 # Past this many, unnamed columns are not worth reading just to find that several vary.
 _MOST_COLUMNS = 64
 
@@ -163,6 +160,8 @@ def _from_table(file: str, table: Table, options: ImportOptions) -> Series:
         if len(chosen) > 1 and options.frame and options.frame <= len(chosen):
             chosen, framed = [chosen[options.frame - 1]], True
         if len(chosen) != 1:
+            if chosen and all(_values_or_none(column) is None for column in chosen):
+                chosen[0].read()  # A spoilt line hides which is the index; this names that line.
             listed = chosen or [column for column in others if column.numeric]
             problem = "several columns that" if chosen else "no column that clearly"
             raise SeveralCandidates(
@@ -198,7 +197,7 @@ def _listing(columns: list[Column]) -> str:
 
 def _named_columns(file: str, table: Table, text: str) -> list[Column]:
     if text == "all":
-        return _signal_columns(table.columns, prefer_named=False) or table.columns
+        return _signal_columns(table.columns) or table.columns
     whole = any(column.name.casefold() == plain(text).casefold() for column in table.columns)
     return [_find_column(file, table, name) for name in ([text] if whole else text.split(","))]
 
@@ -219,18 +218,19 @@ def _find_column(file: str, table: Table, text: str) -> Column:
     return found[0]
 
 
-def _signal_columns(columns: list[Column], prefer_named: bool = True) -> list[Column]:
+def _signal_columns(columns: list[Column]) -> list[Column]:
     """The columns that are neither an index, a time, a setting nor a constant."""
-    if len(columns) > _MOST_COLUMNS or (len(columns) == 1 and not _named_aside(columns[0].name)):
+    if len(columns) > _MOST_COLUMNS:
         return columns
-    named = [c for c in columns if _SIGNAL.search(c.name.casefold()) and not _named_aside(c.name)]
-    numeric = [column for column in columns if column.numeric and not _named_aside(column.name)]
+    possible = [column for column in columns if not _NOT_LIGHT.search(column.name.casefold())]
+    named = [column for column in possible if _SIGNAL.search(column.name.casefold())]
+    numeric = [column for column in possible if column.numeric]
     # A column of readings that cannot be read must be refused, not replaced by another.
-    numeric = numeric if any(c.numeric for c in named) else [*named, *numeric]
-    if len(numeric) == 1 and (numeric[0] in named or sum(c.numeric for c in columns) == 1):
+    numeric = numeric if any(column.numeric for column in named) else [*named, *numeric]
+    alone = len(numeric) == 1 and sum(column.numeric for column in columns) == 1
+    if alone and not _COUNTER.match(numeric[0].name.casefold()):
         return numeric
-    varying = [c for c in numeric if not _is_bookkeeping(c.name, _values_or_none(c))]
-    return varying or (named if prefer_named else [])
+    return [c for c in numeric if not _is_bookkeeping(c.name, _values_or_none(c))] or named
 
 
 def _values_or_none(column: Column) -> np.ndarray | None:
@@ -240,19 +240,16 @@ def _values_or_none(column: Column) -> np.ndarray | None:
         return None
 
 
-def _named_aside(name: str) -> bool:
-    return bool(_BOOKKEEPING.search(name.casefold()))
-
-
 def _is_bookkeeping(name: str, values: np.ndarray | None) -> bool:
-    if _named_aside(name) and not _SIGNAL.search(name.casefold()):
+    if _NOT_LIGHT.search(name.casefold()):
         return True
     if values is None or values.ndim != 1:
         return False
     steps = np.diff(values[np.isfinite(values)].astype(float))
     if not steps.any():
         return len(values) > 1
-    return not _SIGNAL.search(name.casefold()) and bool((steps >= 0).all())
+    rises = (steps == 1) if _SIGNAL.search(name.casefold()) else (steps >= 0)
+    return bool(rises.all())
 
 
 def _skipped_numbers(first_column: list[Column]) -> np.ndarray:

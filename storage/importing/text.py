@@ -18,7 +18,9 @@ _LIST_START = re.compile(
     r"[\[({][\[(\s]*'?[-+]?(?:\.?\d|nan|None|np\.)",
     re.MULTILINE,
 )
-_SCALAR_CALL = re.compile(r"(?:(?:np|numpy)\.\w+|array|tensor)\(([^()\[\],]*)\)")
+_SCALAR_CALL = re.compile(
+    r"(?:(?:np|numpy)\.\w+|array|tensor)\(\[?([\w.+-]+)\]?(?:, ?\w+=[\w.:']+)*\)"
+)
 _INNER_LIST = re.compile(r"\[([^\[\]()]*)\]|\(([^\[\]()]*,[^\[\]()]*)\)|\{([^{}]*)\}")
 _ARRAY_DETAILS = re.compile(r"\b(?:dtype|device|shape)=(?:\([^()]*\)|[\w.:']+)")
 _SAMPLE_LINES = 200
@@ -38,16 +40,20 @@ def read_text(path: Path, decimal: str | None) -> Grid:
     text = text.removeprefix("\ufeff").replace("\r\r\n", "\n").replace("\r\n", "\n")
     text = _unwrap_lists(path, text.replace("\r", "\n")).rstrip(" \n\x1a")
     delimiter = _delimiter(path, text, decimal)
+    # Semicolons, or a number such as 0,05 in another column, show what 1,234 means.
+    decimal_commas = delimiter == ";" or (
+        delimiter != "," and bool(re.search(r"(?<![\d,.:])0,\d", text[:_SAMPLE_WIDTH]))
+    )
     if delimiter == _SPACES:
-        return Grid(_single_spaced(text), _SPACES)
+        return Grid(_single_spaced(text), _SPACES, decimal_commas)
     if '"' not in text:
-        return Grid(text, delimiter, delimiter == ";")
+        return Grid(text, delimiter, decimal_commas)
     # The slow way is needed only as far as the last quote, which is often among the titles.
     cut = (text + "\n").index("\n", text.rindex('"'))
     with reading_as(path, "a table"):
         rows = _split_quoted(text[:cut].split("\n"), delimiter)
         quoted = "\n".join(map("\0".join, rows))
-    return Grid(quoted + text[cut:].replace(delimiter, "\0"), "\0", delimiter == ";")
+    return Grid(quoted + text[cut:].replace(delimiter, "\0"), "\0", decimal_commas)
 
 
 def _split_quoted(lines: list[str], delimiter: str) -> Iterator[Row]:
@@ -79,10 +85,12 @@ def _split_on_spaces(line: str) -> Row:
 
 def _unwrap_lists(path: Path, text: str) -> str:
     """Turn printed Python or MATLAB lists, however they were wrapped, into a line each."""
+    if _SCALAR_CALL.search(text, 0, 10_000):
+        text = _SCALAR_CALL.sub(r"\1", text)
     start = _LIST_START.search(text, 0, 10_000)
     if not start:
         return text
-    body = _SCALAR_CALL.sub(r"\1", _ARRAY_DETAILS.sub("", text[start.start() :]))
+    body = _ARRAY_DETAILS.sub("", text[start.start() :])
     if re.search(r"\b\d", _INNER_LIST.sub("", body)):
         return text
     if "..." in body:
@@ -105,7 +113,7 @@ def _delimiter(path: Path, text: str, decimal: str | None) -> str:
     def in_most(pattern: str) -> bool:
         return 2 * sum(bool(re.search(pattern, line)) for line in sample) > len(sample)
 
-    for delimiter, pattern in ((";", ";"), ("\t", r"\S.*\t"), ("|", r"\|")):
+    for delimiter, pattern in ((";", ";"), ("\t", r"\S.*\t"), ("|", r"\|"), ("=", "^[^,]*=[^,]*$")):
         if in_most(pattern):
             return delimiter
     if in_most('^ *".*" *,|, *"'):
@@ -163,6 +171,9 @@ def _commas_separate(path: Path, text: str, sample: list[str], other: str) -> bo
             return len(with_comma) == len(rows) and "," in names[-1].replace(", ", " ")
         if sample[0].count(",") > 1:
             return True
+        tenths = {cell.partition(",")[2] for cell in with_comma}
+        if len(tenths) > 7 and all(len(digits) == 1 for digits in tenths):
+            return False
     raise ValueError(
         f"In {path.name}, the commas in {sample[0][:40]!r} could be decimal marks or separate "
         "whole numbers; give --decimal comma or --decimal point."

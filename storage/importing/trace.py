@@ -138,7 +138,7 @@ def _clock_edges(trace: np.ndarray, count: int) -> np.ndarray:
     wander = np.interp(samples, active, np.unwrap(np.angle(beat[active]))) / (2 * np.pi)
     cycles = frequency * samples + wander
     # Blanking between patterns puts the strongest rhythm at a multiple of the pattern rate.
-    multiple = (cycles[active[-1]] - cycles[active[0]]) / count
+    multiple = float(cycles[active[-1]] - cycles[active[0]]) / count
     if multiple < 0.7 or abs(multiple / round(multiple) - 1) > 0.3:
         raise ValueError(_NO_CLOCK.format(count=count))
     cycles = np.maximum.accumulate(cycles / round(multiple))

@@ -51,7 +51,8 @@ def page(
     below = _LINE_INCHES * len(lines) + 0.1 * bool(lines)
     installed = font_manager.get_font_names()
     fonts = ["DejaVu Sans", *(font for font in _FALLBACK_FONTS if font in installed)]
-    with _drawing, rc_context(_STYLE | {"font.family": fonts}), warnings.catch_warnings():
+    style: dict[Any, Any] = _STYLE | {"font.family": fonts}
+    with _drawing, rc_context(style), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         share = below / (height + below)
         layout = ConstrainedLayoutEngine(rect=(0, share, 1, 1 - share))

@@ -1,3 +1,4 @@
+import json
 import pickle
 
 import h5py
@@ -47,6 +48,17 @@ def test_readings_are_told_from_time_settings_and_patterns(tmp_path):
     savemat(tmp_path / "all.mat", {"scan": {"data": variables, "note": "text"}})
     for name in ("all.npz", "all.mat"):
         np.testing.assert_array_equal(read(tmp_path / name), VALUES)
+
+
+def test_json_lists_and_records(tmp_path):
+    values = [None, *VALUES.tolist()]
+    for content in (
+        values,
+        {"n": 65, "y": values},
+        [{"t": t, "y": y} for t, y in enumerate(values)],
+    ):
+        (tmp_path / "y.json").write_text(json.dumps(content))
+        np.testing.assert_array_equal(read(tmp_path / "y.json"), np.r_[np.nan, VALUES])
 
 
 def test_two_candidates_need_a_key(tmp_path):

@@ -92,6 +92,11 @@ FORMS = {
     "tuples": lines("({i}, {v})"),
     "numpy numbers": lines("np.float64({v})"),
     "numpy numbers in a table": lines("{i},np.float64({v})"),
+    "tensors": lines("tensor({v}, dtype=torch.float64)"),
+    "list of arrays": str([np.array([v]) for v in VALUES]),
+    "assignments": lines("P={v}"),
+    "a column named like an index": lines("{t},{v}", "time,samples\n"),
+    "a table in Markdown": lines("| {i} | {v} |", "| n | P |\n|---|---|\n"),
     "serial replies": lines(r"b'{v}\r\n'"),
 }
 
@@ -128,6 +133,11 @@ def test_a_missing_reading_keeps_its_place(read, mark, place):
     cells = [mark if i == place else v for i, v in enumerate(VALUES)]
     expected = np.where(np.arange(40) == place, np.nan, VALUES)
     np.testing.assert_array_equal(read(lines("{i};{v}", "n;P\n", values=cells)).values, expected)
+
+
+def test_a_column_that_ends_early_is_still_the_readings(read):
+    values = read(lines("{i},{v}", values=VALUES[:10] + [""] * 30)).values
+    np.testing.assert_array_equal(values, VALUES[:10] + [np.nan] * 30)
 
 
 def test_an_auto_ranging_meter_is_brought_to_one_unit(read):
@@ -183,6 +193,9 @@ def test_a_jump_in_the_sample_numbers_is_a_gap(read):
         ("1.5\n2.25\n3,75\n1.5\n", "line 3"),
         ("1,635,0,031,0,689," * 20, "decimal"),
         (str(np.arange(2000.0)), "numpy.savetxt"),
+        ("40\n" + lines("{v}"), "a count"),
+        (lines("{i},{v}").replace("\n9,", "\nn,P\n9,"), "line 10"),
+        (lines("{i},{v}", "n,P\n", comma=True), "--column|decimal"),
         ("1.5 mW\n2.5 V\n", "another unit"),
         (lines("{i},", "Index,Power\n"), "holds no numbers"),
     ],

@@ -1,0 +1,38 @@
+"""`ghostbench sweep`"""
+
+import argparse
+from pathlib import Path
+
+from ..workflows.sweep.plan import SweepPlan
+from .console import progress_bar, say
+from .options import add_settings, given_settings
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "run", nargs="?", type=Path, metavar="RUN", help="a run to replay; without one, simulate"
+    )
+    parser.add_argument(
+        "--out",
+        type=Path,
+        required=True,
+        metavar="FOLDER",
+        help="where scores.csv, the grid and the curves go",
+    )
+    add_settings(parser, SweepPlan)
+
+
+def run(args: argparse.Namespace) -> None:
+    plan = SweepPlan(**given_settings(args, SweepPlan))
+    if args.out.is_file():
+        raise ValueError(f"{args.out} is a file; give --out a folder.")
+
+    from ...storage import load_run
+    from ..workflows.sweep.report import problems_of, save_sweep
+    from ..workflows.sweep.runner import run_sweep
+
+    with progress_bar("Solving") as progress:
+        sweep = run_sweep(plan, load_run(args.run) if args.run else None, progress=progress)
+    for problem in problems_of(sweep):
+        say(problem)
+    print(*save_sweep(sweep, args.out, plan.format), sep="\n")

@@ -1,0 +1,292 @@
+"""Import with a preview that follows the options."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QHideEvent
+from PySide6.QtWidgets import (
+    QDialog,
+    QFileDialog,
+    QFrame,
+    QGridLayout,
+    QHBoxLayout,
+    QListWidget,
+    QPlainTextEdit,
+    QScrollArea,
+    QVBoxLayout,
+    QWidget,
+)
+
+from ....storage import save_run
+from ....storage.importing import Importer, ImportOptions
+from ....storage.importing.options import load_options, save_options
+from ....storage.importing.suggestions import Suggestion, suggest
+from ...workflows.importing import (
+    REPORT_NAME,
+    FileReport,
+    Preview,
+    files_to_import,
+    import_files,
+    preview,
+    sample_file,
+)
+from ...workflows.messages import explain
+from ...workflows.scanning import next_run_path
+from ..widgets import ImageView, TaskBar, button, plain_label
+from ..widgets.background import Progress
+from ..workspace import Workspace
+from .newest import Newest
+from .options_panel import OptionsPanel
+from .trace_plot import TracePlot
+
+# Suggestions vary these themselves, so a change to one of them does not call for new ones.
+_SUGGESTED = {
+    "patterns",
+    "size",
+    "pairs",
+    "pair_order",
+    "signed",
+    "transpose",
+    "column",
+    "key",
+    "frame",
+}
+_OPTIONS_FILTER = "Import options (*.toml)"
+
+
+class ImportDialog(QDialog):
+    def __init__(self, workspace: Workspace, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Import readings")
+        self.setAcceptDrops(True)
+        self._workspace = workspace
+        self._importer = Importer()
+        self._source: Path | None = None
+        self._suggested: list[Suggestion] = []
+        self._suggested_for: object = None
+        self._size_tried: tuple[int, int] | None = None
+        self.previewing = Newest(self, self._show_preview, self._show_failure)
+        self.suggesting = Newest(self, self._show_suggestions, lambda _: self._show_suggestions([]))
+
+        self.panel = OptionsPanel()
+        self.panel.source_chosen.connect(self.open_path)
+        self.panel.changed.connect(self._refresh)
+        self.picture = ImageView("Preview", "Choose a file of readings.")
+        self.suggestions = QListWidget()
+        self.suggestions.setWordWrap(True)
+        self.suggestions.currentRowChanged.connect(self._use_suggestion)
+        self._hint = plain_label(role="muted")
+        self.plot = TracePlot()
+        self.plot.moved.connect(
+            lambda skip, period: self.panel.form.enter(skip=skip, period=period)
+        )
+        self.summary, self.problem = plain_label(), plain_label(role="problem")
+        self.report = QPlainTextEdit(readOnly=True)
+        self.task = TaskBar()
+        self.import_button = button("Import", self._import)
+        self._lay_out()
+        self._show_preview(Preview(np.empty(0)))
+
+    def open_path(self, path: Path) -> None:
+        """Show a file of readings, or a folder of them by its first file."""
+        self._source, self._suggested_for = Path(path), None
+        self.panel.source.setText(str(path))
+        self.import_button.setText("Import all…" if self._source.is_dir() else "Import")
+        self.report.hide()
+        self._refresh()
+
+    def import_folder(self, target: Path) -> None:
+        source, options = self._source, self.panel.options()
+        assert source
+
+        def work(progress: Progress) -> list[FileReport]:
+            return import_files(files_to_import(source, options), options, target, False, progress)
+
+        self.task.start("Importing…", work, lambda reports: self._show_report(reports, target))
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        path = Path(event.mimeData().urls()[0].toLocalFile())
+        if path.suffix.lower() == ".toml":
+            self._load_options(path)
+        else:
+            self.open_path(path)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        if not event.spontaneous():
+            self.previewing.request(None)
+            self.suggesting.request(None)
+            self.task.cancel()
+
+    def _lay_out(self) -> None:
+        scroll = QScrollArea(widgetResizable=True)
+        scroll.setWidget(self.panel)
+        scroll.setFrameShape(QFrame.Shape.NoFrame)
+        scroll.setFixedWidth(340)
+        advice = QVBoxLayout()
+        advice.addWidget(plain_label("Options that fit best", "heading"))
+        advice.addWidget(self.suggestions)
+        advice.addWidget(self._hint)
+        results = QGridLayout()
+        results.addWidget(self.picture, 0, 0)
+        results.addLayout(advice, 0, 1)
+        for row, widget in enumerate((self.plot, self.report, self.summary, self.problem), 1):
+            results.addWidget(widget, row, 0, 1, 2)
+        for index, stretch in enumerate((3, 2)):
+            results.setRowStretch(index, stretch)
+            results.setColumnStretch(index, stretch)
+        self.report.setMaximumHeight(130)
+        self.report.hide()
+        sides = QHBoxLayout()
+        sides.addWidget(scroll)
+        sides.addLayout(results, 1)
+        buttons = QHBoxLayout()
+        buttons.addWidget(button("Load options…", self._choose_options))
+        buttons.addWidget(button("Save options…", self._save_options))
+        buttons.addWidget(self.task, 1)
+        buttons.addWidget(self.import_button)
+        buttons.addWidget(button("Close", self.close))
+        layout = QVBoxLayout(self)
+        layout.addLayout(sides, 1)
+        layout.addLayout(buttons)
+        self.resize(1080, 660)
+
+    def _refresh(self) -> None:
+        self.import_button.setEnabled(False)
+        source, importer = self._source, self._importer
+        try:
+            options = self.panel.options()
+        except ValueError:
+            self.previewing.request(None)  # The form names the bad value.
+            return
+        if source is None:
+            return
+        self.picture.caption.setText("Reading…")
+        self.previewing.request(lambda progress: preview(importer, source, options, progress))
+        fixed = (options.model_dump(exclude=_SUGGESTED), options.pattern_file)
+        known_sizes = [self._size_tried, *(found.options.size for found in self._suggested)]
+        if fixed != self._suggested_for or options.size not in known_sizes:
+            self._size_tried = options.size
+            self._suggested_for, self._suggested = fixed, []
+            self.suggestions.clear()
+            self._hint.setText("Trying options…")
+            self.suggesting.request(
+                lambda progress: suggest(importer, sample_file(source, options), options, progress)
+            )
+
+    def _show_preview(self, shown: Preview) -> None:
+        if shown.image is None:
+            self.picture.clear("No picture with these options." if self._source else None)
+        else:
+            self.picture.set_image(shown.image)
+            self.picture.caption.setText(shown.file)
+        self.plot.show_values(
+            shown.values, shown.cuts, not self.panel.form.editors["trigger"].read()
+        )
+        for label, text in ((self.summary, shown.summary), (self.problem, shown.problem)):
+            label.setText(_with_titles(text))
+            label.setVisible(bool(text))
+        self.import_button.setEnabled(shown.image is not None)
+
+    def _show_failure(self, error: BaseException) -> None:
+        self._show_preview(Preview(np.empty(0), problem=explain(error)))
+
+    def _show_suggestions(self, suggestions: list[Suggestion]) -> None:
+        self._suggested = suggestions
+        self.suggestions.addItems([_in_words(suggestion) for suggestion in suggestions])
+        self._hint.setText(
+            "Click one to try it. A transposed picture fits as well, so check that by eye."
+            if suggestions
+            else "Nothing fits. Choose the file of patterns, or check the size, seed and skip."
+        )
+        if suggestions and not self.panel.patterns.currentText():
+            self.suggestions.setCurrentRow(0)
+
+    def _use_suggestion(self, row: int) -> None:
+        if 0 <= row < len(self._suggested):
+            self.panel.set_options(self._suggested[row].options)
+
+    def _import(self) -> None:
+        source, options, importer = self._source, self.panel.options(), self._importer
+        assert source
+        if source.is_dir():
+            start = str(self._workspace.runs_folder)
+            if target := QFileDialog.getExistingDirectory(self, "Save the runs in", start):
+                self.import_folder(Path(target))
+            return
+
+        def work(progress: Progress) -> Path:
+            run, path = importer.load(source, options, progress).run, next_run_path(source.stem)
+            save_run(run, path)
+            return path
+
+        self.task.start("Importing…", work, self._show_run)
+
+    def _show_run(self, path: Path) -> None:
+        self._workspace.runs_changed.emit()
+        self._workspace.notify(f"Imported as {path.name}.")
+        if not self._workspace.scan:
+            self._workspace.open_run(path)
+        self.accept()
+
+    def _show_report(self, reports: list[FileReport], folder: Path) -> None:
+        self._workspace.runs_changed.emit()
+        refused_first = sorted(reports, key=lambda report: report.run is not None)
+        self.report.setPlainText(
+            "\n".join(
+                f"{'Imported' if report.run else 'REFUSED'} {report.source.name}: "
+                + _with_titles(report.message)
+                for report in refused_first
+            )
+        )
+        self.report.show()
+        imported = sum(report.run is not None for report in reports)
+        self.task.say(f"Imported {imported} of {len(reports)} files; see {folder / REPORT_NAME}.")
+
+    def _choose_options(self) -> None:
+        if path := QFileDialog.getOpenFileName(self, "Load options", "", _OPTIONS_FILTER)[0]:
+            self._load_options(Path(path))
+
+    def _load_options(self, path: Path) -> None:
+        try:
+            self.panel.set_options(load_options(path))
+        except (ValueError, OSError) as error:
+            self.task.report(error)
+
+    def _save_options(self) -> None:
+        path = QFileDialog.getSaveFileName(self, "Save options", "import.toml", _OPTIONS_FILTER)[0]
+        if not path:
+            return
+        try:
+            save_options(self.panel.options(), Path(path))
+            self.task.say(f"Saved {path}.")
+        except (ValueError, OSError) as error:
+            self.task.report(error)
+
+
+def _in_words(suggestion: Suggestion) -> str:
+    options = suggestion.options
+    parts = [
+        options.pattern_file.name if options.pattern_file else options.patterns,
+        options.size and f"{options.size[0]} x {options.size[1]}",
+        options.pairs and ("pairs in halves" if options.pair_order == "halves" else "pairs"),
+        options.signed and "signed",
+        options.transpose and "transposed",
+        options.key,
+        options.column and f"column {options.column}",
+    ]
+    return f"{', '.join(part for part in parts if part)}  (fit {suggestion.fit:.0f})"
+
+
+def _with_titles(message: str) -> str:
+    """Messages name command-line options; here they are rows of the form."""
+
+    def title(option: re.Match[str]) -> str:
+        field = ImportOptions.model_fields.get(option[1].replace("-", "_"))
+        return f"“{field.title}”" if field else option[0]
+
+    message = message.replace("--suggest looks for", "see the list of")
+    return re.sub(r"(?<!\S)--([a-z][a-z-]*)", title, message.replace(" or use --force", ""))

@@ -1,0 +1,112 @@
+"""A sweep as a table, a grid of pictures and curves."""
+
+import csv
+from pathlib import Path
+
+import numpy as np
+
+from ....storage.files import atomic_write
+from ..figures import Panel, save_grid
+from ..figures.page import page
+from .runner import Result, Sweep
+
+SCORE_TITLES = {
+    "psnr_db": "PSNR (dB)",
+    "ssim": "SSIM",
+    "mse": "MSE",
+    "edge_f1": "Edge F1",
+    "edge_snr": "Edge SNR",
+}
+_MARKERS = "os^Dv<>p"
+
+
+def save_sweep(sweep: Sweep, folder: Path, figure_format: str = "png") -> list[Path]:
+    table, grid, curves = paths = [
+        folder / name for name in ("scores.csv", f"grid.{figure_format}", f"curves.{figure_format}")
+    ]
+    caption = f"{sweep.description} Scored against {sweep.reference_name}."
+    if any(result.scale_fitted for result in sweep.results):
+        caption += " * Gain and offset fitted to that reference."
+    _save_table(sweep, table)
+    _save_pictures(sweep, grid, caption)
+    _save_curves(sweep, curves, caption)
+    return paths
+
+
+def problems_of(sweep: Sweep) -> list[str]:
+    """Why pictures are missing, once for each method and family."""
+    first = {(r.method, r.family): r.problem for r in reversed(sweep.results) if r.problem}
+    return [f"{method} on {family}: {problem}" for (method, family), problem in first.items()]
+
+
+def _save_table(sweep: Sweep, path: Path) -> None:
+    names = ["patterns", "noise", "method", "readings", "ratio", *SCORE_TITLES]
+    with (
+        atomic_write(path, force=True) as temporary,
+        temporary.open("w", encoding="utf-8", newline="") as file,
+    ):
+        writer = csv.writer(file)
+        writer.writerow([*names, "scale_fitted", "reference", "problem"])
+        for r in sweep.results:
+            scores = (f"{r.scores[name]:.6g}" if name in r.scores else "" for name in SCORE_TITLES)
+            case = (r.family, r.noise, r.method, r.count, f"{r.count / sweep.reference.size:.6g}")
+            writer.writerow([*case, *scores, r.scale_fitted, sweep.reference_name, r.problem])
+
+
+def _name(name: str, results: list[Result]) -> str:
+    return name + " *" * any(result.scale_fitted for result in results)
+
+
+def _save_pictures(sweep: Sweep, path: Path, caption: str) -> None:
+    def panel(result: Result) -> Panel | None:
+        if result.picture is None:
+            return None
+        is_image = result.recipe.shows == "image"
+        template = "{psnr_db:.1f} dB, SSIM {ssim:.2f}" if is_image else "F1 {edge_f1:.2f}"
+        return Panel(template.format(**result.scores), result.picture, levels=(0, 1))
+
+    curves = sweep.curves()
+    reference = Panel("", sweep.reference, levels=(0, 1))
+    counts = [result.count for result in next(iter(curves.values()))]
+    titles = [f"{count} readings\n{100 * count / sweep.reference.size:.3g} %" for count in counts]
+    save_grid(
+        path,
+        [[*map(panel, results), reference] for results in curves.values()],
+        [_name(name, results) for name, results in curves.items()],
+        [*titles, sweep.reference_name.replace(" from", "\nfrom").capitalize()],
+        caption,
+    )
+
+
+def _save_curves(sweep: Sweep, path: Path, caption: str) -> None:
+    from matplotlib.lines import Line2D
+
+    shown = [n for n in SCORE_TITLES if n != "mse" and any(n in r.scores for r in sweep.results)]
+    curves = sweep.curves()
+    percents = sorted({100 * result.count / sweep.reference.size for result in sweep.results})
+    rows = len(shown) // 2
+    with page(path, 9, max(3.2 * rows, 0.19 * len(curves) + 0.3), caption, dpi=200) as figure:
+        panels = {name: figure.add_subplot(rows, 2, k) for k, name in enumerate(shown, 1)}
+        legend = []
+        for index, (name, results) in enumerate(curves.items()):
+            colour, marker = f"C{index % 10}", _MARKERS[index % len(_MARKERS)]
+            legend.append(Line2D([], [], color=colour, marker=marker, label=_name(name, results)))
+            for score, axes in panels.items():
+                axes.plot(percents, score_values(results, score), color=colour, marker=marker)
+        for score, axes in panels.items():
+            axes.set(xscale="log", xlabel="Readings over pixels (%)", ylabel=SCORE_TITLES[score])
+            ticks = percents[:: -(-len(percents) // 7)]
+            axes.set_xticks(ticks, [f"{percent:.3g}" for percent in ticks])
+            axes.minorticks_off()
+            axes.grid(alpha=0.3)
+        figure.legend(handles=legend, loc="outside right upper", frameon=False)
+
+
+def score_values(results: list[Result], score: str) -> np.ndarray:
+    """NaN where there is no score, or where the picture is the reference itself."""
+    values = np.array([result.scores.get(score, np.nan) for result in results])
+    return (
+        np.where(np.isfinite(values) & (values < 99), values, np.nan)
+        if score == "psnr_db"
+        else values
+    )

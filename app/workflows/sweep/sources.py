@@ -1,0 +1,85 @@
+"""Where a sweep's readings come from, and what its pictures are scored against."""
+
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from ....drivers.simulation import parse_simulation, simulate_readings
+from ....reconstruction import make_patterns
+from ....storage import Run
+from ....storage.images import display_range
+from ..pictures import Recipe, run_picture
+from ..scanning import load_object
+from .plan import SIMULATION_ONLY, SweepPlan
+
+
+class Simulation:
+    reference_name = "truth"
+
+    def __init__(self, plan: SweepPlan) -> None:
+        self._plan = plan
+        self._settings = parse_simulation(plan.sim)
+        self._scenes = load_object(plan.object)[None]
+        self.shape = plan.size
+        self.families = plan.patterns
+        self.ratios = plan.ratios or (0.03125, 0.0625, 0.125, 0.25)
+        self.noise = plan.noise or (self._settings.noise,)
+        self.description = (
+            f"SIMULATED. Object {plan.object}, {plan.size[0]} x {plan.size[1]}"
+            f"{', in pairs' * plan.pairs}, seed {plan.seed}{plan.sim and ', ' + plan.sim}."
+        )
+        probe = simulate_readings(
+            make_patterns("raster", plan.size, 1), self._scenes, self._settings
+        )
+        self.reference: np.ndarray = probe.truth[0]
+        self.response: np.ndarray | None = probe.response
+
+    def measure(self, family: str, count: int, noise: float, shifts: str | None) -> Run:
+        plan = self._plan
+        patterns = make_patterns(family, plan.size, count, plan.seed, plan.pairs, shifts)
+        settings, rng = self._settings.replace(noise=noise), np.random.default_rng(plan.seed)
+        simulated = simulate_readings(patterns, self._scenes, settings, rng)
+        return Run.from_readings(patterns, simulated.readings[0], float(simulated.dark[0]))
+
+
+class Replay:
+    """The first readings of a run. Its gain is unknown, so every picture's scale is fitted."""
+
+    response = None
+
+    def __init__(self, plan: SweepPlan, run: Run) -> None:
+        if given := [name for name in SIMULATION_ONLY if name in plan.model_fields_set]:
+            raise ValueError(f"--{given[0]} is for a simulated sweep; leave it out, or the run.")
+        self._run, self._seed = run, plan.seed
+        self.shape = run.planned_patterns.image_shape
+        whole = len(run.readings) / (self.shape[0] * self.shape[1])
+        if not np.isfinite(run.readings).any():
+            raise ValueError("This run has no readings yet; resume or repeat its scan.")
+        if plan.ratios and round(max(plan.ratios) / whole * len(run.readings)) > len(run.readings):
+            raise ValueError(f"This run's ratio is {whole:.4g}; ask for ratios up to that.")
+        self.families = (run.planned_patterns.family,)
+        self.ratios = plan.ratios or tuple(whole / part for part in (8, 4, 2, 1))
+        self.noise = plan.noise or (0.0,)
+        self.reference_name = "tv from all readings" if run.truth is None else "truth"
+        self.description = (
+            f"{run.source.upper()} run {run.path.name if run.path else run.label}, "
+            f"{self.shape[0]} x {self.shape[1]}. Noise is added to the run's own."
+        )
+
+    @cached_property
+    def reference(self) -> np.ndarray:
+        if self._run.truth is not None:
+            return self._run.truth
+        image = run_picture(self._run, Recipe())
+        low, high = display_range(image)
+        return ((image - low) / (high - low)).clip(0, 1)
+
+    def measure(self, family: str, count: int, noise: float, shifts: str | None) -> Run:
+        run = self._run
+        if not noise:
+            return run
+        spread = noise * np.nanmean(np.abs(run.readings - (run.dark or 0.0)))
+        added = np.random.default_rng(self._seed).normal(0, spread, len(run.readings))
+        noisy = Run.from_readings(run.patterns, run.readings + added, run.dark)
+        return replace(noisy, flat_field=run.flat_field)

@@ -1,0 +1,86 @@
+import numpy as np
+import pytest
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QDropEvent
+
+from ghostbench.app.gui.importing import ImportDialog
+from ghostbench.app.workflows.scanning import load_object
+from ghostbench.reconstruction import make_patterns
+from ghostbench.storage.images import resize
+from ghostbench.storage.importing import ImportOptions
+
+SIZE = (16, 16)
+LETTER = resize(load_object("letter_f"), SIZE)
+READINGS = make_patterns("hadamard", SIZE, 512, pairs=True).forward(LETTER)
+RIGHT = ImportOptions(patterns="hadamard", size=SIZE, pairs=True)
+
+
+@pytest.fixture
+def dialog(qtbot, workspace):
+    qtbot.addWidget(dialog := ImportDialog(workspace))
+    dialog.show()
+    return dialog
+
+
+@pytest.fixture
+def settle(dialog, wait):
+    return lambda: wait(
+        lambda: not (dialog.previewing.busy or dialog.suggesting.busy or dialog.task.busy)
+    )
+
+
+def shows(dialog, image):
+    return np.corrcoef(dialog.picture.image.ravel(), image.ravel())[0, 1] > 0.98
+
+
+def test_a_dropped_file_is_recognised_previewed_and_imported(
+    dialog, workspace, settle, wait, tmp_path
+):
+    np.savetxt(path := tmp_path / "letter.txt", READINGS)
+    data = QMimeData()
+    data.setUrls([QUrl.fromLocalFile(path)])
+    nothing = (Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier)
+    dialog.dropEvent(QDropEvent(QPointF(), Qt.DropAction.CopyAction, data, *nothing))
+    settle()
+    assert dialog.panel.options().changed() == RIGHT.changed()
+    assert shows(dialog, LETTER)
+    dialog.panel.form.enter(transpose=True)
+    settle()
+    assert shows(dialog, LETTER.T)
+    dialog.panel.form.enter(pairs=False)
+    settle()
+    assert "“Pairs”" in dialog.problem.text() and not dialog.import_button.isEnabled()
+    dialog.panel.form.enter(pairs=True)
+    settle()
+    dialog.import_button.click()
+    wait(lambda: workspace.run)
+    np.testing.assert_allclose(workspace.run.readings, READINGS)
+    assert workspace.run.path.parent == workspace.runs_folder
+
+
+def test_dragging_the_first_cut_mends_a_trace(dialog, settle, tmp_path):
+    np.save(path := tmp_path / "trace.npy", np.pad(np.repeat(READINGS, 6), 30))
+    dialog.panel.set_options(RIGHT.replace(period=6, skip=18))
+    dialog.open_path(path)
+    settle()
+    assert not shows(dialog, LETTER)
+    dialog.plot.start.setValue(30.2)
+    dialog.plot.start.sigPositionChangeFinished.emit(dialog.plot.start)
+    settle()
+    assert dialog.panel.options().skip == 30 and shows(dialog, LETTER)
+
+
+def test_a_folder_is_imported_with_a_report(dialog, settle, tmp_path):
+    np.savetxt(tmp_path / "a.txt", READINGS)
+    (tmp_path / "b.txt").write_text("<b>no readings</b>")
+    dialog.panel.set_options(RIGHT)
+    dialog.open_path(tmp_path)
+    settle()
+    assert shows(dialog, LETTER)
+    dialog.import_folder(tmp_path / "runs")
+    settle()
+    assert dialog.report.toPlainText().startswith("REFUSED b.txt: b.txt holds no numbers")
+    assert sorted(path.name for path in (tmp_path / "runs").iterdir()) == [
+        "a.h5",
+        "import-report.csv",
+    ]
