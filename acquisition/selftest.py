@@ -168,9 +168,11 @@ class _Test:
 
     def reading_time(self) -> Finding:
         clock, asked = self._bench.clock, self._stepped.timing.integration
+        dark = _flat(np.zeros(8, np.float32))
+        # Shown beforehand, so that the detectors alone are timed.
+        self._stepped.show(dark[0])
         start = clock.now()
-        self._stepped.measure(_flat(np.zeros(8, np.float32)))
-        # The mirrors were dark already, so this times the detectors alone.
+        self._stepped.measure(dark)
         reading = (clock.now() - start) / 8
         start = clock.now()
         self._flashes = self._measure(self._stepped, _flat(_FLASHES))

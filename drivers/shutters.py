@@ -2,15 +2,17 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 from .clock import Clock
 from .errors import InstrumentError, ReadingFailed, retry
 from .links.daqmx import Daqmx
 from .links.serial_port import SerialLink, SerialSettings, discover_ports
-from .links.text import COMMAND
+from .links.text import Command, text_like
 from .settings import Settings, setting
 from .simulation import Optics
+
+Line = Annotated[str, text_like(r"[^/,:]+/port\d+/line\d+", "a line such as Dev1/port0/line0")]
 
 
 class _Travel(Settings):
@@ -20,22 +22,21 @@ class _Travel(Settings):
 
 
 class DaqShutterSettings(_Travel):
-    line: str = setting(
+    line: Line = setting(
         "Dev1/port0/line0",
         "Digital line",
         "Drives the shutter",
-        pattern=r"^[^/,:]+/port\d+/line\d+$",
     )
     open_when_low: bool = setting(False, "Open when low", "A low line opens the shutter")
 
 
 class SerialShutterSettings(_Travel, SerialSettings):
-    open_command: str = setting("OPEN", "Open command", "Opens it", pattern=COMMAND, min_length=1)
-    close_command: str = setting(
-        "CLOSE", "Close command", "Closes it, whatever its state", pattern=COMMAND, min_length=1
+    open_command: Command = setting("OPEN", "Open command", "Opens it", min_length=1)
+    close_command: Command = setting(
+        "CLOSE", "Close command", "Closes it, whatever its state", min_length=1
     )
-    reply: str = setting(
-        "", "Reply", "The line that confirms a command; empty if there is none", pattern=COMMAND
+    reply: Command = setting(
+        "", "Reply", "The line that confirms a command; empty if there is none"
     )
 
 

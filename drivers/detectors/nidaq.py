@@ -5,7 +5,7 @@ pattern at its first instant, before the light has settled.
 """
 
 import math
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import model_validator
@@ -13,12 +13,14 @@ from pydantic import model_validator
 from ..clock import Clock
 from ..errors import InstrumentError, OverRange, ReadingFailed
 from ..links.daqmx import Daqmx
+from ..links.text import text_like
 from ..protocols import Found
 from ..settings import Settings, setting
 from ..simulation import LightPort
 from .pulses import average_pulses, check_pulses, find_pulses
 
-_CHANNEL = r"^[^/,:]+/ai\d+$"
+Channel = Annotated[str, text_like(r"[^/,:]+/ai\d+", "an analog input such as Dev1/ai0")]
+
 _TERMINALS = {
     "default": "DEFAULT",
     "differential": "DIFF",
@@ -35,7 +37,7 @@ _CLIPPED = 0.999
 
 
 class NiDaqSettings(Settings):
-    channel: str = setting("Dev1/ai0", "Channel", "The photodiode's input", pattern=_CHANNEL)
+    channel: Channel = setting("Dev1/ai0", "Channel", "The photodiode's input")
     terminal: Literal["default", "differential", "rse", "nrse", "pseudo-differential"] = setting(
         "default", "Terminal mode", "How the inputs are wired"
     )
@@ -48,11 +50,10 @@ class NiDaqSettings(Settings):
         le=1000,
     )
     inverted: bool = setting(False, "Inverted", "The voltage falls as the light rises")
-    trigger_channel: str | None = setting(
+    trigger_channel: Channel | None = setting(
         None,
         "Trigger channel",
         "The analog input with the projector's trigger, if it is wired",
-        pattern=_CHANNEL,
     )
     trigger_threshold: float = setting(
         1.0,

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from ..clock import Clock
 from ..errors import InstrumentError, OverRange, ReadingFailed, retry
-from ..links.text import COMMAND, LINE_ENDINGS, LineEnding, parse_reading
+from ..links.text import LINE_ENDINGS, Command, LineEnding, parse_reading
 from ..links.usb_discovery import find_usb_instruments
 from ..links.visa import Connect, VisaLink, open_resource
 from ..protocols import Found
@@ -16,13 +16,9 @@ from .thorlabs import VENDOR as THORLABS
 
 
 class _Connection(Settings):
-    address: str = setting("", "VISA address", "Such as GPIB0::22::INSTR", pattern=COMMAND)
-    query: str = setting(
-        "READ?", "Query", "Asks for one fresh reading", pattern=COMMAND, min_length=1
-    )
-    setup: str = setting(
-        "", "Set-up commands", "Sent on connecting, separated by semicolons", pattern=COMMAND
-    )
+    address: Command = setting("", "VISA address", "Such as GPIB0::22::INSTR")
+    query: Command = setting("READ?", "Query", "Asks for one fresh reading", min_length=1)
+    setup: Command = setting("", "Set-up commands", "Sent on connecting, separated by semicolons")
     unit: str = setting("V", "Unit", "Of the readings", max_length=16)
     field: int = setting(
         1, "Field", "Which of several comma-separated numbers to take", advanced=True, ge=1, le=64

@@ -7,7 +7,7 @@ from typing import Any, Self
 from ..clock import Clock
 from ..errors import ReadingFailed
 from ..links.serial_port import SerialLink, SerialSettings, discover_ports
-from ..links.text import COMMAND, parse_reading
+from ..links.text import Command, parse_reading
 from ..settings import setting
 from ..simulation import LightPort
 from .polled import PolledDetector, ScaleSettings
@@ -16,9 +16,7 @@ _MOST_LATE_LINES = 8
 
 
 class SerialDetectorSettings(ScaleSettings, SerialSettings):
-    query: str = setting(
-        "?", "Query", "Asks for a reading; empty if the device sends unasked", pattern=COMMAND
-    )
+    query: Command = setting("?", "Query", "Asks for a reading; empty if the device sends unasked")
     unit: str = setting("counts", "Unit", "Of the readings", max_length=16)
 
 

@@ -1,12 +1,26 @@
 """Commands and numbers as instruments write them."""
 
 import math
-from typing import Literal
+import re
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator
 
 from ..errors import OverRange, ReadingFailed
 
-COMMAND = r"^[ -~]*$"
-"""One line of plain ASCII, so that a setting cannot smuggle in a second command."""
+
+def text_like(pattern: str, wanted: str) -> AfterValidator:
+    """Checks a text setting, and says in words what it should be."""
+
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise ValueError(f"{text!r} is not {wanted}.")
+        return text
+
+    return AfterValidator(check)
+
+
+Command = Annotated[str, text_like(r"[ -~]*", "one line of plain ASCII, as a command must be")]
 
 LineEnding = Literal["LF", "CR", "CRLF"]
 LINE_ENDINGS = {"LF": "\n", "CR": "\r", "CRLF": "\r\n"}

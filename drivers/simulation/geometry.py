@@ -3,12 +3,16 @@
 Every step is separable, so each is one small matrix per axis and works on stacks of objects.
 """
 
+import math
+
 import numpy as np
 
 from ..protocols import Region
 from .settings import SimulationSettings
 
 Shape = tuple[int, int]
+
+_FINEST = 512
 
 
 def as_scenes(scenes: np.ndarray, dimensions: int) -> np.ndarray:
@@ -28,8 +32,10 @@ class Stage:
     ) -> None:
         self.field = field
         rows, columns = scenes.shape[-2:]
-        self._grid = grid = max(rows, shape[0]), max(columns, shape[1])
-        self._scenes = _apply(scenes, _enlarge(rows, grid[0]), _enlarge(columns, grid[1]))
+        self._grid = grid = _working_size(rows, shape[0]), _working_size(columns, shape[1])
+        if grid != (rows, columns):
+            scenes = _apply(scenes, _resize(rows, grid[0]), _resize(columns, grid[1]))
+        self._scenes = scenes
         # A Gaussian beam, which has lost `uneven` of its light in the corners.
         y, x = ((2 * np.arange(size) + 1) / size - 1 for size in grid)
         self._beam = (1 - settings.uneven) ** ((y[:, None] ** 2 + x**2) / 2)
@@ -66,15 +72,22 @@ def _apply(images: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndar
     return rows @ images @ columns.T
 
 
-def _enlarge(size: int, larger: int) -> np.ndarray:
-    """Linear interpolation between pixel centres."""
-    centres = np.clip((np.arange(larger) + 0.5) * size / larger - 0.5, 0, size - 1)
+def _working_size(size: int, pixels: int) -> int:
+    """A photograph keeps enough detail for a scan of a region, in whole parts of a pixel."""
+    return min(max(size, pixels), pixels * math.ceil(_FINEST / pixels))
+
+
+def _resize(size: int, new: int) -> np.ndarray:
+    """Shrinks by averaging, and enlarges by linear interpolation between pixel centres."""
+    if new < size:
+        return _average(np.linspace(0, 1, new + 1), size)
+    centres = np.clip((np.arange(new) + 0.5) * size / new - 0.5, 0, size - 1)
     return np.maximum(1 - np.abs(centres[:, None] - np.arange(size)), 0)
 
 
 def _blur(size: int, sigma: float) -> np.ndarray:
     distance = np.arange(size)[:, None] - np.arange(size)
-    # The floor keeps denormal numbers, which are slow, out of the products.
+    # The cut keeps denormal numbers, which are slow, out of the products.
     kernel = np.exp(-0.5 * np.minimum((distance / max(sigma, 1e-3)) ** 2, 100))
     kernel[kernel < 1e-12] = 0
     return kernel / kernel.sum(axis=1, keepdims=True)

@@ -85,15 +85,13 @@ class Optics(LightPort):
 
     def set_scene(self, scene: np.ndarray | None) -> None:
         self._scene = np.ones((1, 1)) if scene is None else as_scenes(scene, 2)
-        self.place(self._shape, self._field)
+        self._set_stage()
 
     def place(self, shape: Shape, field: Region) -> None:
         """Stretch the object over `field`, where patterns of `shape` land."""
-        self._shape, self._field = shape, field
-        self._stage = Stage(self._scene, shape, field, self.settings)
-        self._weights: dict[tuple[tuple[int, ...], Region], np.ndarray] = {}
-        self._scale_noise()
-        self._update()
+        if (shape, field) != (self._shape, self._field):
+            self._shape, self._field = shape, field
+            self._set_stage()
 
     def begin_scan(self, exposures: int, fill: float = 0.5, done: int = 0) -> None:
         """Spread the drift over `exposures` readings of patterns that are `fill` on, on average."""
@@ -156,6 +154,12 @@ class Optics(LightPort):
         self._pace(count)
         self.hear(Pulses(values, start, period, pulse))
         self.monitor.hear(Pulses(self.monitor.power(gain), start, period, pulse))
+
+    def _set_stage(self) -> None:
+        self._stage = Stage(self._scene, self._shape, self._field, self.settings)
+        self._weights: dict[tuple[tuple[int, ...], Region], np.ndarray] = {}
+        self._scale_noise()
+        self._update()
 
     def _scale_noise(self) -> None:
         stage = self._stage

@@ -51,7 +51,7 @@ def test_a_file_from_notepad_reads_the_same(load):
         ("emulate = true\n" + SIMULATED, "no setting 'emulate'"),
         (SIMULATED + "emulated = true\n", r"\[detector\] There is no setting 'emulated'"),
         (SIMULATED + '[monitor]\ndriver = "pm"\n', "no monitor driver 'pm'; choose from simulated"),
-        (SIMULATED + '[monitor]\ndriver = "nidaq"\nchannel = "ai0"', r"\[monitor\] channel cannot"),
+        (SIMULATED + '[monitor]\ndriver = "nidaq"\nchannel = "ai0"', r"\[monitor\] .* Dev1/ai0"),
         (SIMULATED + "[simulation]\nnoise = -1\n", "noise cannot be -1"),
         ("[projector\n", "not valid TOML.*line 1"),
         pytest.param("#" * 2_000_000, "over 1 MB", id="large"),

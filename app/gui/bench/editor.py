@@ -31,7 +31,7 @@ class BenchEditor(QDialog):
     def __init__(self, workspace: Workspace, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.setWindowTitle("Bench")
-        self.resize(560, 600)
+        self.resize(560, 500)
         self._workspace = workspace
         self._self_test: SelfTestDialog | None = None
         self.name = QLineEdit()

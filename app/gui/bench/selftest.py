@@ -30,7 +30,7 @@ class SelfTestDialog(QDialog):
     def __init__(self, workspace: Workspace, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.setWindowTitle("Self-test")
-        self.resize(760, 480)
+        self.resize(760, 380)
         self._workspace = workspace
         self.report_path: Path | None = None
         self.summary = plain_label(_ABOUT, "heading")

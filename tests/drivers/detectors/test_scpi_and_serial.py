@@ -122,7 +122,7 @@ def test_what_is_not_a_reading(reply, error):
 
 @pytest.mark.parametrize("text", ["READ?\n*RST", "READ?\n", "µ?"])
 def test_a_command_is_one_ascii_line(text):
-    with pytest.raises(ValueError, match="query cannot be"):
+    with pytest.raises(ValueError, match="not one line of plain ASCII"):
         ScpiSettings(query=text)
 
 

@@ -77,7 +77,7 @@ def test_a_wavelength_that_the_meter_ignores_is_noticed(build, monkeypatch):
     answer = meter.emulator.answer
     deaf = lambda header, value: None if value == "530" else answer(header, value)  # noqa: E731
     monkeypatch.setattr(meter.emulator, "answer", deaf)
-    with pytest.raises(InstrumentError, match="wavelength setting .it reports 1064"):
+    with pytest.raises(InstrumentError, match=r"wavelength setting .it reports 1064"):
         meter.open()
 
 

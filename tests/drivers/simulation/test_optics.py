@@ -116,6 +116,12 @@ def test_a_region_moves_over_an_object_that_stays_put():
     assert bench.truth((6, 10), corner) == pytest.approx(SCENE[:6, 10:])
 
 
+def test_a_large_picture_is_averaged_into_the_pixels():
+    optics = Optics(scene=np.kron(SCENE, np.ones((100, 70))))
+    optics.place(SHAPE, Region())
+    assert optics.truth(SHAPE) == pytest.approx(SCENE)
+
+
 def test_truth_and_response_explain_the_readings(ideal):
     settings = ideal(uneven=0.5, leakage=0.0)
     optics = Optics(settings, SCENE)
