@@ -1,6 +1,7 @@
 """The scan loop: show, read, record; with retakes, pauses and range changes."""
 
 import time
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,7 +10,7 @@ from ..storage.exposures import Flag, Kind, make_rows
 from .control import Control, Question
 from .light import Light, light_off, prepare_light, relight, rest
 from .sampler import ATTEMPTS, Sampler, Samples
-from .schedule import blocks, pictures
+from .schedule import blocks, held_pictures, pictures
 
 if TYPE_CHECKING:
     from ..reconstruction import PatternSet
@@ -38,7 +39,11 @@ class ScanLoop:
         control: Control,
         elapsed: float,
     ) -> None:
-        self._sampler, self._light, self._patterns = sampler, light, patterns
+        self._sampler, self._light = sampler, light
+        triggered = sampler.timing.batch
+        self._pictures = (
+            held_pictures(patterns) if triggered else partial(pictures, patterns=patterns)
+        )
         self._recorder, self._control = recorder, control
         self._time_zero = sampler.bench.clock.now() - elapsed
         self._over_range: list[np.ndarray] = []
@@ -84,8 +89,8 @@ class ScanLoop:
 
     def _record(self, steps: np.ndarray, flags: int = 0) -> np.ndarray:
         """Take these steps, and again those that go wrong. Returns the last picture."""
-        shown = pictures(steps, self._patterns)
-        last = shown[-1]
+        shown = self._pictures(steps)
+        last = shown[-1].astype(np.float32)
         self._taken += len(steps)
         over_range = steps[:0]
         for _ in range(ATTEMPTS):

@@ -1,5 +1,7 @@
 """The order of a scan's exposures."""
 
+import math
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,6 +16,8 @@ BLOCK = 8
 """Dark readings, and all-on ones, at each end. Their median survives a lag of three."""
 REFERENCE_INTERVAL = 24
 """Costs 4.2 % more time, and never splits a pair, a phase-step group or a shifted group."""
+_CACHED_PIXELS = 2**16
+_HELD_PIXELS = 2**25
 STEP = np.dtype([("kind", "u1"), ("pattern", "i4"), ("frame", "i4")])
 
 
@@ -52,8 +56,26 @@ def remaining_steps(plan: ScanPlan, count: int, taken: np.ndarray | None = None)
 
 def pictures(steps: np.ndarray, patterns: "PatternSet") -> np.ndarray:
     """What the projector shows for each step. A table of exposures serves as `steps` too."""
-    kinds = steps["kind"]
-    plain = kinds != Kind.PATTERN
-    shown = np.require(patterns.take(np.where(plain, 0, steps["pattern"])), requirements="W")
-    shown[plain] = (kinds[plain] != Kind.DARK)[:, None, None]
+    kinds, indices = steps["kind"], np.maximum(steps["pattern"], 0)
+    shown = np.empty((len(steps), *patterns.image_shape), np.float32)
+    # Making a few at a time keeps a transform's work in the processor's cache.
+    few = max(_CACHED_PIXELS // shown[0].size, 1)
+    for start in range(0, len(steps), few):
+        shown[start : start + few] = patterns.take(indices[start : start + few])
+    if (plain := kinds != int(Kind.PATTERN)).any():
+        shown[plain] = (kinds[plain] != int(Kind.DARK))[:, None, None]
     return shown
+
+
+def held_pictures(patterns: "PatternSet") -> Callable[[np.ndarray], np.ndarray]:
+    """Like `pictures`, but made once if they fit, and as bytes if binary, for triggered speed."""
+    if math.prod(patterns.shape) > _HELD_PIXELS:
+        return lambda steps: pictures(steps, patterns)
+    every = np.zeros(len(patterns) + 2, STEP)
+    every["pattern"][:-2] = np.arange(len(patterns))
+    every["kind"][-2:] = Kind.DARK, Kind.ALL_ON
+    held = pictures(every, patterns)
+    if np.array_equal(binary := held.astype(np.uint8), held):
+        held = binary
+    # The other kinds have pattern -1, which picks the all-on picture.
+    return lambda steps: held[np.where(steps["kind"] == int(Kind.DARK), -2, steps["pattern"])]

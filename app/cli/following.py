@@ -1,5 +1,6 @@
 """Following a scan from a terminal: progress, questions, and signals that stop it."""
 
+import math
 import signal
 import sys
 import threading
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from ...drivers.bench import BenchConfig
     from ...storage import Run
 
+_FIRST_CHECK = 128
 _STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
 
 
@@ -33,7 +35,7 @@ def with_simulation(config: "BenchConfig", text: str | None) -> "BenchConfig":
 
 
 def follow(scan: "Scan", future: Future["Run"]) -> "Run":
-    said = ""
+    said, next_check = "", _FIRST_CHECK
     with progress_bar("scan") as show:
         while True:
             ended = wait([future], timeout=0.1).done
@@ -47,6 +49,22 @@ def follow(scan: "Scan", future: Future["Run"]) -> "Run":
                 return future.result()
             if progress.question:
                 scan.answer(_ask(progress.question))
+            # A doomed scan is called out while stopping it would still save time.
+            worth_checking = progress.done >= next_check and (progress.seconds_left or 0) > 10
+            if worth_checking and (so_far := scan.snapshot()):
+                found = say_findings(so_far)
+                next_check = math.inf if found else 2 * progress.done
+
+
+def say_findings(run: "Run") -> bool:
+    """True if something is wrong that has not been corrected."""
+    from ..workflows.diagnosis import diagnose_run
+
+    findings = diagnose_run(run).findings if len(run.readings) else ()
+    for finding in findings:
+        if run.status != "running" or not finding.corrected:
+            say(f"{finding.kind.capitalize()}: {finding.message}")
+    return not all(finding.corrected for finding in findings)
 
 
 def _ask(question: "Question") -> bool:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from ...acquisition import ScanPlan, preset_named, presets
 from ..workflows.messages import format_duration
 from .console import say
-from .following import asking, follow, stopping_on_signals, with_simulation
+from .following import asking, follow, say_findings, stopping_on_signals, with_simulation
 from .options import add_settings, given_settings
 
 if TYPE_CHECKING:
@@ -57,6 +57,8 @@ def run(args: argparse.Namespace) -> int:
         say("Stopped before any reading; nothing was written.")
     if station.light_warning:
         say(station.light_warning)
+    if result and not received and say_findings(result):
+        say("ghostbench diagnose --repair mends what can be mended.")
     return 128 + received[0] if received else int(result is None)
 
 

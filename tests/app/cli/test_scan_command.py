@@ -99,3 +99,9 @@ def test_a_signal_leaves_a_run_that_resumes(cli, path, name, left):
     assert cli("scan", "--resume", path, "--sim", "rate=1e6")[0] == 0
     raw = load_run(path).raw
     assert raw["pattern"][raw["kind"] == Kind.PATTERN].tolist() == list(range(5000))
+
+
+def test_a_faulty_scan_is_diagnosed_at_its_end(cli, path):
+    status, _, err = cli("scan", "--out", path, "--size", "32", "--count", "200", "--sim", "lag=1")
+    assert status == 0
+    assert "Lag: " in err
