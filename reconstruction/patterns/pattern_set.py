@@ -35,7 +35,7 @@ class PatternSet(ABC):
 
     @abstractmethod
     def adjoint(self, values: ArrayLike) -> np.ndarray:
-        """The sum of the patterns, each weighted by its value."""
+        """The sum of the patterns, each weighted by its value; one image for each row of a stack."""
 
     @abstractmethod
     def signed(self) -> "PatternSet":

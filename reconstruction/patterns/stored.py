@@ -33,9 +33,9 @@ class StoredPatterns(PatternSet):
 
     def adjoint(self, values: ArrayLike) -> np.ndarray:
         values = np.asarray(values, dtype=float)
-        image = np.zeros(self.image_shape)
+        image = np.zeros((*values.shape[:-1], *self.image_shape))
         for block in self._blocks:
-            image += np.tensordot(values[block], self.values[block].astype(float), 1)
+            image += np.tensordot(values[..., block], self.values[block].astype(float), 1)
         return image
 
     def signed(self) -> PatternSet:
@@ -73,8 +73,8 @@ def as_pattern_set(patterns: PatternSet | ArrayLike) -> PatternSet:
     values = np.asarray(patterns)
     if values.dtype.kind not in "buif":
         raise ValueError("The patterns must be real numbers in an array (count, rows, columns).")
-    binary = values.astype(bool, order="C")
-    if np.array_equal(binary, values):
+    binary = np.ascontiguousarray(values != 0)
+    if values.dtype == bool or np.array_equal(binary, values):
         values = binary.view(np.uint8)
     else:
         values = values.astype(np.float32, order="C")

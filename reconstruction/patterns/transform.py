@@ -29,29 +29,40 @@ class TransformPatterns(PatternSet):
         self._basis_name = basis
         self._bipolar = bipolar
 
-        # Pattern i is levels[i] + gains[i] * wave number waves[i].
+        # Pattern i is _levels[i] + _gains[i] * wave number _waves[i].
         self._waves = np.repeat(self.order, 1 + pairs)[:count]
-        self.levels = np.full(count, self.basis.level)
-        self.gains = np.full(count, self.basis.gain)
+        self._levels = np.full(count, self.basis.level)
+        self._gains = np.full(count, self.basis.gain)
         if pairs:
-            self.levels[1::2] = 1 - self.basis.level
-            self.gains[1::2] *= -1
+            self._levels[1::2] = 1 - self.basis.level
+            self._gains[1::2] *= -1
         if bipolar:
-            self.levels, self.gains = 2 * self.levels - 1, 2 * self.gains
+            self._levels, self._gains = 2 * self._levels - 1, 2 * self._gains
+
+    def row_form(self) -> tuple[float, float]:
+        """The level and gain of a pattern or, in pairs, of a pattern minus its complement."""
+        level, gain = self.basis.level, self.basis.gain
+        if self.pairs or self._bipolar:
+            level, gain = 2 * level - 1, 2 * gain
+        return (2 * level, 2 * gain) if self.pairs and self._bipolar else (level, gain)
 
     def take(self, indices: ArrayLike) -> np.ndarray:
         indices = np.asarray(indices, dtype=np.intp)
         patterns = np.zeros((len(indices), *self.image_shape), np.float32)
         rows, columns = np.divmod(self._waves[indices], self.shape[2])
-        patterns[np.arange(len(indices)), rows, columns] = self.gains[indices]
+        patterns[np.arange(len(indices)), rows, columns] = self._gains[indices]
         patterns = self.basis.transform(patterns)
-        patterns += self.levels[indices, None, None].astype(np.float32)
+        patterns += self._levels[indices, None, None].astype(np.float32)
         return patterns.clip(-1 if self._bipolar else 0, 1, out=patterns)
 
     def adjoint(self, values: ArrayLike) -> np.ndarray:
         values = np.asarray(values, dtype=float)
-        weights = np.bincount(self._waves, values * self.gains, self.shape[1] * self.shape[2])
-        return self.basis.transform(weights.reshape(self.image_shape)) + values @ self.levels
+        weighted, step = values * self._gains, 1 + self.pairs
+        weights = np.zeros((*values.shape[:-1], self.shape[1] * self.shape[2]))
+        for member in range(step):
+            weights[..., self._waves[member::step]] += weighted[..., member::step]
+        images = self.basis.transform(weights.reshape(*values.shape[:-1], *self.image_shape))
+        return images + (values @ self._levels)[..., None, None]
 
     def signed(self) -> PatternSet:
         return self._changed(bipolar=True)
@@ -74,7 +85,7 @@ class TransformPatterns(PatternSet):
     def _forward(self, images: np.ndarray) -> np.ndarray:
         coefficients = self.basis.transform(images).reshape(*images.shape[:-2], -1)
         totals = images.sum(axis=(-2, -1))[..., None]
-        return coefficients[..., self._waves] * self.gains + totals * self.levels
+        return coefficients[..., self._waves] * self._gains + totals * self._levels
 
     def _prefix(self, count: int) -> PatternSet:
         return self._changed(shape=(count, *self.image_shape))

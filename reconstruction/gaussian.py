@@ -1,0 +1,156 @@
+"""The readings as a Gaussian process: an image with a 1/f³ spectrum, a free mean, and noise.
+
+Its posterior mean is the `linear` image, its likelihood gives the noise level and serves the
+diagnosis, and its update is the data step of the unrolled network.
+"""
+
+import math
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .measurement import Precision, Progress, System, checked_readings, operator_for
+from .measurement.prior import prior_spectrum
+from .measurement.readings import checked_level
+from .patterns import PatternSet, as_pattern_set
+
+__all__ = ["GaussianFit", "GaussianModel", "prior_spectrum"]
+
+# The search for the noise walks these powers of four times the signal's variance.
+_FIRST_RUNG, _LOWEST_RUNG, _HIGHEST_RUNG = -2, -12, 3
+_NO_NOISE = 1e-7
+
+
+class GaussianModel:
+    def __init__(self, patterns: PatternSet | ArrayLike) -> None:
+        self.patterns = as_pattern_set(patterns)
+        self.operator = operator_for(self.patterns)
+
+    def system(
+        self,
+        readings: ArrayLike,
+        dark: float | None = None,
+        noise: float | None = None,
+        progress: Progress | None = None,
+    ) -> System:
+        readings = checked_readings(readings, len(self.patterns))
+        dark, noise = checked_level(dark, "dark"), checked_level(noise, "noise", lowest=0)
+        system = System(self.operator, readings, dark, noise)
+        self.operator.prepare(system.count, progress)
+        return system
+
+    def fit(
+        self, readings: ArrayLike, dark: float | None = None, noise: float | None = None
+    ) -> "GaussianFit":
+        """The most likely contrast and, unless it is given, noise for any prefix of a scan."""
+        return GaussianFit(self.system(readings, dark, noise))
+
+
+class GaussianFit:
+    """`ratio` is the noise variance of a row over the variance of a pixel."""
+
+    def __init__(self, system: System) -> None:
+        self.system = system
+        self.ratio, self._variance, self._log_likelihood = 1.0, 0.0, 0.0
+        self._freedom = 0
+        self._rungs: dict[int, tuple[float, float]] = {}
+        if system.known:
+            self._maximise()
+
+    @property
+    def spread(self) -> float:
+        """The prior's standard deviation of a pixel, in the image's unit."""
+        return self._variance**0.5 * self.system.unit
+
+    @property
+    def noise(self) -> float:
+        """The standard deviation of one reading."""
+        known = self.system.noise
+        noise = (self.ratio * self._variance) ** 0.5 if known is None else known
+        return noise / self.system.noise_gain
+
+    @property
+    def log_likelihood(self) -> float:
+        return self._log_likelihood - self._freedom * math.log(self.system.unit)
+
+    @cached_property
+    def evidence(self) -> float:
+        """How much likelier, in log units, the readings are from an image than from noise alone."""
+        if not self._freedom:
+            return 0.0
+        precision = self.system.smooth_precision(2.0**30 * self.system.operator.smooth_power())
+        return self._log_likelihood - self._likelihood(precision, None)[0]
+
+    @cached_property
+    def image(self) -> np.ndarray:
+        """The posterior mean."""
+        return self.estimate(self.ratio)
+
+    def estimate(self, ratio: float) -> np.ndarray:
+        image = self.step(np.zeros(self.system.operator.image_shape), ratio)
+        if self.system.known and not self.system.mean_response.any():
+            # The readings cannot tell the image's mean from an offset: call the darkest pixel dark.
+            image -= image.min()
+        return image
+
+    def step(self, image: np.ndarray, ratio: float) -> np.ndarray:
+        """x + C A' (A C A' + ratio I)^-1 (y - A x), with the mean fitted freely."""
+        system = self.system
+        if not system.known:
+            return np.array(image, dtype=float)
+        scaled = (np.ravel(image) / system.unit).astype(np.float32)
+        residual = system.values - system.forward(scaled)
+        precision = system.smooth_precision(ratio)
+        change = system.operator.smooth_adjoint(precision(residual)) + precision.mean(residual)
+        return image + system.unit * change.astype(float).reshape(np.shape(image))
+
+    def whiten(self, values: ArrayLike) -> np.ndarray:
+        """Vectors (..., readings) as independent unit residuals, without mean, offset and gaps."""
+        system = self.system
+        vectors = np.asarray(values, dtype=float)[..., : system.reading_count]
+        rows = np.apply_along_axis(system.reduce, -1, vectors)
+        rows = np.where(system.missing | np.isnan(rows), 0, rows)
+        return self._precision.whiten(rows) / (self.spread or 1)
+
+    @cached_property
+    def _precision(self) -> Precision:
+        return self.system.smooth_precision(self.ratio)
+
+    def _maximise(self) -> None:
+        """Climb the ladder of ridges to the likeliest, then interpolate between its neighbours."""
+        base = 4.0 ** round(math.log(self.system.operator.smooth_power(), 4))
+
+        def height(rung: int) -> float:
+            if rung not in self._rungs:
+                precision = self.system.smooth_precision(base * 4.0**rung)
+                self._rungs[rung] = self._likelihood(precision, self.system.noise)
+            return self._rungs[rung][0]
+
+        if self.system.noise is not None and self.system.noise < _NO_NOISE:
+            rung, offset = _LOWEST_RUNG, 0.0
+            height(rung)
+        else:
+            rung, offset = _FIRST_RUNG, 0.0
+            direction = 1 if height(rung + 1) > height(rung) else -1
+            while _LOWEST_RUNG < rung < _HIGHEST_RUNG and height(rung + direction) > height(rung):
+                rung += direction
+        self._log_likelihood, self._variance = self._rungs[rung]
+        if rung - 1 in self._rungs and rung + 1 in self._rungs:
+            (below, _), (above, _) = self._rungs[rung - 1], self._rungs[rung + 1]
+            curvature = 2 * self._log_likelihood - below - above
+            offset = (above - below) / (2 * curvature) if curvature > 0 else 0.0
+            self._log_likelihood += offset * (above - below) / 4
+            neighbour = self._rungs[rung + (1 if offset > 0 else -1)][1]
+            self._variance *= (neighbour / self._variance) ** abs(offset)
+        self.ratio = base * 4.0 ** (rung + offset)
+
+    def _likelihood(self, precision: Precision, noise: float | None) -> tuple[float, float]:
+        """The restricted log-likelihood at this ridge, and the pixel variance that goes with it."""
+        white = precision.whiten(self.system.values)
+        self._freedom = freedom = max(precision.freedom, 0)
+        power = float(white @ white)
+        # A measured noise level is a lower limit: whatever else the model misses also counts.
+        variance = max(power / max(freedom, 1), (noise or 0) ** 2 / precision.ridge, 1e-30)
+        spent = precision.log_determinant() + freedom * math.log(2 * math.pi * variance)
+        return -(spent + power / variance) / 2, variance

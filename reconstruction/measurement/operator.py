@@ -1,0 +1,67 @@
+"""What a solver may ask of the patterns, whether they are a matrix or a fast transform."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Protocol
+
+import numpy as np
+
+Progress = Callable[[int, int], None]
+
+
+class Whitener(Protocol):
+    """A matrix W with W' W = (covariance + ridge I)^-1, over the rows that have a value."""
+
+    @property
+    def ridge(self) -> float: ...
+    @property
+    def gaps(self) -> np.ndarray:
+        """Rows (k, count) that span what missing values add to a whitened vector."""
+        ...
+
+    def whiten(self, values: np.ndarray) -> np.ndarray: ...
+    def transposed(self, white: np.ndarray) -> np.ndarray: ...
+    def log_determinant(self) -> float: ...
+
+
+class Operator(ABC):
+    """The matrix A, with a row for each pattern or pair, in float32. Any prefix of it can be used.
+
+    `row_sums` is A times a flat image. `row_power` is the mean squared length of a row about its
+    own mean. `pair_level` is the flat field that a pair adds up to, where row 0 holds that field.
+    """
+
+    image_shape: tuple[int, int]
+    pairs: bool
+    row_sums: np.ndarray
+    row_power: float
+    pair_level: float | None = None
+    single_pixels = False
+
+    @abstractmethod
+    def forward(self, image: np.ndarray, count: int) -> np.ndarray:
+        """The first `count` rows times a flattened image."""
+
+    @abstractmethod
+    def adjoint(self, values: np.ndarray) -> np.ndarray:
+        """The flattened sum of the first rows, each weighted by its value."""
+
+    @abstractmethod
+    def prepare(self, count: int, progress: Progress | None = None) -> None:
+        """Do the slow work for the first `count` rows, as far as it is not yet done."""
+
+    @abstractmethod
+    def flat_whitener(self, missing: np.ndarray, ridge: float) -> Whitener:
+        """For A A' without the rows' means. The ridge may be raised, to share a factorisation."""
+
+    @abstractmethod
+    def smooth_whitener(self, missing: np.ndarray, ridge: float) -> Whitener:
+        """For A C A', with C the prior's covariance. The ridge may be rounded."""
+
+    @abstractmethod
+    def smooth_adjoint(self, values: np.ndarray) -> np.ndarray:
+        """C A' times the values."""
+
+    @abstractmethod
+    def smooth_power(self) -> float:
+        """The variance that the prior gives a typical row's value."""

@@ -1,0 +1,79 @@
+"""The operator of a transform set, whose covariances are diagonal in the set's own basis."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..patterns import TransformPatterns
+from .operator import Operator, Progress, Whitener
+from .prior import power_law
+
+
+@dataclass(frozen=True)
+class DiagonalWhitener:
+    weights: np.ndarray
+    ridge: float
+
+    @property
+    def gaps(self) -> np.ndarray:
+        """None: a missing value has a weight of zero."""
+        return np.zeros((0, len(self.weights)), self.weights.dtype)
+
+    def whiten(self, values: np.ndarray) -> np.ndarray:
+        return values * self.weights
+
+    def transposed(self, white: np.ndarray) -> np.ndarray:
+        return white * self.weights
+
+    def log_determinant(self) -> float:
+        return -2 * float(np.log(self.weights[self.weights > 0]).sum())
+
+
+class OrthogonalOperator(Operator):
+    """Each row is `level + gain * wave`."""
+
+    def __init__(self, patterns: TransformPatterns) -> None:
+        self.image_shape, self.pairs = patterns.image_shape, patterns.pairs
+        self._basis, self._order = patterns.basis, patterns.order
+        self._pixels = math.prod(self.image_shape)
+        self._level, self._gain = patterns.row_form()
+        if frequencies := self._basis.frequencies:
+            self._wave_power = float(self._pixels)
+            variances = power_law(*map(frequencies, self.image_shape))
+            self._variances = variances.ravel()[self._order]
+        else:
+            self.single_pixels = True
+            self._wave_power = 1.0
+            self._variances = np.ones(len(self._order))
+        self.row_power = self._gain**2 * self._wave_power
+        self.row_sums = self.forward(np.ones(self._pixels), len(self._order))
+
+    def forward(self, image: np.ndarray, count: int) -> np.ndarray:
+        coefficients = self._basis.transform(image.reshape(self.image_shape))
+        values = coefficients.take(self._order[:count]) * self._gain
+        return values + self._level * image.sum() if self._level else values
+
+    def adjoint(self, values: np.ndarray) -> np.ndarray:
+        coefficients = np.zeros(self._pixels, values.dtype)
+        coefficients[self._order[: len(values)]] = values * self._gain
+        image = self._basis.transform(coefficients.reshape(self.image_shape)).ravel()
+        return image + self._level * values.sum() if self._level else image
+
+    def prepare(self, count: int, progress: Progress | None = None) -> None:
+        """Orthogonal rows need no factorisation."""
+
+    def flat_whitener(self, missing: np.ndarray, ridge: float) -> Whitener:
+        return DiagonalWhitener(~missing * np.float32((self.row_power + ridge) ** -0.5), ridge)
+
+    def smooth_whitener(self, missing: np.ndarray, ridge: float) -> Whitener:
+        ridge = max(ridge, 1e-9 * self.row_power)
+        variances = self.row_power * self._variances[: len(missing)] + ridge
+        return DiagonalWhitener(~missing / np.sqrt(variances), ridge)
+
+    def smooth_adjoint(self, values: np.ndarray) -> np.ndarray:
+        weighted = values * self._variances[: len(values)]
+        return self.adjoint(weighted) - self._level * weighted.sum()
+
+    def smooth_power(self) -> float:
+        return self.row_power

@@ -1,0 +1,124 @@
+"""Readings as the system A x + offset = values, with pairs differenced and gaps marked."""
+
+from functools import cached_property
+
+import numpy as np
+
+from .operator import Operator, Whitener
+from .readings import noise_of_steady, pair_differences, split_pairs
+
+
+class System:
+    """One set of checked readings. `values` and `noise` are in multiples of `unit`.
+
+    `noise` is the standard deviation of one value, where it was given or can be measured
+    directly. With `free_offset`, the values share an unknown offset.
+    """
+
+    def __init__(
+        self, operator: Operator, readings: np.ndarray, dark: float | None, noise: float | None
+    ) -> None:
+        self.operator = operator
+        self.reading_count = len(readings)
+        self.free_offset = dark is None and not operator.pairs
+        self._dark_known = dark is not None
+        values = self.reduce(readings - (dark or 0.0))
+        self.missing = np.isnan(values)
+        self.count, self.known = len(values), len(values) - int(self.missing.sum())
+        values[self.missing] = 0
+        if self.free_offset and self.known:
+            values = self._about_mean(values)
+        self.unit = float(np.abs(values).max(initial=0)) or 1.0
+        self.values = values / self.unit
+        # What one reading's noise becomes in a value.
+        self.noise_gain = (2**0.5 if operator.pairs else 1) / self.unit
+        self.noise = self._measured_noise(readings) if noise is None else noise * self.noise_gain
+
+    def reduce(self, readings: np.ndarray) -> np.ndarray:
+        """A value for each row, from a value for each reading."""
+        if not self.operator.pairs:
+            return readings
+        differences = pair_differences(readings)
+        if self.operator.pair_level is None:
+            return differences
+        sums = np.add(*split_pairs(readings))
+        sums = sums[np.isfinite(sums)]
+        return np.append(sums.mean() if self._dark_known and len(sums) else np.nan, differences)
+
+    def forward(self, image: np.ndarray) -> np.ndarray:
+        return self.operator.forward(image, self.count)
+
+    @cached_property
+    def mean_response(self) -> np.ndarray:
+        """What a flat image adds to the values, beyond what an offset could."""
+        sums = self.operator.row_sums[: self.count] * ~self.missing
+        response = self._about_mean(sums) if self.free_offset else sums
+        rounding = 1e-5 * max(float(np.abs(sums).max()), self.operator.row_power**0.5)
+        return response if np.abs(response).max() > rounding else np.zeros(self.count)
+
+    def flat_precision(self, ridge: float) -> "Precision":
+        """(A A' + ridge I)^-1 for at least this ridge."""
+        rows, columns = self.operator.image_shape
+        return Precision(self, self.operator.flat_whitener(self.missing, ridge), rows * columns)
+
+    def smooth_precision(self, ridge: float) -> "Precision":
+        """(A C A' + ridge I)^-1 for about this ridge, with the image's mean left free."""
+        return Precision(self, self.operator.smooth_whitener(self.missing, ridge), 0)
+
+    def _about_mean(self, values: np.ndarray) -> np.ndarray:
+        return (values - values.sum() / self.known) * ~self.missing
+
+    def _measured_noise(self, readings: np.ndarray) -> float | None:
+        if self.operator.pairs:
+            return noise_of_steady(np.add(*split_pairs(readings)) / self.unit)
+        if self.operator.single_pixels:
+            return noise_of_steady(readings / self.unit) or 0.0
+        return None
+
+
+class Precision:
+    """The inverse of the values' covariance, blind to missing values and to a free offset.
+
+    Each of those adds one direction of infinite variance, which is projected out after whitening.
+    The image's mean adds another, whose inverse variance is `mean_precision`.
+    """
+
+    def __init__(self, system: System, whitener: Whitener, mean_precision: float) -> None:
+        self.whitener, self.ridge = whitener, whitener.ridge
+        self.freedom = system.known - system.free_offset
+        responses = [system.mean_response, *[~system.missing] * system.free_offset]
+        white = whitener.whiten(np.array(responses))
+        free = np.concatenate([white[1:], whitener.gaps], dtype=float)
+        basis, self._log_volume = _orthonormal(free)
+        mean = white[0] - white[0] @ basis.T @ basis
+        power = float(mean @ mean)
+        self._mean_filter = mean / (power or 1)
+        if power:
+            basis = np.concatenate([basis, [mean / (power + mean_precision) ** 0.5]])
+            self._log_volume += np.log(power)
+            self.freedom -= 1
+        self._basis = basis.astype(whitener.gaps.dtype)
+
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        return self.whitener.transposed(self.whiten(values))
+
+    def whiten(self, values: np.ndarray) -> np.ndarray:
+        white = self.whitener.whiten(values)
+        return white - white @ self._basis.T @ self._basis
+
+    def mean(self, values: np.ndarray) -> float:
+        """The image mean that best explains the values; zero if they cannot tell."""
+        return float(self.whitener.whiten(values) @ self._mean_filter)
+
+    def log_determinant(self) -> float:
+        """Of the covariance, as the restricted likelihood counts it."""
+        return self.whitener.log_determinant() + self._log_volume
+
+
+def _orthonormal(rows: np.ndarray) -> tuple[np.ndarray, float]:
+    """An orthonormal basis of the rows, and the log determinant of their Gram matrix."""
+    if len(rows) > 1:
+        basis, triangle = np.linalg.qr(rows.T)
+        return basis.T, 2 * float(np.log(np.abs(triangle.diagonal())).sum())
+    lengths = np.linalg.norm(rows, axis=1, keepdims=True)
+    return rows / lengths, 2 * float(np.log(lengths).sum())

@@ -1,0 +1,1 @@
+"""The image methods that need no network."""

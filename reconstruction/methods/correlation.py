@@ -1,0 +1,39 @@
+"""Correlation images. With <> the mean over patterns, I a pattern and R its sum:
+
+gi = <y I> - <y><I>;  dgi = <y I> - (<y> / <R>) <R I>;  ngi = <(y / R - <y> / <R>) (I - <I>)>.
+
+Each is a weighted sum of the patterns, so this module only finds the weights.
+"""
+
+import numpy as np
+
+from ..measurement.readings import pair_differences
+
+
+def correlation_weights(
+    method: str, readings: np.ndarray, sums: np.ndarray, pairs: bool
+) -> np.ndarray:
+    """A weight for each pattern, from readings without their dark level and the patterns' sums."""
+    # Patterns of both signs have no brightness to compare a reading with.
+    if method == "gi" or (sums < 0).any() or not sums.any():
+        if not pairs:
+            return centred(readings)
+        return np.outer(centred(pair_differences(readings)), [1, -1]).ravel()
+    lit = np.isfinite(readings) & (sums > 1e-6 * sums.max())
+    weights = np.zeros(len(readings))
+    if lit.any():
+        readings, sums = readings[lit], sums[lit]
+        transmission = readings.sum() / sums.sum()
+        if method == "dgi":
+            weights[lit] = (readings - transmission * sums) / len(readings)
+        else:
+            weights[lit] = centred(readings / sums)
+    return weights
+
+
+def centred(values: np.ndarray) -> np.ndarray:
+    """Deviations from the mean over their number; zero for a missing value."""
+    known = np.isfinite(values)
+    if not known.any():
+        return np.zeros(len(values))
+    return np.where(known, values - values[known].mean(), 0) / known.sum()

@@ -1,0 +1,156 @@
+"""From readings to an image, by any method."""
+
+import math
+from functools import cached_property
+from numbers import Real
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .catalog import CORRELATION_METHODS, IMAGE_METHODS, NETWORK_METHODS, check_choice
+from .gaussian import GaussianFit, GaussianModel
+from .measurement import Progress, checked_readings
+from .measurement.readings import checked_level
+from .methods.correlation import correlation_weights
+from .methods.tv import solve_tv
+from .methods.tval3 import Tval3
+from .patterns import PatternSet, as_pattern_set
+
+# A larger set is prepared as its readings come, where a progress bar can show it.
+_PREPARED_AT_ONCE = 1025
+
+
+class Reconstructor:
+    """A method made ready for one pattern set.
+
+    `weights` is a network's file. `isotropic=False` and `mu` choose another form of `tval3`.
+    """
+
+    def __init__(
+        self,
+        patterns: PatternSet | ArrayLike,
+        method: str = "tv",
+        weights: str | Path | None = None,
+        *,
+        isotropic: bool = True,
+        mu: float | None = None,
+    ) -> None:
+        check_choice(method, IMAGE_METHODS, "image method")
+        if method != "tval3" and (mu is not None or not isotropic):
+            raise ValueError(f"mu and isotropic belong to tval3; give {method} a smoothing.")
+        self.patterns, self.method = as_pattern_set(patterns), method
+        self._isotropic, self._mu = isotropic, Tval3.mu if mu is None else _positive(mu, "mu")
+        if method in NETWORK_METHODS:
+            from .networks import image_network
+
+            self._network = image_network(method, self.patterns, weights)
+        elif method not in CORRELATION_METHODS:
+            self._model = GaussianModel(self.patterns)
+            operator = self._model.operator
+            operator.prepare(min(len(operator.row_sums), _PREPARED_AT_ONCE))
+
+    def solve(
+        self,
+        readings: ArrayLike,
+        dark: float | None = None,
+        start: ArrayLike | None = None,
+        noise: float | None = None,
+        smoothing: float = 1.0,
+        progress: Progress | None = None,
+    ) -> np.ndarray:
+        """The image from the readings of the first patterns, with NaN for a missing reading.
+
+        `dark` is the reading with all mirrors off and `noise` the standard deviation of one
+        reading; None has them estimated. `start` is an earlier image to go on from. `smoothing`
+        multiplies the weight of the prior: above 1 is smoother, below 1 sharper.
+        """
+        readings = checked_readings(readings, len(self.patterns))
+        dark, noise = checked_level(dark, "dark"), checked_level(noise, "noise", lowest=0)
+        start, smoothing = self._checked_start(start), _positive(smoothing, "smoothing")
+        if not len(readings):
+            return np.zeros(self.patterns.image_shape)
+        if self.method in NETWORK_METHODS:
+            return self._network.solve(readings, dark, noise)
+        if self.method in CORRELATION_METHODS:
+            return self._adjoint(self._correlation_weights(readings, dark))
+
+        system = self._model.system(readings, dark, noise, progress)
+        if not system.values.any():
+            return np.zeros(self.patterns.image_shape)
+        fit = GaussianFit(system)
+        if self.method == "tv":
+            return solve_tv(fit, start, smoothing, progress)
+        if self.method == "linear":
+            return fit.estimate(fit.ratio * smoothing)
+        peak = float(np.abs(fit.image).max()) or system.unit
+        guess = fit.image if start is None else start
+        return Tval3(self._mu / smoothing, isotropic=self._isotropic).solve(
+            system, guess, peak, progress
+        )
+
+    def solve_stack(
+        self, readings: ArrayLike, dark: ArrayLike | None = None, noise: ArrayLike | None = None
+    ) -> np.ndarray:
+        """An image for each row of readings. NaN in `dark` or `noise` means unknown."""
+        rows = np.asarray(readings, dtype=float)
+        darks, noises = (np.full(len(rows), level, dtype=float) for level in (dark, noise))
+        if self.method in CORRELATION_METHODS:
+            weights = np.zeros((len(rows), len(self.patterns)))
+            for row, values, level in zip(weights, rows, np.nan_to_num(darks), strict=True):
+                found = self._correlation_weights(checked_readings(values, len(row)), level)
+                row[: len(found)] = found
+            return self.patterns.adjoint(weights)
+        images = [
+            self.solve(*each[:2], noise=each[2]) for each in zip(rows, darks, noises, strict=True)
+        ]
+        return np.reshape(images, (len(rows), *self.patterns.image_shape))
+
+    def _correlation_weights(self, readings: np.ndarray, dark: float | None) -> np.ndarray:
+        sums, pairs = self._pattern_sums[: len(readings)], self.patterns.pairs
+        weights = correlation_weights(self.method, readings - (dark or 0), sums, pairs)
+        return weights[: len(self.patterns)]
+
+    def _adjoint(self, weights: np.ndarray) -> np.ndarray:
+        return self.patterns[: len(weights)].adjoint(weights)
+
+    @cached_property
+    def _pattern_sums(self) -> np.ndarray:
+        return self.patterns.forward(np.ones(self.patterns.image_shape))
+
+    def _checked_start(self, start: ArrayLike | None) -> np.ndarray | None:
+        if start is None:
+            return None
+        image = np.asarray(start, dtype=float)
+        if image.shape != self.patterns.image_shape or not np.isfinite(image).all():
+            raise ValueError(
+                f"start must be a finite image of shape {self.patterns.image_shape}; give an "
+                "earlier result, or None."
+            )
+        return image
+
+
+def reconstruct(
+    patterns: PatternSet | ArrayLike,
+    readings: ArrayLike,
+    method: str = "tv",
+    dark: float | None = None,
+    *,
+    noise: float | None = None,
+    smoothing: float = 1.0,
+    start: ArrayLike | None = None,
+    weights: str | Path | None = None,
+    progress: Progress | None = None,
+) -> np.ndarray:
+    """An image for which `np.tensordot(patterns, image, 2) + dark` fits the readings.
+
+    The correlation methods are defined only up to scale and offset. See `Reconstructor.solve`.
+    """
+    solver = Reconstructor(patterns, method, weights)
+    return solver.solve(readings, dark, start, noise, smoothing, progress)
+
+
+def _positive(value: float, name: str) -> float:
+    if not isinstance(value, Real) or not 0 < float(value) < math.inf:
+        raise ValueError(f"{name} cannot be {value!r}; give a number above zero.")
+    return float(value)
