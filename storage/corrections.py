@@ -38,7 +38,9 @@ class Corrections:
         kinds, segments = raw["kind"].copy(), raw["segment"]
         values = usable_values(raw)
         if self.repairs:
-            values = apply_repairs(values, self.repairs, segments)
+            # A segment without patterns, such as a dark level given on import, needs no repair.
+            scanned = np.isin(segments, segments[kinds == int(Kind.PATTERN)])
+            values = np.where(scanned, apply_repairs(values, self.repairs, segments), values)
         dark = _level_darks(values, kinds, segments)
         _divide_by_monitor(values, raw["monitor"], kinds, dark or 0.0)
 

@@ -15,7 +15,8 @@ IMAGE_SUFFIXES = (".png", ".tif", ".tiff", ".npy")
 def read_image(path: PathLike) -> np.ndarray:
     """A picture or a 2-D NPY array as grey values in 0..1. Transparent parts are black.
 
-    Integers are divided by their type's top. Other values that leave 0..1 are scaled into it.
+    Integers are divided by their type's top, unless they are a mask of 0 and 1. Other values
+    that leave 0..1 are scaled into it.
     """
     path = Path(path)
     if not path.is_file():
@@ -26,7 +27,7 @@ def read_image(path: PathLike) -> np.ndarray:
         raise ValueError(
             f"Cannot read {path} as an image ({error}); save it as PNG, TIFF, JPEG or 2-D NPY."
         ) from error
-    if pixels.dtype.kind == "u" and pixels.itemsize <= 2:
+    if pixels.dtype.kind == "u" and pixels.itemsize <= 2 and pixels.max() > 1:
         return pixels / np.iinfo(pixels.dtype).max
     image = np.array(pixels, dtype=float)
     if not np.isfinite(image).all():

@@ -30,9 +30,10 @@ def writing(path: Path) -> Iterator[None]:
         remove_partial_writes(path.resolve())
         yield
     finally:
-        lock.release()
+        # While it is still held, so that nobody else's lock is removed. Windows does it on release.
         with suppress(OSError):
             lock_path.unlink()
+        lock.release()
 
 
 def has_writer(path: Path) -> bool:

@@ -119,5 +119,6 @@ def update_run(path: PathLike, **changes: Any) -> Run:
 def check_editable(path: Path) -> None:
     """Refuse a missing run, and a write-protected one, which a rename would replace regardless."""
     with open_run(path):
-        if not path.stat().st_mode & 0o222:
-            raise PermissionError(f"{path} is read-only; make it writable or work on a copy.")
+        protected = not path.stat().st_mode & 0o222
+    if protected:
+        raise PermissionError(f"{path} is read-only; make it writable or work on a copy.")

@@ -8,7 +8,15 @@ from .dropout import find_dropout
 from .findings import KINDS, Diagnosis, Finding, Suggestion
 from .gains import find_gain_changes
 from .lag import find_lag
-from .mismatch import Evidence, is_featureless, mismatch_finding, shows_points, suggest_order
+from .mismatch import (
+    Evidence,
+    has_stray_all_on,
+    is_featureless,
+    is_point_like,
+    mismatch_finding,
+    shows_points,
+    suggest_order,
+)
 from .model import FEWEST_READINGS, ReadingModel
 from .series import Series
 from .ties import find_clipped_all_on, find_clipping, find_stuck, is_pinned
@@ -52,7 +60,7 @@ class _Checks:
         self._check_ties()
         if not self._has_enough() or not np.ptp(self.series.values[self.model.rows]):
             return
-        if self.model.is_raster:
+        if self.model.is_raster or is_point_like(self.series, self.model):
             return
         self._check_lag()
         self._check_dropout()
@@ -86,7 +94,7 @@ class _Checks:
 
     def _check_lag(self) -> None:
         finding = find_lag(self.series, self.model)
-        if not finding and self._has_level and not self._fits():
+        if not finding and self._has_level and (self.model.waves or not self._fits()):
             # Flicker or a rough drift can drown the image, at the right lag as at the others.
             steadied = self.series
             for change in find_gain_changes(steadied, self.model):
@@ -112,7 +120,9 @@ class _Checks:
         """Whether a poor fit is telling. Clipped waves have lost the sizes that show an order."""
         if self.model.waves and (clipped or is_featureless(self.series, self.model)):
             return False
-        return Evidence(self.model).is_decisive
+        return has_stray_all_on(self.series, self.model) or Evidence(self.model).is_absent(
+            self.series.values[self.model.rows]
+        )
 
     def _check_match(self) -> None:
         if not self._has_enough():

@@ -9,6 +9,7 @@ from typing import Protocol
 
 import numpy as np
 
+from ..measurement.prior import power_law
 from ..patterns import PatternSet
 
 BLOCK = 1024
@@ -86,11 +87,6 @@ class BlockCovariance:
         return np.concatenate([basis**2 @ part for basis, part in self._blocks(weights)])
 
 
-def spectrum(down: np.ndarray, across: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
-    """Variance by frequency in cycles per pixel, levelling off at the size of the field."""
-    return (down[:, None] ** 2 + across**2 + (1 / max(shape)) ** 2) ** -1.5
-
-
 def pattern_chunks(patterns: PatternSet, shown: np.ndarray) -> Iterator[np.ndarray]:
     step = max(1, _PIXELS_AT_ONCE // int(np.prod(patterns.image_shape)))
     return (patterns.take(shown[start : start + step]) for start in range(0, len(shown), step))
@@ -100,7 +96,10 @@ def pattern_features(patterns: PatternSet, shown: np.ndarray) -> tuple[np.ndarra
     """Rows whose inner products are the readings' covariance; each pattern's mean; its flatness."""
     shape = patterns.image_shape
     (down, to_rows), (across, to_columns) = (_cosines(size) for size in shape)
-    weights = np.sqrt(spectrum(down, across, shape)).astype(np.float32)
+    variances = power_law(down, across)[:_LOWEST_FREQUENCIES, :_LOWEST_FREQUENCIES]
+    # An object's mean is positive, so a pattern's total light always says something.
+    variances[0, 0] = 1.4 * variances.max()
+    weights = np.sqrt(variances).astype(np.float32)
     features, fills, flat = [], [], []
     for some in pattern_chunks(patterns, shown):
         features.append((to_rows @ some @ to_columns.T * weights).reshape(len(some), -1))
@@ -110,7 +109,7 @@ def pattern_features(patterns: PatternSet, shown: np.ndarray) -> tuple[np.ndarra
 
 
 def _cosines(size: int) -> tuple[np.ndarray, np.ndarray]:
-    """The lowest frequencies of the cosine transform, and its rows. Finer detail acts as noise."""
-    frequencies = np.arange(min(size, _LOWEST_FREQUENCIES)) / (2 * size)
-    rows = np.cos(np.pi * np.outer(frequencies, 2 * np.arange(size) + 1))
+    """The cosine transform's frequencies, and its lowest rows. Finer detail acts as noise."""
+    frequencies = np.arange(size) / (2 * size)
+    rows = np.cos(np.pi * np.outer(frequencies[:_LOWEST_FREQUENCIES], 2 * np.arange(size) + 1))
     return frequencies, (rows / np.linalg.norm(rows, axis=1, keepdims=True)).astype(np.float32)

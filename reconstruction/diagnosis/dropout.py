@@ -54,7 +54,10 @@ def find_dropout(series: Series, model: ReadingModel) -> Finding | None:
         filled[suspects] += 0.7 * (predicted - filled)[suspects]
         predicted, error = model.predict(filled)
     surprise = (predicted - light) / error.clip(1e-300)
-    certain = suspects & (surprise > _SURPRISE) & (predicted > 0.3 * series.level)
+    # The dim tail of a small object's readings runs down to dark with no gap.
+    tail = np.count_nonzero(~suspects & (light < 0.5 * series.level)) > suspects.sum()
+    needed = _SURPRISE * (1 + tail * 128 / len(model))
+    certain = suspects & (surprise > needed) & (predicted > 0.3 * series.level)
     if certain.sum() < max(1, suspects.sum() / 2):
         return None
     if certain.sum() < 4:

@@ -10,7 +10,7 @@ from .repairs import Repair, shifted
 from .series import Series
 
 _SHIFTS = np.array([0, *range(1, 17), *range(-1, -5, -1)])
-_MARGIN = 7.0  # log-likelihood
+_MARGIN = 8.0  # log-likelihood
 _SLIP_MARGIN = 25.0
 _COST_PER_ROW = 0.5
 _ALL_ON_CLUE = 40.0
@@ -30,7 +30,12 @@ class _Alignments:
 
     def readings(self, shift: int, start: int = 0) -> np.ndarray:
         light = shifted(self.model.rows, self._light, shift, start, self.series.segments)
-        return np.where(np.isfinite(light), light, self._filler)
+        detail = light - self._filler
+        if self.model.patterns.pairs:
+            # A gap must not spoil its pair's sum.
+            partner = np.where(self.model.shown % 2, np.roll(detail, 1), np.roll(detail, -1))
+            detail = np.where(np.isnan(detail), -partner, detail)
+        return self._filler + np.nan_to_num(detail)
 
     def scores(self, alignments: list[tuple[int, int]]) -> np.ndarray:
         columns = np.column_stack([self.readings(*alignment) for alignment in alignments])
@@ -116,7 +121,7 @@ def _all_on_clue(alignments: _Alignments, shifts: np.ndarray) -> np.ndarray:
     clue = np.zeros(len(shifts))
     rivals = np.flatnonzero(bright[1:]) + 1
     if bright[0] or np.isnan(excess[0]):
-        clue[1:] = -10 * _ALL_ON_CLUE * ~bright[1:]
+        clue[1:] = np.where(bright[1:], 0, -np.inf)
         if bright[0] and model.waves:
             # Either the object is in one half of the field, or all-on was read twice.
             for index in rivals:

@@ -13,7 +13,6 @@ from .series import Series
 from .waves import SizePattern, as_waves
 
 CLEAR = 6.0  # log-likelihood above independent noise
-_EXPECTED = 25.0
 _ORDER_MARGIN = 12.0
 
 
@@ -53,22 +52,25 @@ class Evidence:
 
     def is_clear(self, values: np.ndarray) -> bool:
         """For finite readings at the model's rows."""
+        return self._best(values) > CLEAR
+
+    def _best(self, values: np.ndarray) -> float:
         # A few wild readings must not hide that the others fit.
         centre = np.median(values)
         reach = 6 * np.quantile(np.abs(values - centre), 0.75) or np.inf
         tamed = np.where(np.abs(values - centre) > reach, centre, values)
-        return bool(self.score(np.column_stack([values, tamed])).max() > CLEAR)
+        return float(self.score(np.column_stack([values, tamed])).max())
 
-    @property
-    def is_decisive(self) -> bool:
-        """Whether these patterns would give a noisy ordinary image plenty of evidence."""
+    def is_absent(self, values: np.ndarray) -> bool:
+        """Whether even a fine, noisy object would have given more evidence with these patterns."""
 
         def information(variances: np.ndarray, counts: np.ndarray) -> float:
             return -float(counts @ np.log((variances + 0.3) / 1.3)) / 2
 
         ours, theirs = self._model.covariance, self._unrelated
         expected = information(ours.variances, ours.counts)
-        return expected - information(theirs.variances, theirs.counts) > _EXPECTED
+        expected -= information(theirs.variances, theirs.counts)
+        return expected > 80 and self._best(values) < min(CLEAR, expected**2 / 8000)
 
 
 def shows_points(series: Series, model: ReadingModel) -> bool:
@@ -80,6 +82,26 @@ def shows_points(series: Series, model: ReadingModel) -> bool:
     copies = len(model) / len(np.unique(model.shown // (1 + model.patterns.pairs)))
     chance = np.linalg.norm(centred) * sample.std() * np.sqrt(copies)
     return bool(np.abs(image).max() > chance * (np.sqrt(2 * np.log(image.size)) + 1.3))
+
+
+def is_point_like(series: Series, model: ReadingModel) -> bool:
+    """Whether waves see a few points, whose readings swing in a rhythm that mimics any fault."""
+    if not model.waves or not series.level:
+        return False
+    light = series.light[model.rows]
+    swing = np.median(np.abs(light - light.mean())) / abs(light.mean())
+    # A drift or a blocked beam also swings the readings, but slowly.
+    return bool(swing > 0.5 and np.count_nonzero(np.diff(light > light.mean())) > 4) and (
+        shows_points(series, model)
+    )
+
+
+def has_stray_all_on(series: Series, model: ReadingModel) -> bool:
+    """Whether another pattern has the reading that only all-on could give."""
+    if model.brightest_row is None or not series.level or len(model) < 128:
+        return False
+    all_on, top = series.light[model.brightest_row], series.light[model.rows].max()
+    return bool(all_on < 1.3 * series.level and top > 1.7 * series.level)
 
 
 def is_featureless(series: Series, model: ReadingModel) -> bool:
@@ -112,7 +134,7 @@ def suggest_order(series: Series, model: ReadingModel) -> Suggestion | None:
 
     def evidence(patterns: PatternSet) -> float:
         waves = as_waves(patterns, model.shown)
-        return float(SizePattern(waves).evidence(centred)[0]) if waves else 0.0
+        return float(SizePattern(waves, timed=True).evidence(centred)[0]) if waves else 0.0
 
     scores = {
         family: evidence(make_patterns(family, given.image_shape, len(given), pairs=given.pairs))

@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..measurement.prior import power_law
 from ..patterns import PatternSet
 from ..patterns.bases import BASES, Basis
 from ..patterns.transform import TransformPatterns
-from .covariance import GroupCovariance, pattern_chunks, spectrum
+from .covariance import GroupCovariance, pattern_chunks
 
 
 class Waves(NamedTuple):
@@ -29,7 +30,7 @@ class Waves(NamedTuple):
     def variances(self) -> np.ndarray:
         assert self.basis.frequencies is not None
         down, across = (self.basis.frequencies(size) for size in self.shape)
-        return spectrum(down, across, self.shape).ravel()[self.numbers]
+        return power_law(down, across).ravel()[self.numbers]
 
     def covariance(self) -> GroupCovariance:
         return GroupCovariance(self.numbers, self.gains, self.variances())
@@ -50,8 +51,12 @@ def as_waves(patterns: PatternSet, shown: np.ndarray) -> Waves | None:
     if isinstance(patterns, TransformPatterns):
         if patterns.basis.frequencies is None:
             return None
-        numbers, gains = patterns.order[shown // (1 + patterns.pairs)], patterns.gains[shown]
-        fills = patterns.levels[shown] + (numbers == 0) * gains
+        wave, member = np.divmod(shown, 1 + patterns.pairs)
+        level, gain = patterns.row_form()
+        if patterns.pairs:
+            level, gain = float(patterns.take([0, 1]).mean()), gain / 2
+        numbers, gains = patterns.order[wave], gain * (1.0 - 2 * member)
+        fills = level + (numbers == 0) * gains
         return Waves(patterns.basis, shape, numbers, gains, fills)
     if any(side & (side - 1) for side in shape):
         return None
@@ -69,10 +74,17 @@ def as_waves(patterns: PatternSet, shown: np.ndarray) -> Waves | None:
     return Waves(basis, shape, numbers, gains.astype(float), fills.astype(float))
 
 
+def _commonest(labels: np.ndarray, most: int = 160) -> np.ndarray:
+    """Labels renumbered from 0, the rarer ones merged so that a large image stays quick."""
+    _, inverse, counts = np.unique(labels, return_inverse=True, return_counts=True)
+    return np.argsort(np.argsort(-counts, kind="stable")).clip(max=most)[inverse]
+
+
 class SizePattern:
     """Scores how well a wave's place in the spectrum predicts the size of its coefficient."""
 
-    def __init__(self, waves: Waves) -> None:
+    def __init__(self, waves: Waves, timed: bool = False) -> None:
+        """If `timed`, sizes may also change in the course of the scan, whatever the order."""
         numbers, first, self._group = np.unique(
             waves.numbers, return_index=True, return_inverse=True
         )
@@ -80,11 +92,12 @@ class SizePattern:
         self._power = np.bincount(self._group, waves.gains**2)
         self._variances = waves.variances()[first]
         # One effect for each row and each column of the spectrum.
-        rows, columns = (
-            np.unique(side, return_inverse=True)[1] for side in np.divmod(numbers, waves.shape[1])
-        )
-        self._sides = rows, columns + rows.max() + 1
-        overlaps = np.zeros((self._sides[1].max() + 1,) * 2)
+        rows, columns = (_commonest(side) for side in np.divmod(numbers, waves.shape[1]))
+        self._sides = [rows, columns + rows.max() + 1]
+        if timed:
+            stretches = min(64, len(first) // 32 + 1)
+            self._sides.append(first * stretches // len(waves.numbers) + self._sides[1].max() + 1)
+        overlaps = np.zeros((self._sides[-1].max() + 1,) * 2)
         for one in self._sides:
             for other in self._sides:
                 np.add.at(overlaps, (one, other), 1)
