@@ -1,5 +1,6 @@
 """One run as an NPZ or MAT file that needs nothing from ghostbench."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,11 @@ SUFFIXES = (".npz", ".mat")
 
 
 def export_run(
-    run: Run, path: str | Path, image: np.ndarray | None = None, force: bool = False
+    run: Run,
+    path: str | Path,
+    image: np.ndarray | None = None,
+    force: bool = False,
+    progress: Callable[[int, int], None] | None = None,
 ) -> Path:
     """Write a run with its `image`, by default the `tv` one.
 
@@ -32,7 +37,8 @@ def export_run(
         if image is None:
             from ..reconstruction import Reconstructor
 
-            image = Reconstructor(run.patterns).solve(run.readings, run.dark, noise=run.noise)
+            solver = Reconstructor(run.patterns)
+            image = solver.solve(run.readings, run.dark, noise=run.noise, progress=progress)
         shared = _shared_variables(run, image)
         if suffix == ".npz":
             variables = {"readings": run.readings, "image": image, "exposures": run.raw}
@@ -46,6 +52,8 @@ def export_run(
             variables = {"y": run.readings, "img": np.asarray(image, float), "exposures": exposures}
             variables |= for_matlab(run.patterns) | shared
             savemat(file, variables, do_compression=True, oned_as="column")
+        if progress:
+            progress(1, 1)
     return path
 
 

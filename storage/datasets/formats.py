@@ -19,5 +19,12 @@ def format_of(path: Path) -> str:
     )
 
 
+def is_dataset(path: Path) -> bool:
+    """Tells what should be opened as a dataset from run files and folders of them."""
+    if path.is_dir():
+        return (path / format_module("images").DESCRIPTION_FILE).is_file()
+    return path.suffix.lower() in (".npz", ".mat") or format_module("hdf5").is_dataset(path)
+
+
 def format_module(name: str) -> ModuleType:
     return import_module(f".{name}_format", __package__)

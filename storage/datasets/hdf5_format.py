@@ -1,5 +1,6 @@
 """A dataset as one HDF5 file, with an array per column."""
 
+import io
 from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
@@ -11,8 +12,42 @@ from ..plain_patterns import for_numpy
 from .layout import FORMAT, FORMAT_VERSION, Batch, Description, Opened
 
 
+class _ShieldedFile(io.FileIO):
+    """Keeps write errors from HDF5, which crashes the process after meeting a full disk."""
+
+    _failure: tuple[Any, ...] = ()
+
+    def write(self, data: Any) -> int:
+        rest = memoryview(data).cast("B")
+        size = len(rest)
+        try:
+            while rest and not self._failure:
+                rest = rest[super().write(rest) :]
+        except OSError as error:
+            self._failure = error.args
+        return size
+
+    def readinto(self, buffer: Any) -> int:
+        """HDF5 reads back what it believes it wrote; what is not there must read as zeros."""
+        view = memoryview(buffer).cast("B")
+        size = super().readinto(view) or 0
+        view[size:] = bytes(len(view) - size)
+        return len(view)
+
+    def truncate(self, size: int | None = None) -> int:
+        try:
+            return super().truncate(size)
+        except OSError as error:
+            self._failure = self._failure or error.args
+            return 0
+
+    def raise_failure(self) -> None:
+        if self._failure:
+            raise OSError(*self._failure)
+
+
 def write(path: Path, description: Description, batches: Iterable[Batch]) -> None:
-    with h5py.File(path, "w") as file:
+    with _ShieldedFile(path, "w+") as stream, h5py.File(stream, "w") as file:
         file.attrs.update(format=FORMAT, format_version=FORMAT_VERSION)
         file["description"] = description.to_json()
         for name, values in for_numpy(description.header.patterns).items():
@@ -31,7 +66,9 @@ def write(path: Path, description: Description, batches: Iterable[Batch]) -> Non
             for name, values in batch.items():
                 is_text = description.columns[name].is_text
                 columns[name][start:stop] = values.astype(object) if is_text else values
+                stream.raise_failure()
             start = stop
+    stream.raise_failure()
 
 
 def read(path: Path) -> Opened:

@@ -1,6 +1,7 @@
 """A dataset as PNG files with a table per split, laid out for Hugging Face's `imagefolder`.
 
 The tables are JSON lines: in CSV, loaders and spreadsheets turn labels into numbers and formulas.
+An unknown number is NaN, not null: the loader refuses splits whose columns differ in type.
 """
 
 import json
@@ -46,7 +47,7 @@ def write(path: Path, description: Description, batches: Iterable[Batch]) -> Non
                 # Numbers only: a label never reaches a file name.
                 row[key] = f"{index:06d}_{name}.png"
                 row[f"{name}_range"] = _save_picture(folder / row[key], sample[name])
-            row |= {name: _as_json(value) for name, value in sample.items() if name not in keys}
+            row |= {name: value.tolist() for name, value in sample.items() if name not in keys}
             tables[folder].write(json.dumps(row) + "\n")
 
 
@@ -86,17 +87,13 @@ def _file_keys(columns: dict[str, Column]) -> dict[str, str]:
     return {name: f"{name}_file_name" if i else "file_name" for i, name in enumerate(names)}
 
 
-def _as_json(value: np.ndarray) -> Any:
-    if value.dtype.kind == "f":
-        return np.where(np.isfinite(value), value, np.array(None)).tolist()
-    return value.tolist()
-
-
 def _save_picture(path: Path, picture: np.ndarray) -> list[float]:
     """Returns the values of black and white. A picture that is unknown is black, with 0 and 0."""
     known = np.nan_to_num(picture.astype(np.float32))
     low, high = float(known.min()), float(known.max())
-    Image.fromarray(to_bytes(known, (low, high))).save(path, compress_level=1)
+    Image.fromarray(to_bytes(known, (low, high if high > low else low + 1))).save(
+        path, compress_level=1
+    )
     return [low, high]
 
 

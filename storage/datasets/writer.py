@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 
-from ..files import atomic_write, explaining_write_errors
+from ..files import atomic_write, check_free, explaining_write_errors
 from .formats import format_module, format_of
 from .images_format import is_only_an_export
 from .layout import Batch, Column, Description, Header
@@ -19,6 +19,7 @@ def write_dataset(
     """Write `header.count` samples in the format that the ending of `path` names."""
     path = Path(path)
     name = format_of(path)
+    check_destination(path, force)
     with (_atomic_folder if name == "images" else atomic_write)(path, force) as temporary:
         batches = iter(batches)
         if (first := next(batches, None)) is None:
@@ -31,28 +32,32 @@ def write_dataset(
     return path
 
 
+def check_destination(path: Path, force: bool = False) -> None:
+    """Refuse a name that is taken or names no format, before work is spent on it."""
+    if format_of(path) != "images":
+        check_free(path, force)
+    elif path.exists() and not (path.is_dir() and not any(path.iterdir())):
+        # Replacing a folder deletes what it holds, so it must hold an export and nothing else.
+        if not is_only_an_export(path):
+            raise FileExistsError(
+                f"{path} already exists and holds other files; choose a new name."
+            )
+        if not force:
+            raise FileExistsError(f"{path} already exists; choose another name or use --force.")
+
+
 @contextmanager
 def _atomic_folder(path: Path, force: bool) -> Iterator[Path]:
-    path = path.resolve()
+    """Unlike `atomic_write`, this can replace a folder."""
+    target = path.resolve()
     with explaining_write_errors(path):
-        _check_replaceable(path, force)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(".partial", f".{path.name}.", path.parent) as scratch:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(".partial", f".{target.name}.", target.parent) as scratch:
             yield Path(scratch, "new")
-            _check_replaceable(path, force)
-            if path.exists():
-                path.rename(Path(scratch, "old"))
-            Path(scratch, "new").rename(path)
-
-
-def _check_replaceable(path: Path, force: bool) -> None:
-    """Replacing a folder deletes what it holds, so it must hold an export and nothing else."""
-    if not path.exists() or (path.is_dir() and not any(path.iterdir())):
-        return
-    if not is_only_an_export(path):
-        raise FileExistsError(f"{path} already exists and holds other files; choose a new name.")
-    if not force:
-        raise FileExistsError(f"{path} already exists; choose another name or use --force.")
+            check_destination(path, force)
+            if target.exists():
+                target.rename(Path(scratch, "old"))
+            Path(scratch, "new").rename(target)
 
 
 def _check_room(path: Path, needed: int) -> None:

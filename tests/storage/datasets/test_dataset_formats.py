@@ -81,7 +81,7 @@ def test_plain_readers_see_the_letter_upright(tmp_path):
     np.testing.assert_allclose(mat["A"] @ mat["truth"][:, :, 5].ravel("F"), mat["readings"][:, 5])
     train = write(tmp_path / "set") / "train"
     row = json.loads((train / "metadata.jsonl").read_text().splitlines()[0])
-    assert (row["label"], row["readings"][0]) == ("=1+1", None)
+    assert row["label"] == "=1+1" and np.isnan(row["readings"][0])
     np.testing.assert_allclose(np.asarray(Image.open(train / row["file_name"])) / 255, LETTER)
 
 

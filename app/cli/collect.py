@@ -1,0 +1,179 @@
+"""`ghostbench collect`: start or resume a campaign."""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ...acquisition import ScanPlan, preset_named, presets
+from ..workflows.campaigns.settings import CampaignSettings, read_labels
+from .console import progress_bar, say
+from .following import asking, follow, stopping_on_signals, with_simulation
+from .options import add_settings, given_settings
+
+if TYPE_CHECKING:
+    from ...acquisition import Station
+    from ...drivers.bench import BenchConfig
+    from ..workflows.campaigns.campaign import Campaign
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    where = parser.add_mutually_exclusive_group(required=True).add_argument
+    where("--out", type=Path, metavar="FOLDER", help="the new campaign's folder")
+    where("--resume", type=Path, metavar="FOLDER", help="go on with a campaign")
+    add = parser.add_argument
+    add("--bench", type=Path, metavar="BENCH.toml", help="the instruments (default: simulated)")
+    add("--preset", metavar="NAME", help=f"start from one of {', '.join(presets())}")
+    add("--sim", metavar="KEY=VALUE,...", help="simulated effects, such as defocus=2,uneven=0.6")
+    add("--labels-file", type=Path, metavar="FILE", help="the real objects' labels, one a line")
+    add("--download", action="store_true", help="fetch MNIST (12 MB) if it is missing")
+    add("--estimate", action="store_true", help="only say how long it would take")
+    add("--skip", action="store_true", help="with --resume, leave out the next object")
+    add("--yes", action="store_true", help="allow all-on with a source that cannot be switched off")
+    add_settings(parser, CampaignSettings)
+    add_settings(parser, ScanPlan, exclude=["auto_stop"])
+
+
+def run(args: argparse.Namespace) -> None:
+    from ..workflows.campaigns.outlook import outlook
+    from ..workflows.campaigns.simulating import simulate
+
+    campaign, bench = _resumed(args) if args.resume else _new(args)
+    duration = outlook(campaign, bench)
+    if args.estimate:
+        print(duration)
+        return
+    say(duration)
+    campaign.save()
+    stopping = []
+
+    def stop() -> None:
+        # Only once, so that a second Ctrl-C cannot leave the light on.
+        if not stopping:
+            stopping.append(True)
+            raise KeyboardInterrupt
+
+    with stopping_on_signals(stop):
+        try:
+            if campaign.settings.kind == "simulated":
+                with progress_bar("collect") as progress:
+                    simulate(campaign, progress)
+            else:
+                _measure(campaign, bench, args)
+        except BaseException:
+            say(f"What is finished is kept; go on with --resume {campaign.folder}")
+            raise
+    print(campaign.folder)
+
+
+def _new(args: argparse.Namespace) -> tuple["Campaign", "BenchConfig"]:
+    from ...drivers.bench import BenchConfig, load_bench
+    from ...storage.datasets.formats import SUFFIXES
+    from ...storage.mnist import download_mnist
+    from ..workflows.campaigns.campaign import Campaign
+    from ..workflows.campaigns.objects import mnist_folder
+
+    if args.out.suffix.lower() in filter(None, SUFFIXES.values()):
+        raise ValueError(
+            f"A campaign is a folder; collect into {args.out.with_suffix('')}, "
+            f"then make {args.out.name} from it with `ghostbench export`."
+        )
+    bench = with_simulation(load_bench(args.bench) if args.bench else BenchConfig(), args.sim)
+    given = given_settings(args, CampaignSettings)
+    if args.labels_file:
+        given["labels"] = (*given.get("labels", ()), *read_labels(args.labels_file))
+    settings = CampaignSettings(**_implied(given, bench) | given)
+    if args.download and settings.objects == "mnist":
+        with progress_bar("MNIST") as progress:
+            download_mnist(mnist_folder(settings.source), progress)
+    changes = given_settings(args, ScanPlan)
+    if "count" in changes and "ratio" in changes:
+        raise ValueError("Give --count or --ratio, not both.")
+    plan = preset_named(args.preset).plan.replace(**changes)
+    return Campaign.new(args.out, settings, plan, bench), bench
+
+
+def _implied(given: dict[str, Any], bench: "BenchConfig") -> dict[str, Any]:
+    """What the other options leave no doubt about."""
+    from ...storage.mnist import has_mnist
+
+    implied = {"kind": "simulated" if bench.kind == "simulated" else "virtual"}
+    if "labels" in given:
+        implied["kind"] = "real"
+    if "source" in given:
+        implied["objects"] = "mnist" if has_mnist(given["source"]) else "folder"
+    return implied
+
+
+def _resumed(args: argparse.Namespace) -> tuple["Campaign", "BenchConfig"]:
+    from ...drivers.bench import BenchConfig, load_bench
+    from ..workflows.campaigns.campaign import Campaign
+
+    changes = [*given_settings(args, CampaignSettings), *given_settings(args, ScanPlan)]
+    changes += [name for name in ("preset", "sim", "labels_file") if getattr(args, name)]
+    if changes:
+        option = changes[0].replace("_", "-")
+        raise ValueError(f"--resume goes on with the campaign as it is; leave out --{option}.")
+    campaign = Campaign.open(args.resume)
+    if campaign.settings.kind == "simulated":
+        return campaign, BenchConfig()
+    bench = load_bench(args.bench) if args.bench else BenchConfig.from_stored(campaign.stored_bench)
+    campaign.check_bench(bench)
+    return campaign, bench
+
+
+def _measure(campaign: "Campaign", bench: "BenchConfig", args: argparse.Namespace) -> None:
+    from ...acquisition import Station
+    from ..workflows.scanning import load_object
+
+    if args.skip and campaign.waiting():
+        campaign.skip(campaign.waiting()[0])
+    with Station(bench, load_object(preset_named(args.preset).target)) as station:
+        if campaign.settings.kind == "real":
+            _work_through_queue(campaign, station, args.yes)
+        else:
+            waiting = campaign.waiting()
+            with progress_bar("collect") as progress:
+                for done, index in enumerate(waiting, campaign.total - len(waiting)):
+                    progress(done, campaign.total)
+                    _take(campaign, index, station, args.yes)
+    left = len(campaign.waiting())
+    rest = f"; {left} left for --resume" if left else ""
+    say(f"{len(campaign.finished())} of {campaign.total} objects are measured{rest}.")
+
+
+def _work_through_queue(campaign: "Campaign", station: "Station", yes: bool) -> None:
+    labels, previous = campaign.settings.labels, None
+    while (waiting := campaign.waiting()) or previous is not None:
+        redo = "" if previous is None else f"r: redo {labels[previous]}, "
+        if waiting:
+            place = f"[{waiting[0] + 1}/{len(labels)}] Place {labels[waiting[0]]}."
+            say(f"{place} Enter: measure, s: skip, {redo}q: quit")
+        else:
+            say(f"That was the last object. {redo}Enter: finish")
+        try:
+            key = input().strip().lower()
+        except EOFError:
+            return
+        if key == "r" and previous is not None:
+            _take(campaign, previous, station, yes)
+        elif key == "q" or not waiting:
+            return
+        elif key == "s":
+            campaign.skip(previous := waiting[0])
+        elif key == "":
+            _take(campaign, previous := waiting[0], station, yes)
+
+
+def _take(campaign: "Campaign", index: int, station: "Station", yes: bool) -> None:
+    from concurrent.futures import CancelledError
+
+    from ..workflows.campaigns.takes import Take
+    from ..workflows.scanning import start
+
+    take = Take(campaign, index, station, **asking(yes))
+    for scan in take.scans:
+        try:
+            follow(scan, start(station, scan))
+        except CancelledError:
+            raise KeyboardInterrupt from None
+    take.keep()

@@ -1,0 +1,150 @@
+"""Every run in a folder: search, sort, open, annotate, compare and export."""
+
+from itertools import groupby
+from pathlib import Path
+
+from PySide6.QtCore import QItemSelection, QItemSelectionModel, QModelIndex, Qt, Signal
+from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtWidgets import (
+    QFileDialog,
+    QHBoxLayout,
+    QLineEdit,
+    QSplitter,
+    QTableView,
+    QVBoxLayout,
+    QWidget,
+)
+
+from ...workflows.library import Entry
+from ..export import ExportDialog
+from ..widgets import button, plain_label
+from ..workspace import Workspace
+from .details import Details
+from .model import COLUMNS, RunsModel
+
+_SIDE = 48
+_WIDTHS = (220, 150, 125, 75, 120, 85)
+
+
+class RunBrowser(QWidget):
+    opened = Signal()
+    """The user opened a run, and will want to see the live view."""
+
+    def __init__(self, workspace: Workspace, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self._workspace = workspace
+        self._selected_paths: set[Path] = set()
+        self.export_dialog: ExportDialog | None = None
+        self.runs = RunsModel(workspace, _SIDE, self)
+        self.search = QLineEdit(placeholderText="Search labels, notes, dates and patterns")
+        self.search.setClearButtonEnabled(True)
+        self.count = plain_label(role="muted", wrap=False)
+        self.table = _table(self.runs)
+        self.details = Details(workspace)
+        self.open_button = button("Open", lambda: self._open(self.selected[0]))
+        self.export_button = button("Export…", self.export, "Export the selected runs as a dataset")
+
+        bar = QHBoxLayout()
+        bar.addWidget(self.search, 1)
+        bar.addWidget(self.count)
+        bar.addWidget(button("Folder…", self._pick_folder, "Browse another folder of runs"))
+        bar.addWidget(button("Refresh", self.runs.refresh))
+        bar.addWidget(button("Select all", self.table.selectAll))
+        bar.addWidget(self.open_button)
+        bar.addWidget(self.export_button)
+        panes = QSplitter()
+        panes.addWidget(self.table)
+        panes.addWidget(self.details)
+        panes.setSizes([960, 380])
+        layout = QVBoxLayout(self)
+        layout.addLayout(bar)
+        layout.addWidget(panes, 1)
+
+        self.search.textChanged.connect(self.runs.search)
+        self.table.activated.connect(self._activate)
+        self.table.selectionModel().selectionChanged.connect(self._show_selection)
+        self.runs.modelReset.connect(self._restore_selection)
+        self.runs.listed.connect(self._show_count)
+        self.runs.thumbnails.arrived.connect(self.table.viewport().update)
+        workspace.runs_changed.connect(self._refresh_if_visible)
+        self._show_selection()
+
+    @property
+    def selected(self) -> list[Entry]:
+        # By ranges: Qt's own list of selected rows takes seconds for thousands.
+        spans = self.table.selectionModel().selection().toList()
+        rows = {row for span in spans for row in range(span.top(), span.bottom() + 1)}
+        return [self.runs.shown[row] for row in sorted(rows)]
+
+    def export(self) -> None:
+        self.export_dialog = self.export_dialog or ExportDialog(self._workspace, self)
+        self.export_dialog.set_inputs([entry.path for entry in self.selected])
+        self.export_dialog.show()
+        self.export_dialog.raise_()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.runs.refresh()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.details.save()
+
+    def _refresh_if_visible(self) -> None:
+        if self.isVisible():
+            self.runs.refresh()
+
+    def _activate(self, index: QModelIndex) -> None:
+        self._open(self.runs.shown[index.row()])
+
+    def _open(self, entry: Entry) -> None:
+        self._workspace.open_run(entry.path)
+        self.opened.emit()
+
+    def _pick_folder(self) -> None:
+        if name := QFileDialog.getExistingDirectory(self, "Folder of runs", str(self.runs.folder)):
+            self.runs.use_folder(Path(name))
+
+    def _show_selection(self) -> None:
+        selected = self.selected
+        self._selected_paths = {entry.path for entry in selected}
+        self.details.show_runs(selected)
+        self.open_button.setEnabled(len(selected) == 1)
+        self.export_button.setEnabled(bool(selected))
+        self._show_count()
+
+    def _restore_selection(self) -> None:
+        selection, last = QItemSelection(), len(COLUMNS) - 1
+        chosen = (entry.path in self._selected_paths for entry in self.runs.shown)
+        row = 0
+        for is_chosen, stretch in groupby(chosen):
+            first, row = row, row + len(list(stretch))
+            if is_chosen:
+                selection.select(self.runs.index(first, 0), self.runs.index(row - 1, last))
+        self.table.selectionModel().select(selection, QItemSelectionModel.SelectionFlag.Select)
+        self._show_selection()
+
+    def _show_count(self) -> None:
+        shown, total = len(self.runs.shown), len(self.runs.all)
+        share = f"{shown:,}" if shown == total else f"{shown:,} of {total:,}"
+        more = " so far" * self.runs.listing
+        self.count.setText(f"{share} run{'s' * (total != 1)}{more} in {self.runs.folder.name}")
+
+
+def _table(runs: RunsModel) -> QTableView:
+    table = QTableView()
+    table.setModel(runs)
+    table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+    table.setShowGrid(False)
+    table.setWordWrap(False)
+    table.setAlternatingRowColors(True)
+    table.setTabKeyNavigation(False)
+    table.verticalHeader().hide()
+    table.verticalHeader().setDefaultSectionSize(_SIDE + 4)
+    header = table.horizontalHeader()
+    header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+    header.setStretchLastSection(True)
+    header.setHighlightSections(False)
+    header.setSortIndicator(list(COLUMNS).index("Started"), Qt.SortOrder.DescendingOrder)
+    table.setSortingEnabled(True)
+    for column, width in enumerate(_WIDTHS):
+        table.setColumnWidth(column, width)
+    return table

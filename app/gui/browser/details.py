@@ -1,0 +1,118 @@
+"""Beside the list: one run's picture, label and notes, or two runs compared."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from PySide6.QtWidgets import QFormLayout, QLineEdit, QPlainTextEdit, QVBoxLayout, QWidget
+
+from ....storage import Run, load_run, update_run
+from ...workflows.library import Entry, Previews, likeness
+from ...workflows.messages import explain
+from ..widgets import ImageView, button, in_background, plain_label
+from ..workspace import Workspace
+
+Pictures = list[tuple[np.ndarray, str]]
+
+
+class Details(QWidget):
+    def __init__(self, workspace: Workspace, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self._workspace = workspace
+        self._previews = Previews()
+        self._entries: list[Entry] = []
+        self._solving = False
+        self._editing: Entry | None = None
+        self.views = ImageView(colour_bar=True), ImageView(colour_bar=True)
+        self.comparison = plain_label()
+        self.label = QLineEdit()
+        self.label.returnPressed.connect(self.save)
+        self.notes = QPlainTextEdit()
+        self.notes.setMaximumHeight(90)
+        self.save_button = button("Save label and notes", self.save)
+        self._editor = QWidget()
+        form = QFormLayout(self._editor)
+        form.addRow("Label", self.label)
+        form.addRow("Notes", self.notes)
+        form.addRow("", self.save_button)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        for view in self.views:
+            view.title.setMinimumWidth(1)
+            layout.addWidget(view, 1)
+        layout.addWidget(self.comparison)
+        layout.addWidget(self._editor)
+        self._lay_out(0)
+
+    def show_runs(self, entries: Sequence[Entry]) -> None:
+        shown = list(entries) if len(entries) <= 2 else []
+        if shown and shown == self._entries:
+            return
+        # Typing is kept when the user moves on without pressing Save.
+        self.save()
+        self._entries = shown
+        self._lay_out(len(entries))
+        self._solve()
+
+    def save(self) -> None:
+        entry, label, notes = self._editing, self.label.text().strip(), self.notes.toPlainText()
+        if entry is None or not (self.label.isModified() or self.notes.document().isModified()):
+            return
+        self.label.setModified(False)
+        self.notes.document().setModified(False)
+        workspace = self._workspace
+
+        def saved(run: Run) -> None:
+            if workspace.run and workspace.run.path == run.path and not workspace.scan:
+                workspace.show_run(replace(workspace.run, label=run.label, notes=run.notes))
+            workspace.runs_changed.emit()
+
+        in_background(
+            self, lambda: update_run(entry.path, label=label, notes=notes), saved, workspace.report
+        )
+
+    def _lay_out(self, selected: int) -> None:
+        hint = (
+            f"{selected:,} runs selected." if selected else "Select a run, or two to compare them."
+        )
+        for position, view in enumerate(self.views):
+            has_run = position < len(self._entries)
+            view.clear("Reconstructing…" if has_run else hint)
+            view.title.setText(self._entries[position].title if has_run else "")
+            view.setVisible(has_run or position == 0)
+        self.comparison.hide()
+        self._editing = self._entries[0] if selected == 1 and not self._entries[0].problem else None
+        self._editor.setVisible(self._editing is not None)
+        if self._editing:
+            self.label.setText(self._editing.label)
+            self.notes.setPlainText(self._editing.notes)
+
+    def _solve(self) -> None:
+        """One job at a time; a selection made meanwhile is taken up when it ends."""
+        if self._solving or not self._entries:
+            return
+        self._solving = True
+        entries, previews = self._entries, self._previews
+
+        def work() -> Pictures:
+            return [(previews.image(run), run.unit) for run in (load_run(e.path) for e in entries)]
+
+        def finish(outcome: Pictures | BaseException) -> None:
+            self._solving = False
+            if entries != self._entries:
+                self._solve()
+            elif isinstance(outcome, BaseException):
+                for view in self.views:
+                    view.clear(explain(outcome))
+            else:
+                self._show_pictures(outcome)
+
+        in_background(self, work, finish, finish)
+
+    def _show_pictures(self, pictures: Pictures) -> None:
+        for view, entry, (image, unit) in zip(self.views, self._entries, pictures, strict=False):
+            view.set_image(image, unit=unit)
+            view.caption.setText(f"{entry.outline}, {entry.started}")
+        if len(pictures) == 2:
+            self.comparison.setText(likeness(pictures[0][0], pictures[1][0]))
+            self.comparison.show()

@@ -1,0 +1,188 @@
+"""Asks what to export, in which format and where to."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QDialog,
+    QFileDialog,
+    QFormLayout,
+    QHBoxLayout,
+    QLineEdit,
+    QVBoxLayout,
+    QWidget,
+)
+
+from ....storage.datasets.formats import SUFFIXES
+from ....storage.files import safe_name
+from ...workflows.exporting.child import in_child
+from ...workflows.exporting.dataset import Progress, export_dataset
+from ...workflows.exporting.settings import DatasetSettings
+from ...workflows.exporting.single_run import export_for_flash, export_single_run
+from ...workflows.folders import folder
+from ..widgets import SettingsForm, TaskBar, button, plain_label
+from ..workspace import Workspace
+
+_KINDS = {
+    "run.mat": "The run on show, for MATLAB (.mat)",
+    "run.npz": "The run on show, for numpy (.npz)",
+    "dataset.h5": "Dataset: HDF5 (.h5)",
+    "dataset.npz": "Dataset: numpy (.npz)",
+    "dataset.mat": "Dataset: MATLAB (.mat)",
+    "dataset": "Dataset: image folder, for Hugging Face",
+    "flash": "The run's patterns, for a LightCrafter 4500's flash",
+}
+
+
+class ExportDialog(QDialog):
+    """Offers the run on show or, given `inputs`, a dataset of those runs and campaigns."""
+
+    def __init__(
+        self, workspace: Workspace, parent: QWidget | None = None, inputs: Sequence[Path] = ()
+    ) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Export")
+        self._workspace = workspace
+        self._chosen = list(inputs)
+        self.kind = QComboBox()
+        for name, title in _KINDS.items():
+            self.kind.addItem(title, name)
+        self.summary = plain_label()
+        self.out = QLineEdit()
+        self.replace = QCheckBox("Replace an earlier export of this name")
+        self.form = SettingsForm(DatasetSettings)
+        self.task = TaskBar()
+        self.export_button = button("Export", self.export)
+        self.export_button.setDefault(True)
+        self._pickers = [button("Runs…", self._pick_runs), button("Folder…", self._pick_folder)]
+
+        rows = QFormLayout()
+        rows.addRow("Export", self.kind)
+        rows.addRow("From", _row(self.summary, *self._pickers))
+        rows.addRow("To", _row(self.out, button("Browse…", self._pick_destination)))
+        rows.addRow("", self.replace)
+        layout = QVBoxLayout(self)
+        layout.addLayout(rows)
+        layout.addWidget(self.form)
+        layout.addStretch()
+        layout.addWidget(self.task)
+        layout.addLayout(_row(plain_label(), self.export_button, button("Close", self.close)))
+        self.resize(620, 480)
+
+        self.kind.currentIndexChanged.connect(self._update)
+        self.task.busy_changed.connect(self.export_button.setDisabled)
+        workspace.run_changed.connect(self._follow_run)
+        self.choose("dataset.h5" if inputs or workspace.run is None else "run.mat")
+
+    def choose(self, kind: str) -> None:
+        self.kind.setCurrentIndex(self.kind.findData(kind))
+        self._update()
+
+    def set_inputs(self, inputs: Sequence[Path]) -> None:
+        self._chosen = list(inputs)
+        self.choose(self.kind.currentData() if self._is_dataset else "dataset.h5")
+
+    def export(self) -> None:
+        try:
+            work = self._work()
+        except ValueError as error:
+            self.task.report(error)
+            return
+        self.task.start("Exporting…", work, lambda text: self.task.say(f"Saved {text}"))
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._update()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        # A spontaneous one is only the window being minimised.
+        if not event.spontaneous():
+            self.task.cancel()
+
+    @property
+    def _is_dataset(self) -> bool:
+        return self.kind.currentData().startswith("dataset")
+
+    @property
+    def _suffix(self) -> str:
+        return Path(self.kind.currentData()).suffix
+
+    @property
+    def _inputs(self) -> list[Path]:
+        run = self._workspace.run
+        on_show = [run.path] if run and run.path else []
+        return (self._chosen if self._is_dataset else []) or on_show
+
+    def _work(self) -> Callable[[Progress], str]:
+        out, force, run = self._destination(), self.replace.isChecked(), self._workspace.run
+        if self._is_dataset:
+            if not self._inputs:
+                raise ValueError("Choose the runs, or a campaign's folder, to export.")
+            work = partial(export_dataset, self._inputs, out, self.form.value(), force)
+            return lambda progress: "\n".join(one.describe() for one in in_child(work, progress))
+        if run is None:
+            raise ValueError("No run is on show; take a scan or open a run first.")
+        if self.kind.currentData() == "flash":
+            return partial(export_for_flash, run, out, force)
+        return partial(export_single_run, run, out, force)
+
+    def _destination(self) -> Path:
+        typed = Path(self.out.text().strip().strip('"')).expanduser()
+        if not typed.name:
+            raise ValueError("Give the export a name.")
+        name = typed.stem if typed.suffix.lower() in SUFFIXES.values() else typed.name
+        return folder("datasets") / typed.with_name(name + self._suffix)
+
+    def _follow_run(self) -> None:
+        if self.isVisible():
+            self._update()
+
+    def _update(self) -> None:
+        inputs = self._inputs
+        for widget in (self.form, *self._pickers):
+            widget.setVisible(self._is_dataset)
+        only = inputs[0] if len(inputs) == 1 else None
+        self.summary.setText(
+            only.name if only else f"{len(inputs):,} runs" if inputs else "Nothing yet"
+        )
+        if self.out.isModified() and self.out.text().strip(". /\\"):
+            suggestion = self._destination()
+        else:
+            stem = safe_name(only.stem) if only else "dataset"
+            stem += "_flash" * (self.kind.currentData() == "flash")
+            suggestion = folder("datasets") / (stem + self._suffix)
+        if not self.out.hasFocus():
+            self._show_destination(suggestion, self.out.isModified())
+
+    def _show_destination(self, path: Path, by_user: bool) -> None:
+        self.out.setText(str(path))
+        self.out.setModified(by_user)
+
+    def _pick_runs(self) -> None:
+        start = str(self._workspace.runs_folder)
+        if names := QFileDialog.getOpenFileNames(self, "Runs to export", start, "Runs (*.h5)")[0]:
+            self.set_inputs([Path(name) for name in names])
+
+    def _pick_folder(self) -> None:
+        start = str(self._workspace.runs_folder)
+        if name := QFileDialog.getExistingDirectory(self, "A campaign or a folder of runs", start):
+            self.set_inputs([Path(name)])
+
+    def _pick_destination(self) -> None:
+        unasked = QFileDialog.Option.DontConfirmOverwrite
+        if name := QFileDialog.getSaveFileName(self, "Export to", self.out.text(), options=unasked)[
+            0
+        ]:
+            self._show_destination(Path(name), by_user=True)
+
+
+def _row(wide: QWidget, *others: QWidget) -> QHBoxLayout:
+    row = QHBoxLayout()
+    row.addWidget(wide, 1)
+    for widget in others:
+        row.addWidget(widget)
+    return row

@@ -1,0 +1,146 @@
+"""A campaign's folder. What is finished is read from its files, so a crash loses no count."""
+
+import json
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+from ....acquisition import ScanPlan
+from ....drivers.bench import BenchConfig
+from ....reconstruction import PatternSet
+from ....reconstruction.catalog import FAMILIES
+from ....storage.files import atomic_write
+from .objects import Objects
+from .settings import MANIFEST, CampaignSettings
+
+FORMAT = "ghostbench-campaign"
+FORMAT_VERSION = 1
+_LARGEST_MANIFEST = 2**26
+_NUMBERED = re.compile(r"(\d+)(_.*)?\.h5")
+
+
+@dataclass
+class Campaign:
+    """Building one writes nothing; `save` begins its folder."""
+
+    folder: Path
+    settings: CampaignSettings
+    plan: ScanPlan
+    stored_bench: dict[str, Any]
+    skipped: frozenset[int] = frozenset()
+
+    @classmethod
+    def new(
+        cls, folder: Path, settings: CampaignSettings, plan: ScanPlan, bench: BenchConfig
+    ) -> Self:
+        if (folder / MANIFEST).exists():
+            raise FileExistsError(
+                f"{folder} already holds a campaign; resume it (--resume), or choose a new name."
+            )
+        if folder.is_file() or (folder.exists() and any(folder.iterdir())):
+            raise FileExistsError(f"{folder} already holds other files; choose a new name.")
+        _check(settings, plan)
+        if settings.source:
+            settings = settings.replace(source=settings.source.absolute())
+        if plan.patterns not in FAMILIES:
+            plan = plan.replace(patterns=str(Path(plan.patterns).absolute()))
+        return cls(folder, settings, plan, bench.to_stored())
+
+    @classmethod
+    def open(cls, folder: Path) -> Self:
+        path = folder / MANIFEST
+        if not path.is_file():
+            raise FileNotFoundError(f"{folder} is not a campaign; it has no {MANIFEST}.")
+        damaged = ValueError(f"{path} is damaged or not a campaign's; restore it from a backup.")
+        if path.stat().st_size > _LARGEST_MANIFEST:
+            raise damaged
+        try:
+            stored = json.loads(path.read_text(encoding="utf-8-sig"))
+            version = int(stored["format_version"])
+        except (ValueError, KeyError, TypeError, RecursionError):
+            raise damaged from None
+        if version > FORMAT_VERSION:
+            raise ValueError(
+                f"{path} has campaign format {version}, newer than this release's "
+                f"{FORMAT_VERSION}; update ghostbench to resume it."
+            )
+        try:
+            settings, plan = CampaignSettings(**stored["settings"]), ScanPlan(**stored["plan"])
+            campaign = cls(
+                folder, settings, plan, dict(stored["bench"]), frozenset(stored["skipped"])
+            )
+            fingerprints = stored["patterns"], stored["images"]
+        except (ValueError, KeyError, TypeError):
+            raise damaged from None
+        if fingerprints != campaign._fingerprints():
+            raise ValueError(
+                f"The patterns or the images of {folder} have changed since it began; "
+                "put them back, or start a new campaign."
+            )
+        return campaign
+
+    def save(self) -> None:
+        patterns, images = self._fingerprints()
+        stored = {
+            "format": FORMAT,
+            "format_version": FORMAT_VERSION,
+            "settings": self.settings.model_dump(mode="json"),
+            "plan": self.plan.model_dump(mode="json", exclude_unset=True),
+            "bench": self.stored_bench,
+            "skipped": sorted(self.skipped),
+            "patterns": patterns,
+            "images": images,
+        }
+        with atomic_write(self.folder / MANIFEST, force=True) as temporary:
+            temporary.write_text(json.dumps(stored, indent=1), encoding="utf-8")
+
+    @cached_property
+    def patterns(self) -> PatternSet:
+        return self.plan.make_patterns()
+
+    @cached_property
+    def objects(self) -> Objects:
+        return Objects(self.settings, self.patterns.image_shape)
+
+    @property
+    def total(self) -> int:
+        return len(self.settings.labels) if self.settings.kind == "real" else self.objects.count
+
+    def finished(self) -> dict[int, Path]:
+        """The files by index. Each is an object's run, or a part of a simulated campaign."""
+        matches = ((_NUMBERED.fullmatch(path.name), path) for path in self.folder.glob("*.h5"))
+        return {int(match[1]) - 1: path for match, path in matches if match}
+
+    def waiting(self) -> list[int]:
+        """The real or virtual objects that are neither measured nor skipped."""
+        settled = self.finished().keys() | self.skipped
+        return [index for index in range(self.total) if index not in settled]
+
+    def skip(self, index: int) -> None:
+        self.skipped |= {index}
+        self.save()
+
+    def check_bench(self, bench: BenchConfig) -> None:
+        """A rehearsal's readings must not end up among real ones."""
+        if (kind := BenchConfig(**self.stored_bench).kind) != bench.kind:
+            raise ValueError(
+                f"This campaign's bench is {kind} and the present one is {bench.kind}; "
+                "resume it on the bench that began it."
+            )
+
+    def _fingerprints(self) -> tuple[str, str]:
+        images = "" if self.settings.kind == "real" else self.objects.fingerprint
+        return self.patterns.checksum, images
+
+
+def _check(settings: CampaignSettings, plan: ScanPlan) -> None:
+    if settings.kind == "real" and not settings.labels:
+        raise ValueError("A campaign of real objects needs their labels; give at least one.")
+    if settings.kind != "real" and (settings.labels or settings.truth):
+        raise ValueError("Labels and a measured truth are for real objects; choose that kind.")
+    if settings.kind == "simulated" and plan.repeats * plan.frames > 1:
+        raise ValueError(
+            "A simulated campaign reads each pattern once; set repeats and frames to 1."
+        )

@@ -1,0 +1,27 @@
+"""What is left of a campaign and how long it will take, for the user to read before starting."""
+
+from ....drivers.bench import BenchConfig
+from ..messages import format_duration
+from .campaign import Campaign
+from .simulating import samples_left, seconds_per_sample
+from .takes import seconds_per_object
+
+
+def outlook(campaign: Campaign, bench: BenchConfig) -> str:
+    kind = campaign.settings.kind
+    left = samples_left(campaign) if kind == "simulated" else len(campaign.waiting())
+    if not left:
+        return "Nothing is left to measure."
+    share = f"{left:,}" if left == campaign.total else f"{left:,} of {campaign.total:,}"
+    what = f"{share} {kind} object{'s' * (campaign.total > 1)}"
+    each = (
+        seconds_per_sample(campaign) if kind == "simulated" else seconds_per_object(campaign, bench)
+    )
+    if not each:
+        return f"{what}, as fast as the {bench.kind} bench computes."
+    handling = ", plus the time to place them" if kind == "real" else ""
+    return f"{what} will take {_about(left * each)}{handling}."
+
+
+def _about(seconds: float) -> str:
+    return f"{'about ' * (seconds >= 1)}{format_duration(seconds)}"

@@ -1,0 +1,87 @@
+"""Simulated campaigns. They are kept as numbered datasets, since a run each would be far slower."""
+
+import time
+from collections.abc import Callable, Iterator
+from datetime import datetime
+
+import numpy as np
+
+from ....drivers.simulation import SimulationSettings, simulate_readings
+from ....storage.datasets import Batch, Header, write_dataset
+from ..exporting.sources import batch_size, time_text
+from .campaign import Campaign
+
+_PART = 2000
+"""Samples in a file. Resuming relies on this number, so it is part of the format."""
+_PROBE = 24
+
+
+def simulate(campaign: Campaign, progress: Callable[[int, int], None] | None = None) -> None:
+    """Write the parts that are missing. Resuming gives the samples that one go would have."""
+    parts = _missing_parts(campaign)
+    done = campaign.total - samples_left(campaign)
+    info = {
+        "setups": [{"plan": campaign.plan.model_dump(mode="json"), "bench": campaign.stored_bench}]
+    }
+
+    def batches(samples: range) -> Iterator[Batch]:
+        nonlocal done
+        step = batch_size(campaign.patterns)
+        for start in range(0, len(samples), step):
+            if progress:
+                progress(done, campaign.total)
+            some = samples[start : start + step]
+            yield _simulated(campaign, some)
+            done += len(some)
+
+    for number, samples in parts.items():
+        header = Header(campaign.patterns, len(samples), "W", info)
+        write_dataset(campaign.folder / f"{number + 1:05d}.h5", header, batches(samples))
+
+
+def samples_left(campaign: Campaign) -> int:
+    return sum(map(len, _missing_parts(campaign).values()))
+
+
+def seconds_per_sample(campaign: Campaign) -> float:
+    """Measured on this computer, from a few samples."""
+    _simulated(campaign, range(1))
+    start = time.perf_counter()
+    probe = range(min(_PROBE, batch_size(campaign.patterns)))
+    _simulated(campaign, probe)
+    return (time.perf_counter() - start) / len(probe)
+
+
+def _missing_parts(campaign: Campaign) -> dict[int, range]:
+    finished, samples = campaign.finished(), range(campaign.total)
+    return {
+        number: samples[start : start + _PART]
+        for number, start in enumerate(samples[::_PART])
+        if number not in finished
+    }
+
+
+def _simulated(campaign: Campaign, samples: range) -> Batch:
+    optics = SimulationSettings(**campaign.stored_bench["simulation"])
+    images, labels, names = zip(*(campaign.objects[index] for index in samples), strict=True)
+    rng = np.random.default_rng([optics.seed, campaign.settings.object_seed, samples.start])
+    measured = simulate_readings(campaign.patterns, np.stack(images), optics, rng)
+    noise = np.hypot(optics.noise, optics.jitter) if optics.snr_db is None else np.nan
+    shared = {
+        "has_truth": True,
+        "notes": campaign.objects.credit,
+        "source": "simulated",
+        "virtual": False,
+        "origin": campaign.folder.resolve().name,
+        "started": time_text(datetime.now().astimezone()),
+        "setup": 0,
+        "split": "train",
+    }
+    return {
+        "readings": measured.readings,
+        "dark": measured.dark,
+        "noise": noise * measured.readings.mean(axis=1),
+        "truth": measured.truth.clip(0, 1).astype(np.float32),
+        "label": np.array(labels),
+        "object": np.array(names),
+    } | {name: np.full(len(samples), value) for name, value in shared.items()}

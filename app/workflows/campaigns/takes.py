@@ -1,0 +1,88 @@
+"""One object's turn on the bench. A front end runs its scans as it would any other."""
+
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ....acquisition import Scan, ScanPlan, Station, estimate_duration
+from ....drivers.bench import BenchConfig
+from ....reconstruction import Reconstructor
+from ....storage import Run, load_run, update_run
+from ....storage.files import safe_name
+from ....storage.images import display_range
+from ..scanning import load_object, target_names
+from .campaign import Campaign
+
+_ASIDE = "takes"
+"""Scans under way, stopped or replaced, and truth scans. Nothing measured is deleted."""
+
+
+class Take:
+    """Run each of `scans` to completion, then call `keep`. `options` are those of `Scan`.
+
+    A bench that is not real gets its object here: none if virtual, or the target of that name.
+    """
+
+    def __init__(self, campaign: Campaign, index: int, station: Station, **options: Any) -> None:
+        self.index, self._campaign = index, campaign
+        options |= {"flat_field": station.setup.flat_field}
+        if campaign.settings.kind == "virtual":
+            subject = campaign.objects[index]
+            self.label = subject.label
+            options |= {"mask": subject.image, "object_id": subject.object_id}
+            options |= {"notes": campaign.objects.credit}
+            station.scene = None
+        else:
+            self.label = campaign.settings.labels[index]
+            if self.label in target_names():
+                station.scene = load_object(self.label)
+        self._name = f"{index + 1:05d}_{safe_name(self.label) or 'object'}"
+        self.scans = [Scan(campaign.plan, self._free_path("take"), label=self.label, **options)]
+        if campaign.settings.truth:
+            plan = truth_plan(campaign)
+            self.scans.append(Scan(plan, self._free_path("truth"), label=self.label, **options))
+
+    def keep(self) -> Run:
+        """Make this the object's run, and set any earlier one aside."""
+        if any(scan.progress.state != "complete" for scan in self.scans):
+            raise ValueError(f"The scan of {self.label} did not finish; measure it again.")
+        taken = self.scans[0].path
+        if self._campaign.settings.truth:
+            update_run(taken, truth=_measured_truth(load_run(self.scans[1].path)))
+        if earlier := self._campaign.finished().get(self.index):
+            earlier.rename(self._free_path("replaced"))
+        return load_run(taken.rename(self._campaign.folder / f"{self._name}.h5"))
+
+    def _free_path(self, role: str) -> Path:
+        paths = (self._campaign.folder / _ASIDE / f"{self._name}_{role}{n}.h5" for n in count(1))
+        return next(path for path in paths if not path.exists())
+
+
+def truth_plan(campaign: Campaign) -> ScanPlan:
+    """A complete set over the same pixels: Hadamard where the size allows it, else Fourier."""
+    rows, columns = campaign.patterns.image_shape
+    family = "fourier" if rows & (rows - 1) or columns & (columns - 1) else "zigzag"
+    return campaign.plan.replace(
+        patterns=family,
+        size=(rows, columns),
+        count=2 * rows * columns,
+        pairs=True,
+        shifts=None,
+        repeats=1,
+        frames=1,
+        auto_stop=False,
+    )
+
+
+def seconds_per_object(campaign: Campaign, bench: BenchConfig) -> float:
+    plans = [campaign.plan, *([truth_plan(campaign)] if campaign.settings.truth else [])]
+    return sum(estimate_duration(plan, bench) for plan in plans)
+
+
+def _measured_truth(run: Run) -> np.ndarray:
+    """Transmission, with the brightest part of the object as 1."""
+    solver = Reconstructor(run.patterns, "linear")
+    image = run.flatten(solver.solve(run.readings, run.dark, noise=run.noise))
+    return np.clip(image / display_range(image)[1], 0, 1)

@@ -1,0 +1,224 @@
+"""Builds datasets from runs, campaigns and other datasets."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ....reconstruction import PatternSet, Reconstructor
+from ....reconstruction.catalog import NETWORK_METHODS
+from ....reconstruction.scores import true_edges
+from ....storage.datasets import Batch, Header, write_dataset
+from ....storage.datasets.formats import is_dataset
+from ....storage.datasets.layout import SPLITS
+from ....storage.datasets.splits import assign_splits
+from ....storage.datasets.writer import check_destination
+from ....storage.plain_patterns import omission
+from .settings import DatasetSettings
+from .sources import SAMPLE_COLUMNS, Source, dataset_objects, find_sources, survey
+
+Progress = Callable[[int, int], None]
+_MOST_AT_ONCE = {"gi": 256, "dgi": 256, "ngi": 256}
+"""Other methods take long enough that progress and Cancel need a say after each few samples."""
+_FEW = 8
+
+
+class Exported(NamedTuple):
+    path: Path
+    splits: dict[str, int]
+    """Samples in each."""
+    remarks: list[str]
+
+    def describe(self) -> str:
+        shares = ", ".join(f"{count:,} {name}" for name, count in self.splits.items())
+        total = sum(self.splits.values())
+        return " ".join(
+            [f"{self.path}: {total:,} sample{'s' * (total != 1)} ({shares}).", *self.remarks]
+        )
+
+
+def export_dataset(
+    paths: Iterable[Path],
+    out: Path,
+    settings: DatasetSettings | None = None,
+    force: bool = False,
+    progress: Progress | None = None,
+) -> list[Exported]:
+    """Write one dataset or, with `settings.separate`, one for each pattern set."""
+    settings = settings or DatasetSettings()
+    report = progress or (lambda done, total: None)
+    if not settings.separate:
+        check_destination(out, force)
+    files = find_sources(paths)
+    sources = []
+    for file in files:
+        report(0, 0)
+        sources.append(survey(file))
+    empty = [source.path.name for source in sources if not source.count]
+    sources = [source for source in sources if source.count]
+    groups = _by_pattern_set(sources, settings.separate)
+    outs = (
+        [out.with_stem(f"{out.stem}_{n + 1}") for n in range(len(groups))]
+        if settings.separate
+        else [out]
+    )
+    for path in outs:
+        check_destination(path, force)
+        if any(file.resolve().is_relative_to(path.resolve()) for file in files):
+            raise ValueError(f"{path} is among the files to export; choose another name.")
+        if path.is_file() and not is_dataset(path):
+            raise ValueError(
+                f"{path} is no dataset, and may be a measurement; choose another name."
+            )
+
+    # One draw for all groups, so that an object has the same split under every pattern set.
+    sources = [source for group in groups for source in group]
+    objects = _run_objects(sources)
+    names = (
+        name
+        for source in sources
+        for name in (
+            [objects[source.path]] * source.count
+            if source.aliases
+            else dataset_objects(source.path)
+        )
+    )
+    splits = assign_splits(names, settings.validation, settings.test, settings.seed)
+    exported, start = [], 0
+    for path, group in zip(outs, groups, strict=True):
+        builder = _Builder(group, settings, objects, splits, start, report)
+        write_dataset(path, builder.header, builder.batches(), force)
+        counts = np.bincount(splits[start : start + builder.header.count], minlength=len(SPLITS))
+        remarks = [omission(builder.header.patterns)]
+        if empty:
+            remarks.append(f"Left out for having no readings: {', '.join(empty)}.")
+        exported.append(
+            Exported(
+                path, dict(zip(SPLITS, counts.tolist(), strict=True)), list(filter(None, remarks))
+            )
+        )
+        start += builder.header.count
+    return exported
+
+
+def _by_pattern_set(sources: Sequence[Source], separate: bool) -> list[list[Source]]:
+    groups: dict[tuple[str, str], list[Source]] = {}
+    for source in sources:
+        groups.setdefault((source.checksum, source.unit), []).append(source)
+    if not groups:
+        raise ValueError("These runs have no readings; choose others.")
+    if len(groups) > 1 and not separate:
+        first, second = (group[0] for group in list(groups.values())[:2])
+        raise ValueError(
+            f"A dataset has one pattern set and one unit, but {_difference(first, second)}; "
+            "choose runs that match, or export one dataset per pattern set (--separate)."
+        )
+    return list(groups.values())
+
+
+def _difference(first: Source, second: Source) -> str:
+    one, other = first.path.name, second.path.name
+    if first.checksum == second.checksum:
+        return f"{one} is in {first.unit or 'no unit'} and {other} in {second.unit or 'no unit'}"
+    if first.outline == second.outline:
+        return f"{one} and {other} have different sets of {first.outline}"
+    return f"{one} has {first.outline} and {other} has {second.outline}"
+
+
+def _run_objects(sources: Sequence[Source]) -> dict[Path, str]:
+    """Runs that share a label or a truth, even by way of a third run, show the same object."""
+    leader: dict[str, str] = {}
+
+    def find(name: str) -> str:
+        while name in leader:
+            name = leader[name]
+        return name
+
+    for source in sources:
+        roots = sorted(set(map(find, source.aliases)), key=lambda n: (n.startswith("truth-"), n))
+        leader |= dict.fromkeys(roots[1:], roots[0]) if roots else {}
+    return {source.path: find(source.aliases[0]) for source in sources if source.aliases}
+
+
+class _Builder:
+    """Completes the samples of sources with one pattern set. They are `splits[start:]`."""
+
+    def __init__(
+        self,
+        sources: Sequence[Source],
+        settings: DatasetSettings,
+        objects: dict[Path, str],
+        splits: np.ndarray,
+        start: int,
+        progress: Progress,
+    ) -> None:
+        self._sources, self._objects, self._splits = sources, objects, splits
+        self._done, self._progress = start, progress
+        self._patterns = patterns = sources[0].patterns()
+        self._has_truth = any(source.has_truth for source in sources)
+        self._images = _image_columns(patterns, settings)
+        self._solvers = {
+            method: Reconstructor(
+                patterns, method, settings.weights if method in NETWORK_METHODS else None
+            )
+            for method in settings.methods
+        }
+        self._setups: list[dict[str, Any]] = []
+        for setup in (setup for source in sources for setup in source.setups):
+            if setup not in self._setups:
+                self._setups.append(setup)
+        info = {
+            "settings": settings.model_dump(mode="json"),
+            "images": {name: {"method": m, "readings": n} for name, (m, n) in self._images.items()},
+            "setups": self._setups,
+        }
+        self.header = Header(patterns, sum(s.count for s in sources), sources[0].unit, info)
+
+    def batches(self) -> Iterator[Batch]:
+        step = min((_MOST_AT_ONCE.get(method, _FEW) for method in self._solvers), default=256)
+        for source in self._sources:
+            setups = np.array([self._setups.index(setup) for setup in source.setups], np.int64)
+            for batch in source.batches():
+                batch["setup"] = setups[batch["setup"]]
+                if source.aliases:
+                    batch["object"] = np.array([self._objects[source.path]])
+                for start in range(0, len(batch["readings"]), step):
+                    self._progress(self._done, len(self._splits))
+                    part = {name: values[start : start + step] for name, values in batch.items()}
+                    try:
+                        completed = self._complete(part)
+                    except ValueError as error:
+                        raise ValueError(f"{source.path.name}: {error}") from error
+                    yield completed
+        self._progress(self._done, len(self._splits))
+
+    def _complete(self, batch: Batch) -> Batch:
+        size = len(batch["readings"])
+        if self._has_truth and "truth" not in batch:
+            batch["truth"] = np.zeros((size, *self._patterns.image_shape), np.float32)
+        batch = {name: batch[name] for name in SAMPLE_COLUMNS if name in batch}
+        if self._has_truth:
+            batch["edges"] = true_edges(batch["truth"]).astype(np.uint8)
+        for name, (method, count) in self._images.items():
+            images = self._solvers[method].solve_stack(
+                batch["readings"][:, :count], batch["dark"], batch["noise"]
+            )
+            batch[name] = images.astype(np.float32)
+        batch["split"] = np.array(SPLITS)[self._splits[self._done : self._done + size]]
+        self._done += size
+        return batch
+
+
+def _image_columns(patterns: PatternSet, settings: DatasetSettings) -> dict[str, tuple[str, int]]:
+    """Each reconstruction's column, with its method and the readings that it uses."""
+    if not settings.ratios:
+        return {f"image_{method}": (method, len(patterns)) for method in settings.methods}
+    pixels, step = patterns.shape[1] * patterns.shape[2], 2 if patterns.pairs else 1
+    counts = [step * max(1, round(ratio * pixels / step)) for ratio in settings.ratios]
+    if max(counts) > len(patterns):
+        raise ValueError(
+            f"A ratio of {max(settings.ratios):g} needs {max(counts)} readings and these runs have "
+            f"{len(patterns)}; give ratios as fractions, up to {len(patterns) / pixels:.4g}."
+        )
+    return {f"image_{method}_{n}": (method, n) for method in settings.methods for n in counts}

@@ -1,0 +1,157 @@
+"""Where samples come from. A source is surveyed first, and read only while it is exported."""
+
+import hashlib
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ....reconstruction import PatternSet
+from ....storage.datasets import Batch, open_dataset
+from ....storage.datasets.formats import is_dataset
+from ....storage.run_file import load_run, summarize_run
+from ....storage.run_format import open_run
+from ..library import find_runs
+
+BATCH_PIXELS = 2**20
+SAMPLE_COLUMNS = (
+    *("readings", "dark", "noise", "truth", "has_truth", "label", "object", "notes"),
+    *("source", "virtual", "origin", "started", "setup"),
+)
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path
+    checksum: str
+    outline: str
+    """The patterns, in words."""
+    unit: str
+    count: int
+    has_truth: bool
+    setups: list[dict[str, Any]]
+    """Plans and benches, which the `setup` column points into."""
+    aliases: tuple[str, ...]
+    """For a run, everything that identifies its object. A dataset names its objects itself."""
+    patterns: Callable[[], PatternSet]
+    batches: Callable[[], Iterator[Batch]]
+
+
+def find_sources(paths: Iterable[Path]) -> list[Path]:
+    """Each file once. A folder stands for the runs and campaigns in it."""
+    found: dict[Path, Path] = {}
+    for path in paths:
+        files = (
+            find_runs(path, with_parts=True) if path.is_dir() and not is_dataset(path) else [path]
+        )
+        if not files:
+            raise ValueError(f"{path} holds no runs; name run files, or a campaign's folder.")
+        found |= {file.resolve(): file for file in files}
+    return list(found.values())
+
+
+def survey(path: Path) -> Source:
+    return _dataset_source(path) if is_dataset(path) else _run_source(path)
+
+
+def _run_source(path: Path) -> Source:
+    summary = summarize_run(path)
+    with open_run(path) as reader:
+        fields, truth = reader.record(), reader.images().get("truth")
+    if summary.status == "running":
+        raise ValueError(f"{path} is still being recorded; export it when its scan has ended.")
+    if summary.object_id:
+        aliases = [summary.object_id]
+    else:
+        aliases = [" ".join(summary.label.casefold().split())] if summary.label.strip() else []
+        if truth is not None:
+            aliases.append(f"truth-{hashlib.sha256(truth.tobytes()).hexdigest()[:16]}")
+    return Source(
+        path=path,
+        checksum=summary.checksum,
+        outline=_outline(summary.family, (summary.planned, *summary.image_shape)),
+        unit=fields["unit"],
+        count=summary.frame_count if summary.measured else 0,
+        has_truth=summary.has_truth,
+        setups=[{"plan": summary.plan, "bench": fields["instruments"].get("config")}],
+        aliases=tuple(aliases or [f"{path.stem}-{summary.started.isoformat()}"]),
+        patterns=lambda: load_run(path).planned_patterns,
+        batches=partial(_run_batches, path),
+    )
+
+
+def _run_batches(path: Path) -> Iterator[Batch]:
+    """A sample per video frame. Readings that a stopped scan did not reach are missing."""
+    run = load_run(path)
+    for frame in map(run.frame, range(run.frame_count)):
+        readings = np.full(len(run.planned_patterns), np.nan)
+        readings[: len(frame.readings)] = frame.readings
+        sample = {
+            "readings": readings,
+            "dark": np.nan if frame.dark is None else float(frame.dark),
+            "noise": np.nan if frame.noise is None else float(frame.noise),
+            "has_truth": run.truth is not None,
+            "label": run.label,
+            "notes": run.notes,
+            "source": run.source,
+            "virtual": run.virtual,
+            "origin": path.name.encode(errors="replace").decode(),
+            "started": time_text(run.started),
+            "setup": 0,
+        }
+        if run.truth is not None:
+            sample["truth"] = run.truth.astype(np.float32)
+        yield {name: np.array([value]) for name, value in sample.items()}
+
+
+def _dataset_source(path: Path) -> Source:
+    with open_dataset(path) as dataset:
+        return Source(
+            path=path,
+            checksum=dataset.patterns.checksum,
+            outline=_outline(dataset.patterns.family, dataset.patterns.shape),
+            unit=dataset.unit,
+            count=len(dataset),
+            has_truth="truth" in dataset.columns,
+            setups=dataset.info["setups"],
+            aliases=(),
+            patterns=partial(_dataset_patterns, path),
+            batches=partial(_dataset_batches, path),
+        )
+
+
+def _dataset_patterns(path: Path) -> PatternSet:
+    with open_dataset(path) as dataset:
+        return dataset.patterns
+
+
+def _dataset_batches(path: Path) -> Iterator[Batch]:
+    with open_dataset(path) as dataset:
+        names = [name for name in SAMPLE_COLUMNS if name in dataset.columns]
+        step = batch_size(dataset.patterns)
+        for start in range(0, len(dataset), step):
+            yield {name: dataset.read(name, start, start + step) for name in names}
+
+
+def dataset_objects(path: Path) -> list[str]:
+    with open_dataset(path) as dataset:
+        return dataset.read("object").tolist()
+
+
+def batch_size(patterns: PatternSet) -> int:
+    """Samples that are handled together: enough for quick matrix products, in a few megabytes."""
+    count, rows, columns = patterns.shape
+    return max(1, BATCH_PIXELS // max(rows * columns, count))
+
+
+def time_text(time: datetime) -> str:
+    # Table readers take whole seconds for a time and fractions for text; all rows must agree.
+    return time.isoformat(timespec="microseconds")
+
+
+def _outline(family: str, shape: tuple[int, ...]) -> str:
+    return f"{shape[0]} {family} patterns of {shape[1]} x {shape[2]}"

@@ -1,0 +1,115 @@
+import os
+from concurrent.futures import CancelledError
+from dataclasses import replace
+from datetime import datetime
+from functools import partial
+
+import numpy as np
+import pytest
+
+from ghostbench.app.workflows.exporting.child import in_child
+from ghostbench.app.workflows.exporting.dataset import export_dataset
+from ghostbench.app.workflows.exporting.settings import DatasetSettings
+from ghostbench.reconstruction import make_patterns, reconstruct
+from ghostbench.resources import TARGETS
+from ghostbench.storage import Run, load_run, save_run
+from ghostbench.storage.datasets import open_dataset
+from ghostbench.storage.images import read_image, resize
+
+LETTER = resize(read_image(TARGETS / "letter_f.png"), (12, 16))
+PATTERNS = make_patterns("white", LETTER.shape, 192)
+READINGS = PATTERNS.forward(LETTER) + 2
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(name, patterns=PATTERNS, readings=READINGS, **fields):
+        run = Run.from_readings(patterns, readings, 2.0, **{"unit": "W"} | fields)
+        return save_run(run, tmp_path / "runs" / f"{name}.h5").path
+
+    return save
+
+
+@pytest.mark.parametrize("name", ["set.h5", "set.npz", "set.mat", "set"])
+def test_a_sample_holds_the_run_its_images_and_its_provenance(saved, tmp_path, name):
+    known = saved("known", label="=1+1", notes="<b>", truth=LETTER, source="simulated")
+    saved("unknown", readings=READINGS[:100], label="../x", status="stopped")
+    settings = DatasetSettings(methods=("tv", "dgi"), ratios=(0.25, 1), validation=0, test=0)
+    (exported,) = export_dataset([tmp_path / "runs"], tmp_path / name, settings)
+    assert "2 samples (2 train, 0 validation, 0 test)" in exported.describe()
+    first, second = open_dataset(exported.path)
+    assert (first["label"], first["notes"], second["label"]) == ("=1+1", "<b>", "../x")
+    assert (first["origin"], first["source"], first["dark"]) == ("known.h5", "simulated", 2)
+    assert datetime.fromisoformat(first["started"]) == load_run(known).started
+    np.testing.assert_array_equal(first["readings"], READINGS)
+    np.testing.assert_allclose(first["image_tv_192"], LETTER, atol=0.15)
+    fewer = reconstruct(PATTERNS, READINGS[:48], "dgi", dark=2.0)
+    np.testing.assert_allclose(first["image_dgi_48"], fewer, atol=np.ptp(fewer) / 250)
+    assert first["edges"].any() and first["has_truth"] and not second["has_truth"]
+    assert np.isfinite(second["readings"]).tolist() == [True] * 100 + [False] * 92
+
+
+def test_scans_of_one_object_share_a_split(saved, tmp_path):
+    saved("a", label="Key")
+    saved("b", label=" key ", truth=LETTER)
+    saved("c", label="another name", truth=LETTER)
+    saved("d", readings=[READINGS] * 3)
+    saved("e", label="7", object_id="mnist-train-1")
+    saved("f", label="7", object_id="mnist-train-2")
+    seen = set()
+    for seed in range(4):
+        settings = DatasetSettings(methods=(), validation=0.25, test=0.25, seed=seed)
+        export_dataset([tmp_path / "runs"], tmp_path / f"{seed}.npz", settings)
+        dataset = open_dataset(tmp_path / f"{seed}.npz")
+        objects, splits = dataset.read("object").tolist(), dataset.read("split").tolist()
+        assert [objects.count(name) for name in objects] == [3] * 6 + [1, 1]
+        assert len(set(zip(objects, splits, strict=True))) == 4
+        seen.add(tuple(splits))
+    assert len(seen) > 1
+
+
+def test_pattern_sets_and_units_are_never_mixed(saved, tmp_path):
+    other = make_patterns("white", LETTER.shape, 192, seed=1)
+    paths = [saved("a", label="key"), saved("b", other, label="key"), saved("c", unit="V")]
+    with pytest.raises(ValueError, match=r"a\.h5 and b\.h5 have different sets of 192 white"):
+        export_dataset(paths[:2], tmp_path / "set.h5")
+    with pytest.raises(ValueError, match=r"a\.h5 is in W and c\.h5 in V"):
+        export_dataset(paths[::2], tmp_path / "set.h5")
+    exported = export_dataset(paths, tmp_path / "set.h5", DatasetSettings(separate=True))
+    first, second, third = (open_dataset(one.path) for one in exported)
+    assert (second.patterns.checksum, third.unit) == (other.checksum, "V")
+    assert first[0]["split"] == second[0]["split"] != third[0]["split"]
+
+
+def test_a_dataset_converts_and_merges_with_runs(saved, tmp_path):
+    export_dataset([saved("a", label="key", truth=LETTER, plan={"seed": 1})], tmp_path / "old.mat")
+    later = saved("b", label="Key", plan={"seed": 2})
+    export_dataset([later, tmp_path / "old.mat", later], tmp_path / "new.h5")
+    merged = open_dataset(tmp_path / "new.h5")
+    assert merged.read("object").tolist() == ["key", "key"]
+    assert [merged.info["setups"][i]["plan"]["seed"] for i in merged.read("setup")] == [2, 1]
+
+
+def test_mistakes_are_named_and_no_run_is_replaced(saved, tmp_path):
+    path, other = saved("a"), saved("b")
+    with pytest.raises(ValueError, match=r"ratio of 5 needs 960 readings.*up to 1"):
+        export_dataset([path], tmp_path / "set.h5", DatasetSettings(ratios=(5,)))
+    for out in (path, other):
+        with pytest.raises(ValueError, match="choose another name"):
+            export_dataset([path], out, force=True)
+    run = load_run(other)
+    empty = save_run(replace(run, raw=run.raw[:0]), tmp_path / "empty.h5").path
+    (exported,) = export_dataset([path, empty], tmp_path / "set.h5")
+    assert exported.describe().endswith("Left out for having no readings: empty.h5.")
+
+
+def test_cancelling_a_child_process_leaves_no_file(saved, tmp_path):
+    def cancel(done, total):
+        if total:
+            raise CancelledError
+
+    video = saved("video", readings=[READINGS] * 3000)
+    work = partial(export_dataset, [video], tmp_path / "set", DatasetSettings(methods=("tv",)))
+    with pytest.raises(CancelledError):
+        in_child(work, cancel)
+    assert os.listdir(tmp_path) == ["runs"]
