@@ -123,9 +123,8 @@ def repairs() -> None:
             steady, drifting = (scan(family, name, f"drift={d},seed={seed}") for d in (0, 0.2))
             ignored = replace(drifting, raw=drifting.raw[drifting.raw["kind"] < 2])
             losses.append([quality(steady) - quality(run) for run in (ignored, drifting)])
-        print(
-            f"| default scan, 20 % drift, no action, {family} | 1 | {_losses(*np.transpose(losses))} |"
-        )
+        figures = _losses(*np.transpose(losses))
+        print(f"| default scan, 20 % drift, no action, {family} | 1 | {figures} |")
 
 
 def _losses(before: np.ndarray, after: np.ndarray) -> str:

@@ -42,32 +42,36 @@ def readings_of(family: str, side: int, count: int) -> Run:
     return Run.from_readings(patterns, light + noise, dark=0.0)
 
 
+def report(what: str, measured: str, target: str = "") -> None:
+    print(f"| {what} | {target} | {measured} |")
+
+
 def main() -> None:
     print("## Recording\n\n| What | Target | Measured |\n|---|---|---|")
     ordinary = readings_of("white", 64, 512)
     with TemporaryDirectory() as folder:
         recorder = Recorder.create(Path(folder, "ordinary.h5"), ordinary)
-        print(
-            f"| Longest stall while a 512-pattern run closes | 50 ms | {longest_stall(recorder.close)} |"
+        report(
+            "Longest stall while a 512-pattern run closes", longest_stall(recorder.close), "50 ms"
         )
-        print(f"| Opening it | | {milliseconds(lambda: load_run(recorder.path))} |")
+        report("Opening it", milliseconds(lambda: load_run(recorder.path)))
 
         video = Recorder.create(Path(folder, "video.h5"), Run(ordinary.planned_patterns))
         start = time.perf_counter()
         for row in range(40 * 512):
             video.append(make_rows(Kind.PATTERN, 1.0, pattern=row % 512, frame=row // 512))
-        print(
-            f"| Rows a second, one at a time | 20,000 | {40 * 512 / (time.perf_counter() - start):,.0f} |"
+        report(
+            "Rows a second, one at a time",
+            f"{40 * 512 / (time.perf_counter() - start):,.0f}",
+            "20,000",
         )
         for frame in range(40, 2000):
             rows = make_rows(Kind.PATTERN, ordinary.readings, pattern=range(512), frame=frame)
             video.append(rows)
-        print(f"| Snapshot at a million rows | | {milliseconds(video.snapshot)} |")
-        print(
-            f"| Its corrected readings | 33 ms | {milliseconds(lambda: video.snapshot().readings)} |"
-        )
-        print(f"| Longest stall while it closes | | {longest_stall(video.close)} |")
-        print(f"| Opening it | | {milliseconds(lambda: load_run(video.path))} |")
+        report("Snapshot at a million rows", milliseconds(video.snapshot))
+        report("Its corrected readings", milliseconds(lambda: video.snapshot().readings), "33 ms")
+        report("Longest stall while it closes", longest_stall(video.close))
+        report("Opening it", milliseconds(lambda: load_run(video.path)))
     for family, side, count in (
         ("white", 64, 512),
         ("zigzag", 64, 512),
@@ -76,4 +80,4 @@ def main() -> None:
     ):
         run = readings_of(family, side, count)
         took = milliseconds(lambda run=run: diagnose_run(run), tries=1 if count > 512 else 3)
-        print(f"| Diagnosis of {count:,} {family} readings at {side} x {side} | | {took} |")
+        report(f"Diagnosis of {count:,} {family} readings at {side} x {side}", took)

@@ -119,7 +119,7 @@ def _all_on_clue(alignments: _Alignments, shifts: np.ndarray) -> np.ndarray:
         return model.waves.negative_share(centred, total)
 
     clue = np.zeros(len(shifts))
-    rivals = np.flatnonzero(bright[1:]) + 1
+    rivals = (np.flatnonzero(bright[1:]) + 1).tolist()
     if bright[0] or np.isnan(excess[0]):
         clue[1:] = np.where(bright[1:], 0, -np.inf)
         if bright[0] and model.waves:

@@ -5,7 +5,6 @@ from numpy.typing import ArrayLike
 
 from ..catalog import HADAMARD_FAMILIES
 from ..patterns import PatternSet, as_pattern_set, make_patterns
-from ..patterns.transform import TransformPatterns
 from .covariance import GroupCovariance
 from .findings import Finding, Suggestion
 from .model import FEWEST_READINGS, ReadingModel, fit
@@ -128,20 +127,26 @@ def mismatch_finding(suggestion: Suggestion | None) -> Finding:
 def suggest_order(series: Series, model: ReadingModel) -> Suggestion | None:
     """A Hadamard order under which the readings are far more likely."""
     given = model.patterns
-    if not isinstance(given, TransformPatterns) or given.family not in HADAMARD_FAMILIES:
+    if not model.waves or given.family not in HADAMARD_FAMILIES:
         return None
-    centred = model.centred(series.values[model.rows, None])
+    centred = model.centred(series.light[model.rows, None])
 
     def evidence(patterns: PatternSet) -> float:
         waves = as_waves(patterns, model.shown)
-        return float(SizePattern(waves, timed=True).evidence(centred)[0]) if waves else 0.0
+        assert waves
+        score = float(SizePattern(waves, timed=True).evidence(centred)[0])
+        if series.level:
+            # Another order scatters light into the dark parts, and takes as much out of them.
+            negative = waves.negative_share(centred[:, 0], series.level / model.fills.mean())
+            score -= 25 * np.log1p(negative / 0.005)
+        return score
 
     scores = {
         family: evidence(make_patterns(family, given.image_shape, len(given), pairs=given.pairs))
         for family in HADAMARD_FAMILIES
     }
     best, own = max(scores, key=lambda family: scores[family]), evidence(given)
-    if scores[best] < 1.1 * own + _ORDER_MARGIN:
+    if scores[best] < own + 0.1 * abs(own) + _ORDER_MARGIN:
         return None
     return Suggestion(
         best, f"The {best} order fits them far better; import them again with --patterns {best}."

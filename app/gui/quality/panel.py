@@ -31,7 +31,8 @@ class QualityPanel(QWidget):
         self.repair = button("Repair", self._repair)
         self.undo = button("Undo", self._undo, "Take every repair out of this run")
         self._repaired = plain_label(role="muted")
-        self._list = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+        self._list = QScrollArea(widgetResizable=True)
+        self._list.setFrameShape(QFrame.Shape.NoFrame)
         self._list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
 
         header, footer = QHBoxLayout(), QHBoxLayout()
