@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
@@ -42,7 +43,7 @@ class Entry:
 
     @property
     def title(self) -> str:
-        return self.label or self.path.stem
+        return self.label or re.sub(r"^\d{4}-\d\d-\d\d_(?=.)", "", self.path.stem)
 
     @property
     def outline(self) -> str:
@@ -183,6 +184,8 @@ def _index() -> Iterator[sqlite3.Connection]:
                 "CREATE TABLE IF NOT EXISTS runs (path PRIMARY KEY, stamp, entry, pixels, rows)"
             )
             yield index
+    except sqlite3.OperationalError as error:
+        raise OSError(f"Cannot use {path} ({error}); check the disk and refresh.") from error
     except sqlite3.DatabaseError as error:
         path.unlink(missing_ok=True)
         raise OSError(f"The index of runs was damaged ({error}); refresh to rebuild it.") from error

@@ -125,8 +125,10 @@ class RunBrowser(QWidget):
     def _show_count(self) -> None:
         shown, total = len(self.runs.shown), len(self.runs.all)
         share = f"{shown:,}" if shown == total else f"{shown:,} of {total:,}"
+        is_usual = self.runs.folder == self._workspace.runs_folder
+        place = "" if is_usual else f" in {self.runs.folder.name}"
         more = " so far" * self.runs.listing
-        self.count.setText(f"{share} run{'s' * (total != 1)}{more} in {self.runs.folder.name}")
+        self.count.setText(f"{share} run{'s' * (total != 1)}{more}{place}")
 
 
 def _table(runs: RunsModel) -> QTableView:

@@ -93,6 +93,7 @@ class SetupPage(QWidget):
         plan = self._workspace.plan
         patterns = f"{Path(plan.patterns).name}, {plan.size[0]} x {plan.size[1]}"
         self.about.setText(f"{_ABOUT[kind]}\nThe patterns are the main window's: {patterns}.")
+        self.outlook.setText("Estimating the duration…")
         self._asked += 1
         self._delay.start()
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
+from PySide6.QtCore import QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import (
     QCheckBox,
@@ -71,16 +72,16 @@ class ExportDialog(QDialog):
         layout.addStretch()
         layout.addWidget(self.task)
         layout.addLayout(_row(plain_label(), self.export_button, button("Close", self.close)))
-        self.resize(620, 480)
+        self.setMinimumWidth(620)
 
-        self.kind.currentIndexChanged.connect(self._update)
+        self.kind.currentIndexChanged.connect(self._change_kind)
         self.task.busy_changed.connect(self.export_button.setDisabled)
         workspace.run_changed.connect(self._follow_run)
         self.choose("dataset.h5" if inputs or workspace.run is None else "run.mat")
 
     def choose(self, kind: str) -> None:
         self.kind.setCurrentIndex(self.kind.findData(kind))
-        self._update()
+        self._change_kind()
 
     def set_inputs(self, inputs: Sequence[Path]) -> None:
         self._chosen = list(inputs)
@@ -136,6 +137,10 @@ class ExportDialog(QDialog):
             raise ValueError("Give the export a name.")
         name = typed.stem if typed.suffix.lower() in SUFFIXES.values() else typed.name
         return folder("datasets") / typed.with_name(name + self._suffix)
+
+    def _change_kind(self) -> None:
+        self._update()
+        QTimer.singleShot(0, self, lambda: self.resize(self.width(), self.sizeHint().height()))
 
     def _follow_run(self) -> None:
         if self.isVisible():

@@ -8,7 +8,10 @@ from pydantic import model_validator
 from ....drivers.settings import Settings, setting
 from ....reconstruction.catalog import IMAGE_METHODS
 
-ImageMethod = str if TYPE_CHECKING else Literal[tuple(IMAGE_METHODS)]
+if TYPE_CHECKING:
+    ImageMethod = str  # the choices are known only at run time
+else:
+    ImageMethod = Literal[tuple(IMAGE_METHODS)]
 
 
 class DatasetSettings(Settings):

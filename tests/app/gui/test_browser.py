@@ -34,7 +34,7 @@ def test_search_keeps_the_selection_and_labels_stay_text(qtbot, browser):
     browser.table.selectRow(0)
     qtbot.keyClicks(browser.search, "BOLD")
     assert [entry.label for entry in browser.selected] == ["<b>bold"]
-    assert browser.count.text() == "1 of 3 runs in runs"
+    assert browser.count.text() == "1 of 3 runs"
     assert "&lt;b&gt;bold" in browser.runs.index(0, 0).data(Qt.ItemDataRole.ToolTipRole)
 
 

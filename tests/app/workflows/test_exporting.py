@@ -1,4 +1,3 @@
-import os
 from concurrent.futures import CancelledError
 from dataclasses import replace
 from datetime import datetime
@@ -112,4 +111,4 @@ def test_cancelling_a_child_process_leaves_no_file(saved, tmp_path):
     work = partial(export_dataset, [video], tmp_path / "set", DatasetSettings(methods=("tv",)))
     with pytest.raises(CancelledError):
         in_child(work, cancel)
-    assert os.listdir(tmp_path) == ["runs"]
+    assert list(tmp_path.iterdir()) == [tmp_path / "runs"]
