@@ -17,7 +17,7 @@ class Region(NamedTuple):
 
 class Instrument(Protocol):
     def open(self) -> None:
-        """Connect and apply every setting."""
+        """Connect and apply every setting. `close` must follow, even if this fails."""
 
     def close(self) -> None:
         """Make the instrument safe and free its handles. Safe to repeat, also after an unplug."""

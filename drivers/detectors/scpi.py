@@ -67,15 +67,11 @@ class ScpiDetector(PolledDetector):
 
     def open(self) -> None:
         self._link.open(self._settings.timeout)
-        try:
-            # Old instruments have no *IDN?; the first reading shows whether anyone is there.
-            with suppress(InstrumentError):
-                retry(self._link.identify, attempts=2)
-            retry(self._send_setup)
-            self._check_answers()
-        except BaseException:
-            self.close()
-            raise
+        # Old instruments have no *IDN?; the first reading shows whether anyone is there.
+        with suppress(InstrumentError):
+            retry(self._link.identify, attempts=2)
+        retry(self._send_setup)
+        self._check_answers()
 
     def close(self) -> None:
         self._link.close()

@@ -50,11 +50,7 @@ class SerialDetector(PolledDetector):
 
     def open(self) -> None:
         self._link.open()
-        try:
-            self._check_answers()
-        except BaseException:
-            self.close()
-            raise
+        self._check_answers()
 
     def close(self) -> None:
         self._link.close()

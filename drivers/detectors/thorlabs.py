@@ -104,11 +104,7 @@ class ThorlabsMeter:
 
         self._link.open(timeout=2.0)
         self._meter = ThorlabsPM100(self._link)
-        try:
-            retry(self._set_up)
-        except BaseException:
-            self.close()
-            raise
+        retry(self._set_up)
 
     def close(self) -> None:
         self._link.close()
