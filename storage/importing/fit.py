@@ -14,15 +14,29 @@ from ..run import Run
 JUDGED_READINGS = 512
 # Checking a larger picture would take longer than importing it.
 _LARGEST_CHECKED = 256
+# What it is worth that the all-on pattern gets the brightest reading.
+_ALL_ON_CLUE = 25.0
 
 
-def likelihoods(patterns: PatternSet, candidates: Sequence[np.ndarray]) -> np.ndarray:
-    """The log-likelihood that each series of readings is of an ordinary image."""
-    columns = np.column_stack(candidates)
-    model = _model(patterns, np.isfinite(columns.sum(axis=1)))
+def alignment_scores(patterns: PatternSet, candidates: Sequence[np.ndarray]) -> np.ndarray:
+    """Log-likelihoods, up to a constant, for ways to line the same readings up with patterns."""
+    model = _model(patterns, np.ones(len(patterns), bool))
     if model is None:
         return np.zeros(len(candidates))
-    return model.fit(columns[model.rows]).log_likelihood
+    evidence = Evidence(model)
+    scores = np.array([evidence.of(readings) for readings in candidates])
+    columns = np.column_stack(candidates)
+    if patterns.pairs:
+        # A pattern and its complement add up to a constant.
+        sums = columns[0:-1:2] + columns[1::2]
+        steps = np.diff(sums[np.isfinite(sums.sum(axis=1))], axis=0)
+        floor = 1e-6 * np.nanvar(columns) + 1e-300
+        scores -= len(steps) / 2 * np.log((steps**2).sum(axis=0) / max(len(steps), 1) + floor)
+    if model.brightest_row is not None:
+        typical = np.nanmedian(columns)
+        light = (columns[model.brightest_row] - typical) * np.sign(typical)
+        scores += _ALL_ON_CLUE * (light > 0.7 * np.nan_to_num(light).max())
+    return scores
 
 
 def fit_of(run: Run) -> float:

@@ -10,7 +10,7 @@ import numpy as np
 from ..exposures import Kind, make_rows
 from ..files import PathLike
 from ..run import Run
-from .fit import likelihoods
+from .fit import alignment_scores
 from .layout import Shown, as_shown, from_zero, ordered_hadamard, pattern_of_each_reading
 from .limits import MAX_READINGS
 from .options import ImportOptions
@@ -138,7 +138,7 @@ def _best_cuts(series: Series, shown: Shown, count: int | None) -> Cuts:
     indices = pattern_of_each_reading(len(patterns), shown.options)
     _, first_readings = np.unique(indices, return_index=True)
     candidates = [cuts.readings()[first_readings] for cuts in ways]
-    return ways[int(likelihoods(patterns, candidates).argmax())]
+    return ways[int(alignment_scores(patterns, candidates).argmax())]
 
 
 def _settle_gaps(series: Series, shown: Shown, expected: int | None) -> Series:
@@ -157,7 +157,7 @@ def _settle_gaps(series: Series, shown: Shown, expected: int | None) -> Series:
         # Neighbouring waves look alike, so a shift shows only where it breaks pairs.
         breaks_pairs = patterns.pairs and (np.bincount(series.gaps) % 2).any()
         if breaks_pairs or options.patterns in ("white", "pink"):
-            ignored, kept = likelihoods(patterns, [readings[:count] for readings in values])
+            ignored, kept = alignment_scores(patterns, [readings[:count] for readings in values])
             if abs(ignored - kept) > _DECISIVE:
                 return ways["ignore" if ignored > kept else "missing"]
     return series.with_gaps(None)

@@ -12,7 +12,7 @@ from .cells import Kind, kind_of
 from .grid import Grid, Row
 from .limits import MAX_TABLE_BYTES, check_file, reading_as
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "latin_1"]
+_ENCODINGS = ["utf_8", "utf_16", "latin_1"]
 _LIST_START = re.compile(
     r"^[ \t]*(?:\w+ *= *)?(?:(?:np\.)?array\(|tensor\()?"
     r"[\[({][\[(\s]*'?[-+]?(?:\.?\d|nan|None|np\.)",
@@ -32,7 +32,7 @@ _ONE_COLUMN = "\x1f"
 def read_text(path: Path, decimal: str | None) -> Grid:
     check_file(path, MAX_TABLE_BYTES)
     text = str(charset_normalizer.from_path(path, cp_isolation=_ENCODINGS, threshold=9).best())
-    if text == "None" or "\0" in text:
+    if "\0" in text:
         raise ValueError(
             f"{path.name} is not a text file; readings come from text, CSV, XLSX, NPY, NPZ, MAT "
             "or HDF5 files."

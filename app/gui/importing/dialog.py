@@ -1,6 +1,7 @@
 """Import with a preview that follows the options."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -65,6 +66,7 @@ class ImportDialog(QDialog):
         self._source: Path | None = None
         self._suggested: list[Suggestion] = []
         self._suggested_for: object = None
+        self._guess: ImportOptions | None = None
         self._size_tried: tuple[int, int] | None = None
         self.previewing = Newest(self, self._show_preview, self._show_failure)
         self.suggesting = Newest(self, self._show_suggestions, lambda _: self._show_suggestions([]))
@@ -94,6 +96,10 @@ class ImportDialog(QDialog):
         self.panel.source.setText(str(path))
         self.import_button.setText("Import all…" if self._source.is_dir() else "Import")
         self.report.hide()
+        # What was filled in unasked for the last file says nothing about this one.
+        with suppress(ValueError):
+            if self._guess and self.panel.options().changed() == self._guess.changed():
+                self.panel.set_options(ImportOptions())
         self._refresh()
 
     def import_folder(self, target: Path) -> None:
@@ -203,6 +209,7 @@ class ImportDialog(QDialog):
             else "Nothing fits. Choose the file of patterns, or check the size, seed and skip."
         )
         if suggestions and not self.panel.patterns.currentText():
+            self._guess = suggestions[0].options
             self.suggestions.setCurrentRow(0)
 
     def _use_suggestion(self, row: int) -> None:
@@ -270,7 +277,7 @@ class ImportDialog(QDialog):
 def _in_words(suggestion: Suggestion) -> str:
     options = suggestion.options
     parts = [
-        options.pattern_file.name if options.pattern_file else options.patterns,
+        "the file's patterns" if options.pattern_file else options.patterns,
         options.size and f"{options.size[0]} x {options.size[1]}",
         options.pairs and ("pairs in halves" if options.pair_order == "halves" else "pairs"),
         options.signed and "signed",

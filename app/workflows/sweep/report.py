@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ....reconstruction.scores import true_edges
 from ....storage.files import atomic_write
 from ..figures import Panel, save_grid
 from ..figures.page import page
@@ -66,12 +67,15 @@ def _save_pictures(sweep: Sweep, path: Path, caption: str) -> None:
         return Panel(template.format(**result.scores), result.picture, levels=(0, 1))
 
     curves = sweep.curves()
-    reference = Panel("", sweep.reference, levels=(0, 1))
+    references = {"image": sweep.reference, "edges": true_edges(sweep.reference)}
     counts = [result.count for result in next(iter(curves.values()))]
     titles = [f"{count} readings\n{100 * count / sweep.reference.size:.3g} %" for count in counts]
     save_grid(
         path,
-        [[*map(panel, results), reference] for results in curves.values()],
+        [
+            [*map(panel, row), Panel("", references[row[0].recipe.shows], levels=(0, 1))]
+            for row in curves.values()
+        ],
         [_name(name, results) for name, results in curves.items()],
         [*titles, sweep.reference_name.replace(" from", "\nfrom").capitalize()],
         caption,

@@ -1,7 +1,7 @@
 """Where a sweep's readings come from, and what its pictures are scored against."""
 
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -19,6 +19,8 @@ class Simulation:
 
     def __init__(self, plan: SweepPlan) -> None:
         self._plan = plan
+        # Every method and noise level of a family sees the same few sets.
+        self._make_patterns = lru_cache(maxsize=8)(make_patterns)
         self._settings = parse_simulation(plan.sim)
         self._scenes = load_object(plan.object)[None]
         self.shape = plan.size
@@ -37,7 +39,7 @@ class Simulation:
 
     def measure(self, family: str, count: int, noise: float, shifts: str | None) -> Run:
         plan = self._plan
-        patterns = make_patterns(family, plan.size, count, plan.seed, plan.pairs, shifts)
+        patterns = self._make_patterns(family, plan.size, count, plan.seed, plan.pairs, shifts)
         settings, rng = self._settings.replace(noise=noise), np.random.default_rng(plan.seed)
         simulated = simulate_readings(patterns, self._scenes, settings, rng)
         return Run.from_readings(patterns, simulated.readings[0], float(simulated.dark[0]))

@@ -12,7 +12,7 @@ from ghostbench.storage.images import resize
 
 @pytest.fixture
 def run_file(tmp_path):
-    patterns = make_patterns("zigzag", (16, 16), 128)
+    patterns = make_patterns("zigzag", (16, 16), 128, pairs=True)
     readings = 1e-6 * patterns.forward(resize(load_object("letter_f"), (16, 16)))
     return save_run(Run.from_readings(patterns, readings, 0.0), tmp_path / "$a_$.h5").path
 

@@ -121,7 +121,7 @@ def test_whole_counts_are_not_taken_for_decimals(read, text):
     assert read(text).values.tolist() == COUNTS
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16", "utf-16-le"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16"])
 def test_encodings(read, encoding):
     series = read(lines("{i};{v}", "Nr;Power (µW)\n"), encoding)
     assert (series.values.tolist(), series.unit) == (VALUES, "µW")

@@ -5,6 +5,7 @@ from ghostbench.reconstruction import make_patterns
 from ghostbench.storage.importing import import_run
 
 SIZE = (16, 16)
+TEXTURE = np.random.default_rng(2).uniform(0, 0.2, SIZE)
 
 
 def record(readings, period, duty=1.0, wander=0.0, lead=300, noise=0.01):
@@ -26,7 +27,10 @@ def assert_close(run, readings):
     assert np.abs(run.readings - readings).max() < 0.15 * readings.std()
 
 
-@pytest.mark.parametrize(("family", "pairs"), [("white", False), ("pink", False), ("zigzag", True)])
+@pytest.mark.parametrize(
+    ("family", "pairs"),
+    [("white", False), ("pink", False), ("zigzag", True), ("hadamard", False), ("walsh", False)],
+)
 @pytest.mark.parametrize(
     "timing",
     [
@@ -41,7 +45,7 @@ def assert_close(run, readings):
     ids=str,
 )
 def test_the_clock_is_found_without_a_trigger(tmp_path, scene, family, pairs, timing):
-    readings = make_patterns(family, SIZE, 256, pairs=pairs).forward(scene)
+    readings = make_patterns(family, SIZE, 256, pairs=pairs).forward(scene + TEXTURE)
     np.save(path := tmp_path / "trace.npy", record(readings, **timing)[0])
     run = import_run(path, patterns=family, size=SIZE, pairs=pairs, count=256, trace=True)
     assert_close(run, readings)
