@@ -8,6 +8,12 @@ from .widgets import ACCENT
 _Role = QPalette.ColorRole
 
 
+# Fusion outlines a check box darker than the window, which hides it in the dark theme.
+_STYLE_SHEET = (
+    "QCheckBox::indicator:unchecked { border: 1px solid #7d828b; background: palette(base); }"
+)
+
+
 def apply_theme(dark: bool = True) -> None:
     window, base, face, text = (
         ("#1f2227", "#15171a", "#30343b", "#dcdfe4")
@@ -29,3 +35,7 @@ def apply_theme(dark: bool = True) -> None:
         palette.setColor(QPalette.ColorGroup.Disabled, role, QColor("#7d828b"))
     QApplication.setStyle("Fusion")
     QApplication.setPalette(palette)
+    application = QApplication.instance()
+    assert isinstance(application, QApplication)
+    # Setting it again also makes styled widgets take up the new palette.
+    application.setStyleSheet(_STYLE_SHEET)

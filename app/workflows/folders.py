@@ -17,3 +17,8 @@ def folder(name: Literal["runs", "benches", "networks", "datasets"]) -> Path:
     path = home() / name
     path.mkdir(parents=True, exist_ok=True)
     return path
+
+
+def log_path() -> Path:
+    home().mkdir(parents=True, exist_ok=True)
+    return home() / "ghostbench.log"

@@ -9,6 +9,7 @@ import numpy as np
 
 from ... import reconstruction
 from ...reconstruction import PatternSet
+from ...reconstruction.catalog import CORRELATION_METHODS
 from ...storage import Run
 
 Progress = Callable[[int, int], None]
@@ -25,6 +26,14 @@ class Recipe:
     @property
     def needs_image(self) -> bool:
         return self.shows == "edges" and self.method in EDGES_FROM_IMAGE
+
+    @property
+    def levels(self) -> tuple[float, float] | None:
+        """Black and white, where they do not depend on the picture."""
+        return (0.0, 1.0) if self.shows == "edges" else None
+
+    def unit(self, run: Run) -> str:
+        return "" if self.shows == "edges" or self.method in CORRELATION_METHODS else run.unit
 
 
 class Job(NamedTuple):
@@ -66,7 +75,7 @@ class Solver:
         )
 
     def _prepare(self, patterns: PatternSet, recipe: Recipe) -> Any:
-        key = (patterns.checksum, recipe.method, recipe.shows, recipe.weights)
+        key = (patterns.checksum, recipe.method, recipe.shows, recipe.weights, _age(recipe))
         if key != self._prepared_for:
             self._prepared_for = self._prepared = None
             is_image = recipe.shows == "image"
@@ -74,6 +83,11 @@ class Solver:
             self._prepared = kind(patterns, recipe.method, weights=recipe.weights)
             self._prepared_for = key
         return self._prepared
+
+
+def _age(recipe: Recipe) -> int | None:
+    """A training rewrites its weight file as it improves."""
+    return recipe.weights.stat().st_mtime_ns if recipe.weights else None
 
 
 def run_picture(

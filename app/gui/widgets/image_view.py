@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QLinearGradient, QPainter, QPaintEvent
 from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QStackedLayout, QVBoxLayout, QWidget
 
 from ....storage.images import display_range
-from .plots import INK
+from .plots import INK, WARNING
 from .text import format_quantity, plain_label
 
 
@@ -25,11 +25,15 @@ class ImageView(QWidget):
     ) -> None:
         super().__init__(parent)
         self.image: np.ndarray | None = None
+        self.unit = ""
         self.title = plain_label(title, "heading", wrap=False)
+        self.title.setMinimumHeight(self.fontMetrics().height() + 8)
         self.caption = plain_label(role="muted", wrap=False)
         self.caption.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.placeholder = plain_label(placeholder, "muted")
         self.placeholder.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.placeholder.setMargin(8)
+        self.placeholder.setStyleSheet(f"QLabel {{ color: {INK}; background: palette(base); }}")
         self.header = QHBoxLayout()
         self.header.addWidget(self.title)
         self.header.addStretch()
@@ -60,7 +64,7 @@ class ImageView(QWidget):
     ) -> None:
         """With no `levels`, the colour scale ignores the few most extreme pixels."""
         resized = self.image is None or self.image.shape != image.shape
-        self.image = image
+        self.image, self.unit = image, unit
         levels = levels or display_range(image)
         self.item.setImage(image, levels=levels)
         self._bar.set_range(levels, lambda value: format_quantity(value, unit, 3))
@@ -76,6 +80,12 @@ class ImageView(QWidget):
         self.caption.clear()
         self._bar.set_range(None, str)
         self._pages.setCurrentWidget(self.placeholder)
+
+    def set_caption(self, text: str, is_warning: bool = False) -> None:
+        self.caption.setText(text)
+        style = f"QLabel {{ color: {WARNING if is_warning else INK}; }}"
+        if style != self.caption.styleSheet():
+            self.caption.setStyleSheet(style)
 
     def fit(self) -> None:
         self.box.enableAutoRange()

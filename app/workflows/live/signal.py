@@ -15,12 +15,15 @@ class Signal(NamedTuple):
     outline: tuple[np.ndarray, np.ndarray]
     missing: np.ndarray
     """Indices of readings that failed or were over range."""
+    readings: int
+    frames: int
 
     @classmethod
     def of(cls, run: Run, raw: bool) -> "Signal":
         """`raw` gives every exposure as it was recorded, in place of the corrected readings."""
         values = run.raw["value"] if raw else run.readings
-        return cls(values, run.unit, envelope(values), np.flatnonzero(np.isnan(values)))
+        missing = np.flatnonzero(np.isnan(values))
+        return cls(values, run.unit, envelope(values), missing, len(run.readings), run.frame_count)
 
 
 def envelope(values: np.ndarray, first: int = 0) -> tuple[np.ndarray, np.ndarray]:

@@ -20,6 +20,9 @@ from .network_process import ProcessSolver
 from .signal import Signal
 from .worker import Worker
 
+_MODEL_ERROR = 0.1
+"""The share of the variance that defocus and uneven light may leave unexplained."""
+
 
 @dataclass(frozen=True, eq=False)
 class Request:
@@ -43,6 +46,8 @@ class Picture(NamedTuple):
     seconds: float = 0.0
     fit: float | None = None
     """The share of the readings' variance that a network's image explains."""
+    doubtful: bool = False
+    """It explains much less than the noise allows."""
     problem: str = ""
 
 
@@ -60,9 +65,8 @@ class LiveView:
         self.signal: Signal | None = None
         self.image: Picture | None = None
         self.network: Picture | None = None
-        self.frame_count = 1
-        self.progress: tuple[int, int] | None = None
-        """Of the image being solved."""
+        self._solving_since: float | None = None
+        self._progress = (0, 0)
         self._latest: Request | None = None
         self._warm_start: tuple[Request, np.ndarray] | None = None
         self._image_solver, self._network_solver = ProcessSolver(), ProcessSolver()
@@ -75,6 +79,12 @@ class LiveView:
     @property
     def busy(self) -> bool:
         return any(worker.busy for worker in self._workers)
+
+    @property
+    def slow_progress(self) -> tuple[int, int] | None:
+        """(done, total) of an image that is taking a while; a total of 0 means unknown."""
+        since = self._solving_since
+        return self._progress if since and time.perf_counter() - since > 0.4 else None
 
     def warm_up(self) -> None:
         self._network_solver.start()
@@ -101,7 +111,6 @@ class LiveView:
 
     def _follow_signal(self, request: Request) -> None:
         run = request.run
-        self.frame_count = run.frame_count
         if request.frame is not None:
             run = run.frame(min(request.frame, run.frame_count - 1))
         signal = Signal.of(run, request.raw_signal)
@@ -114,7 +123,7 @@ class LiveView:
         request, run, _ = stage
 
         def progress(done: int, total: int) -> None:
-            self.progress = (done, total)
+            self._progress = (done, total)
             if not self._wanted(request):
                 raise CancelledError
 
@@ -126,8 +135,9 @@ class LiveView:
             self._warm_start = (request, image)
             return image
 
+        self._progress, self._solving_since = (0, 0), time.perf_counter()
         picture = _attempt(stage, request.image, solve)
-        self.progress = None
+        self._solving_since = None
         if self._wanted(request):
             self.image = picture
             self._workers[2].submit(stage._replace(image=picture.values))
@@ -164,4 +174,12 @@ def _attempt(stage: _Stage, recipe: Recipe, solve: Callable[[], np.ndarray]) -> 
         if recipe.method in NETWORK_METHODS:
             fit = explained(run.planned_patterns[: len(readings)], readings, values, run.dark)
         values = run.flatten(values)
-    return Picture(request, recipe, values, len(readings), seconds, fit)
+    if fit is None or np.isnan(fit):
+        return Picture(request, recipe, values, len(readings), seconds)
+    doubtful = 1 - fit > _MODEL_ERROR + 1.5 * _noise_share(readings, run.noise)
+    return Picture(request, recipe, values, len(readings), seconds, fit, doubtful)
+
+
+def _noise_share(readings: np.ndarray, noise: float | None) -> float:
+    """The part of the readings' variance that no picture could explain."""
+    return _MODEL_ERROR if noise is None else float(noise**2 / np.nanvar(readings))

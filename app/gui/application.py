@@ -1,0 +1,41 @@
+"""The process around the main window: signals, stray errors and garbage collection."""
+
+import gc
+import logging
+import signal
+import sys
+from pathlib import Path
+from types import TracebackType
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QApplication
+
+from .main_window import MainWindow
+
+
+def run_window(application: QApplication, run: Path | None) -> int:
+    window = MainWindow()
+
+    def report(kind: type[BaseException], error: BaseException, _: TracebackType | None) -> None:
+        logging.getLogger(__name__).error("Uncaught error", exc_info=error)
+        window.workspace.report(error)
+
+    sys.excepthook = report
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, lambda *_: window.quit_now())
+    share_the_interpreter(window)
+    window.show()
+    QTimer.singleShot(0, lambda: window.greet(run))
+    return application.exec()
+
+
+def share_the_interpreter(window: MainWindow) -> None:
+    # The scan thread waits this long for the GIL after every reading; Python's 5 ms adds up.
+    sys.setswitchinterval(2e-4)
+    # A collection on another thread would delete Qt objects there, which crashes. What exists
+    # by now lives as long as the window, and leaving it out keeps collections short.
+    gc.freeze()
+    gc.disable()
+    timer = QTimer(window)
+    timer.timeout.connect(lambda: gc.collect(2 if gc.get_count()[2] >= 10 else 1))
+    timer.start(500)

@@ -1,0 +1,207 @@
+"""The main window: a side bar that sets up scans, and tabs that show them."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TypeVar, cast
+
+from PySide6.QtCore import QByteArray, Qt
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import (
+    QDialog,
+    QFrame,
+    QHBoxLayout,
+    QMainWindow,
+    QScrollArea,
+    QSplitter,
+    QTabWidget,
+    QVBoxLayout,
+    QWidget,
+)
+
+from ...acquisition import Question
+from ...storage.run_file import RunSummary
+from ..workflows.scanning import interrupted_runs
+from .banner import Banner
+from .browser import RecentRuns, RunBrowser
+from .importing import ImportDialog
+from .menus import Menus
+from .preferences import Preferences
+from .scan.controls import ScanControls
+from .scan.plan_panel import PlanPanel
+from .scan.saving import Saving
+from .scan.status import ScanStatus
+from .scan.views import ScanViews
+from .setup import SetupView
+from .theme import apply_theme
+from .train import TrainPanel
+from .widgets import TaskBar, in_background
+from .workspace import Workspace
+
+D = TypeVar("D", bound=QDialog)
+_PICTURES = {".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff"}
+
+
+class MainWindow(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__()
+        self.preferences = Preferences()
+        apply_theme(self.preferences.get("dark", True))
+        self.setWindowTitle("ghostbench")
+        self.setAcceptDrops(True)
+        self.workspace = workspace = Workspace(self)
+        self.banner, self.question = Banner(), Banner()
+        self.tasks = TaskBar()
+        self.plan_panel = PlanPanel(workspace)
+        self.controls = ScanControls(workspace, self.plan_panel)
+        self.views = ScanViews(workspace)
+        self.setup = SetupView(workspace)
+        self.browser = RunBrowser(workspace)
+        self.training = TrainPanel(workspace)
+        self.tabs = QTabWidget(documentMode=True)
+        self.status = ScanStatus(workspace)
+        self.saving = Saving(workspace, self.views, self.tasks, self.preferences)
+        self._dialogs: dict[Callable[..., QDialog], QDialog] = {}
+        self._asked: Question | None = None
+        self._leaving = False
+        self._lay_out()
+        self.menus = Menus(self)
+
+        workspace.message.connect(self.banner.say)
+        workspace.scan_progressed.connect(self._ask)
+        workspace.scan_changed.connect(self._ask)
+        workspace.bench_changed.connect(
+            lambda: self.preferences.set("bench", str(workspace.bench_path or ""))
+        )
+        for signal in (workspace.run_opened, workspace.weights_chosen):
+            signal.connect(lambda *_: self.tabs.setCurrentWidget(self.views))
+        self.controls.start_button.clicked.connect(lambda: self.tabs.setCurrentWidget(self.views))
+        self._restore()
+
+    def greet(self, run: Path | None = None) -> None:
+        """What can wait until the window is on screen."""
+        self.views.live.warm_up()
+        if run:
+            self.open_path(run)
+        else:
+            in_background(self, interrupted_runs, self._offer_resume, self.workspace.report)
+
+    def open_path(self, path: Path) -> None:
+        """Do with a file what its kind suggests."""
+        suffix = path.suffix.lower()
+        if suffix in (".h5", ".hdf5"):
+            self.workspace.open_run(path)
+        elif suffix == ".toml":
+            self.workspace.use_bench(path)
+        elif suffix == ".safetensors":
+            self.workspace.weights_chosen.emit(path)
+        elif suffix in _PICTURES:
+            self.workspace.use_object(str(path))
+        else:
+            self.show_dialog(ImportDialog).open_path(path)
+
+    def show_dialog(self, kind: Callable[..., D], *parts: object) -> D:
+        """One of each kind, which keeps what was typed into it."""
+        if kind not in self._dialogs:
+            self._dialogs[kind] = kind(self.workspace, *parts, self)
+        dialog = self._dialogs[kind]
+        dialog.show()
+        dialog.raise_()
+        return cast(D, dialog)
+
+    def quit_now(self) -> None:
+        self._leaving = True
+        self.close()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.open_path(Path(event.mimeData().urls()[0].toLocalFile()))
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if (self.workspace.scan or self.training.running) and not self._leaving:
+            event.ignore()
+            work = "scan" if self.workspace.scan else "training"
+            self.banner.say(
+                f"A {work} is running. If you quit, it is saved and can be resumed later.",
+                answers={"Stop and quit": self.quit_now, "Keep going": lambda: None},
+            )
+            return
+        self.preferences.set("geometry", self.saveGeometry())
+        for splitter in self._named_splitters():
+            self.preferences.set(f"layout/{splitter.objectName()}", splitter.saveState())
+        for dialog in self._dialogs.values():
+            dialog.close()
+        for tasks in self.findChildren(TaskBar):
+            tasks.cancel()
+        self.training.cancel()
+        self.workspace.close()
+        self.views.live.close()
+
+    def _lay_out(self) -> None:
+        scroll = QScrollArea(widgetResizable=True)
+        scroll.setFrameShape(QFrame.Shape.NoFrame)
+        scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        scroll.setWidget(self.plan_panel)
+        side = QWidget()
+        side.setFixedWidth(self.fontMetrics().horizontalAdvance("0" * 34) + 16)
+        column = QVBoxLayout(side)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.addWidget(scroll, 1)
+        column.addWidget(self.controls)
+        column.addWidget(RecentRuns(self.workspace))
+        self.tabs.addTab(self.views, "Scan")
+        self.tabs.addTab(self.setup, "Set-up")
+        self.tabs.addTab(self.browser, "Runs")
+        self.tabs.addTab(self.training, "Train")
+        main = QVBoxLayout()
+        for widget in (self.question, self.banner, self.tabs, self.tasks):
+            main.addWidget(widget, int(widget is self.tabs))
+        centre = QWidget()
+        row = QHBoxLayout(centre)
+        row.setContentsMargins(8, 6, 6, 0)
+        row.setSpacing(10)
+        row.addWidget(side)
+        row.addLayout(main, 1)
+        self.setCentralWidget(centre)
+        self.setStatusBar(self.status)
+        self.controls.start_button.setFocus()
+
+    def _restore(self) -> None:
+        if not self.restoreGeometry(self.preferences.get("geometry", QByteArray())):
+            self.resize(1340, 690)
+        for splitter in self._named_splitters():
+            state = self.preferences.get(f"layout/{splitter.objectName()}", QByteArray())
+            splitter.restoreState(state)
+        if bench := self.preferences.get("bench", ""):
+            self.workspace.use_bench(Path(bench))
+
+    def _named_splitters(self) -> list[QSplitter]:
+        return [splitter for splitter in self.findChildren(QSplitter) if splitter.objectName()]
+
+    def _ask(self) -> None:
+        scan = self.workspace.scan
+        question = scan.progress.question if scan else None
+        if question is self._asked:
+            return
+        self._asked = question
+        if scan and question:
+            yes, no = partial(scan.answer, True), partial(scan.answer, False)
+            self.question.say(question.text, True, {question.yes: yes, question.no: no})
+        else:
+            self.question.hide()
+
+    def _offer_resume(self, runs: list[RunSummary]) -> None:
+        declined = self.preferences.recent("not_resumed")
+        path = next((run.path for run in runs if run.path.absolute() not in declined), None)
+        if path and not self.workspace.scan:
+            self.banner.say(
+                f"The scan {path.name} was cut short. Its readings are safe.",
+                answers={
+                    "Resume it": partial(self.controls.resume, path),
+                    "Open it": partial(self.workspace.open_run, path),
+                    "Leave it": partial(self.preferences.remember, "not_resumed", path),
+                },
+            )

@@ -1,0 +1,1 @@
+"""The side bar that sets up a scan, and the views that show it."""

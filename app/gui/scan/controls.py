@@ -1,0 +1,121 @@
+"""Start, pause and stop, and the ways to go on with an earlier run."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
+
+from ....acquisition.plan import ScanPlan
+from ....acquisition.scan import Scan
+from ....acquisition.timing import estimate_duration
+from ....drivers.bench import BenchConfig
+from ...workflows.messages import explain, format_duration
+from ...workflows.scanning import new_scan, next_run_path
+from ..widgets import button, in_background, plain_label
+from ..workspace import Workspace
+from .plan_panel import PlanPanel
+
+
+class ScanControls(QWidget):
+    def __init__(self, workspace: Workspace, plan_panel: PlanPanel) -> None:
+        super().__init__()
+        self._workspace, self._plan_panel = workspace, plan_panel
+        self.estimate = plain_label()
+        self.connection = plain_label(role="muted")
+        self.start_button = button("Start", self.start, "Scan, and save the run (F5)")
+        self.pause_button = button("Pause", self.toggle_pause, "Pause or go on (F6)")
+        self.stop_button = button("Stop", self.stop, "End the scan and keep its readings (F7)")
+        self.start_button.setStyleSheet(
+            "QPushButton:enabled { background: #2274b8; color: white; font-weight: bold; "
+            "border: none; border-radius: 3px; } QPushButton:hover { background: #2f87d0; }"
+        )
+        row = QHBoxLayout()
+        for widget in (self.start_button, self.pause_button, self.stop_button):
+            widget.setMinimumSize(60, 32)
+            row.addWidget(widget)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addWidget(self.estimate)
+        layout.addLayout(row)
+        layout.addWidget(self.connection)
+
+        self._paused = False
+        self._estimated: object = None
+        self._poll = QTimer(self, interval=250)
+        self._poll.timeout.connect(self._show_bench)
+        self._poll.start()
+        workspace.scan_changed.connect(self._show_state)
+        workspace.plan_changed.connect(self._show_bench)
+        self._show_state()
+        self._show_bench()
+
+    def start(self) -> None:
+        workspace = self._workspace
+        try:
+            label = self._plan_panel.run_label()
+            plan = self._plan_panel.form.value()
+            path = next_run_path(label)
+            workspace.start_scan(
+                new_scan(workspace.station, plan, path, label=label, attended=True)
+            )
+        except (ValueError, OSError) as error:
+            workspace.report(error)
+
+    def toggle_pause(self) -> None:
+        if scan := self._workspace.scan:
+            self._paused = not self._paused
+            (scan.pause if self._paused else scan.resume)()
+            self.pause_button.setText("Go on" if self._paused else "Pause")
+
+    def stop(self) -> None:
+        if self._workspace.scan:
+            self._workspace.scan.stop()
+
+    def resume(self, path: Path, **more: int) -> None:
+        """Go on with a run. A simulated one gets its own object back."""
+        workspace = self._workspace
+
+        def begin(scan: Scan) -> None:
+            if scan.earlier and scan.earlier.scene is not None and not workspace.scan:
+                workspace.station.scene = scan.earlier.scene
+            workspace.start_scan(scan)
+
+        in_background(
+            self, lambda: Scan.resume_from(path, attended=True, **more), begin, workspace.report
+        )
+
+    def _show_state(self) -> None:
+        scanning = self._workspace.scan is not None
+        self._paused = False
+        self.pause_button.setText("Pause")
+        self.start_button.setEnabled(not scanning)
+        self.pause_button.setEnabled(scanning)
+        self.stop_button.setEnabled(scanning)
+
+    def _show_bench(self) -> None:
+        station = self._workspace.station
+        config, lamp = station.config, "●" if station.connected else "○"
+        self.connection.setText(f"{lamp} projector    {lamp} detector")
+        self.connection.setToolTip("Connected" if station.connected else "They connect when needed")
+        asked = (station.setup.apply(self._workspace.plan), config)
+        if asked == self._estimated:
+            return
+        self._estimated = asked
+
+        def show(text: str) -> None:
+            if asked == self._estimated:
+                self.estimate.setText(text)
+
+        # Counting a file's patterns and loading a driver are both too slow for this thread.
+        in_background(
+            self,
+            lambda: _summary(*asked),
+            show,
+            lambda error: show(explain(error)),
+        )
+
+
+def _summary(plan: ScanPlan, config: BenchConfig) -> str:
+    region = ", part of the field" if plan.region else ""
+    duration = format_duration(estimate_duration(plan, config))
+    return f"{plan.total_readings:,} readings, {duration}{region}"

@@ -1,0 +1,123 @@
+"""A line and a box to drag over a picture: its profile, its statistics, and a finer rescan."""
+
+import pyqtgraph as pg
+from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtWidgets import QComboBox, QDialog, QHBoxLayout, QVBoxLayout, QWidget
+
+from ....acquisition.regions import region_of
+from ...workflows.measuring import (
+    Box,
+    line_profile,
+    pixels_inside,
+    region_statistics,
+)
+from ..widgets import ACCENT, ImageView, button, format_quantity, make_plot, plain_label
+from ..workspace import Workspace
+from .controls import ScanControls
+from .views import ScanViews
+
+_BOX_COLOUR = "#d9a521"
+
+
+class MeasureDialog(QDialog):
+    def __init__(
+        self, workspace: Workspace, views: ScanViews, controls: ScanControls, parent: QWidget
+    ) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Measure")
+        self._workspace, self._controls = workspace, controls
+        self._views = [views.image, views.network, views.truth, views.pattern]
+        self._on: ImageView | None = None
+        self.choice = QComboBox()
+        self.choice.addItems([view.title.text() for view in self._views])
+        self.line = pg.LineSegmentROI([(0, 0), (1, 1)], pen=pg.mkPen(ACCENT, width=2))
+        self.box = pg.RectROI((0, 0), (1, 1), pen=pg.mkPen(_BOX_COLOUR, width=2))
+        self.statistics = plain_label()
+        self.rescan_button = button(
+            "Rescan the box", self.rescan, "Scan only the box, with as many pixels as the whole had"
+        )
+        plot = make_plot("Along the blue line (pixels)", "")
+        self.profile = plot.plot(pen=ACCENT, connect="finite")
+
+        row = QHBoxLayout()
+        row.addWidget(self.choice)
+        row.addStretch()
+        row.addWidget(self.rescan_button)
+        layout = QVBoxLayout(self)
+        layout.addLayout(row)
+        layout.addWidget(plot, 1)
+        layout.addWidget(self.statistics)
+        self.resize(420, 300)
+        self._shape: tuple[int, ...] | None = None
+        self.choice.currentIndexChanged.connect(lambda: self._attach(self._chosen))
+        for changed in (
+            self.line.sigRegionChanged,
+            self.box.sigRegionChanged,
+            views.pictures_changed,
+        ):
+            changed.connect(lambda *_: self._measure())
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._attach(self._chosen)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._attach(None)
+
+    def rescan(self) -> None:
+        run, box = self._workspace.run, self._pixels()
+        if run and box:
+            (top, bottom), (left, right) = ((part.start, part.stop) for part in box)
+            region = region_of(run, top, left, bottom - top, right - left)
+            self._workspace.set_plan(self._workspace.plan.replace(region=region))
+            self._controls.start()
+            self.close()
+
+    @property
+    def _chosen(self) -> ImageView:
+        return self._views[self.choice.currentIndex()]
+
+    def _attach(self, view: ImageView | None) -> None:
+        for item in (self.line, self.box):
+            if self._on:
+                self._on.box.removeItem(item)
+            if view:
+                view.box.addItem(item, ignoreBounds=True)
+        self._on, self._shape = view, None
+        self._measure()
+
+    def _pixels(self) -> Box | None:
+        corner, size = self.box.pos(), self.box.size()
+        if self._shape is None:
+            return None
+        return pixels_inside(self._shape, (corner.x(), corner.y()), (size.x(), size.y()))
+
+    def _place(self, rows: int, columns: int) -> None:
+        self.line.setPos(0, 0)
+        for handle, x in zip(self.line.endpoints, (0.5, columns - 0.5), strict=True):
+            self.line.movePoint(handle, pg.Point(x, rows // 2 + 0.5))
+        self.box.setPos(columns // 4, rows // 4)
+        self.box.setSize((columns // 2, rows // 2))
+
+    def _measure(self) -> None:
+        image, run = self._on.image if self._on else None, self._workspace.run
+        can_rescan = bool(run and run.field and not self._workspace.scan)
+        self.rescan_button.setEnabled(can_rescan and image is not None)
+        if image is None:
+            self.profile.clear()
+            self.statistics.setText("There is no picture to measure yet.")
+            return
+        if image.shape != self._shape:
+            self._shape = image.shape
+            self._place(*image.shape)
+        start, end = (self.line.mapToParent(handle.pos()) for handle in self.line.endpoints)
+        self.profile.setData(*line_profile(image, (start.x(), start.y()), (end.x(), end.y())))
+        box = self._pixels()
+        assert box and self._on
+        mean, deviation, low, high = (
+            format_quantity(value, self._on.unit, 3) for value in region_statistics(image, box)
+        )
+        rows, columns = image[box].shape
+        self.statistics.setText(
+            f"Yellow box, {rows} x {columns} pixels: mean {mean}, standard deviation {deviation}, "
+            f"from {low} to {high}"
+        )

@@ -1,0 +1,31 @@
+"""How the run on show was taken, as `ghostbench info` prints it."""
+
+from PySide6.QtGui import QFontDatabase, QShowEvent
+from PySide6.QtWidgets import QDialog, QPlainTextEdit, QVBoxLayout, QWidget
+
+from ...workflows.run_facts import run_report
+from ..widgets import in_background, plain_label
+from ..workspace import Workspace
+
+
+class RunDetailsDialog(QDialog):
+    def __init__(self, workspace: Workspace, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Run details")
+        self._workspace = workspace
+        self.report = QPlainTextEdit(readOnly=True)
+        self.report.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+        layout = QVBoxLayout(self)
+        layout.addWidget(self.report)
+        layout.addWidget(plain_label("The Runs tab edits a run's label and notes.", "muted"))
+        self.resize(600, 520)
+        workspace.run_changed.connect(lambda: workspace.scan or self._show())
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._show()
+
+    def _show(self) -> None:
+        if (run := self._workspace.run) and self.isVisible():
+            in_background(
+                self, lambda: run_report(run), self.report.setPlainText, self._workspace.report
+            )

@@ -1,0 +1,133 @@
+"""Saves what the views show: one picture, a labelled figure or a video."""
+
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtWidgets import QFileDialog
+
+from ....storage import Run
+from ....storage.images import save_image
+from ...workflows.figures import Panel, save_figure
+from ...workflows.live import ProcessSolver
+from ...workflows.pictures import Recipe, run_picture, video_pictures
+from ..preferences import Preferences
+from ..widgets import TaskBar
+from ..widgets.background import Progress
+from ..workspace import Workspace
+from .methods import recipe_title
+from .views import ScanViews
+
+_IMAGES = {"PNG picture": ".png", "TIFF, 32-bit values": ".tif", "NumPy array": ".npy"}
+_FIGURES = {"PNG picture": ".png", "SVG drawing": ".svg", "PDF document": ".pdf"}
+
+
+class Saving:
+    """Pictures are solved afresh for saving, so a file never depends on what was watched."""
+
+    def __init__(
+        self, workspace: Workspace, views: ScanViews, tasks: TaskBar, preferences: Preferences
+    ) -> None:
+        self._workspace, self._views = workspace, views
+        self._tasks, self._preferences = tasks, preferences
+
+    def image(self) -> None:
+        self._picture(self._views.image_recipe)
+
+    def network(self) -> None:
+        if recipe := self._views.network_method.recipe:
+            self._picture(recipe)
+
+    def figure(self) -> None:
+        views, solve, colour_map = self._views, self._solver(), self._views.colour_map
+        recipes = [shown.recipe for shown in views.shown.values() if shown and not shown.problem]
+        used = views.used.value
+
+        def write(run: Run, path: Path, progress: Progress) -> None:
+            panels = [] if run.truth is None else [Panel("Truth", run.truth, levels=(0, 1))]
+            for recipe in recipes or [Recipe()]:
+                picture, unit = solve(run, recipe, progress), recipe.unit(run)
+                panels.append(Panel(recipe_title(recipe), picture, unit, recipe.levels))
+            save_figure(path, panels, _caption(run, used), run.pixel_size, colour_map)
+
+        self._save("figure", _FIGURES, write)
+
+    def video(self) -> None:
+        recipe = self._views.image_recipe
+
+        def write(run: Run, path: Path, progress: Progress) -> None:
+            with closing(ProcessSolver()) as solver:
+                save_image(path, video_pictures(run, recipe, solver=solver, progress=progress))
+
+        self._save("video", {"TIFF stack": ".tif", "NumPy array": ".npy"}, write)
+
+    def _picture(self, recipe: Recipe) -> None:
+        solve = self._solver()
+
+        def write(run: Run, path: Path, progress: Progress) -> None:
+            save_image(path, solve(run, recipe, progress), recipe.levels)
+
+        self._save(recipe.method, _IMAGES, write)
+
+    def _solver(self) -> Callable[[Run, Recipe, Progress], np.ndarray]:
+        """Holds the current choices, for use on another thread."""
+        views = self._views
+        shown = (
+            {view.recipe: view for view in views.shown.values() if view} if views.settled else {}
+        )
+        used, frame, image_recipe = views.used.value, views.frame.value, views.image_recipe
+
+        def solve(run: Run, recipe: Recipe, progress: Progress) -> np.ndarray:
+            picture = shown.get(recipe)
+            if picture and picture.values is not None and not picture.request.live:
+                return picture.values
+            with closing(ProcessSolver()) as solver:
+                return run_picture(
+                    run.frame(frame - 1) if frame else run,
+                    recipe,
+                    used=used,
+                    image_recipe=image_recipe,
+                    solver=solver,
+                    progress=progress,
+                )
+
+        return solve
+
+    def _save(
+        self, what: str, formats: dict[str, str], write: Callable[[Run, Path, Progress], object]
+    ) -> None:
+        run = self._workspace.run
+        if run is None or self._tasks.busy:
+            return
+        filters = {f"{title} (*{suffix})": suffix for title, suffix in formats.items()}
+        start = Path(self._preferences.get("save_folder", str(self._workspace.runs_folder)))
+        suggested = start / f"{run.path.stem if run.path else 'run'}_{what}"
+        name, chosen = QFileDialog.getSaveFileName(
+            self._views, f"Save {what}", str(suggested), ";;".join(filters)
+        )
+        if not name:
+            return
+        path = Path(name)
+        if path.suffix.lower().replace(".tiff", ".tif") not in formats.values():
+            path = path.with_name(path.name + filters.get(chosen, next(iter(formats.values()))))
+            # The dialog asked only about the name as it was typed.
+            if path.exists():
+                self._workspace.report(ValueError(f"{path} exists; pick it by name to replace it."))
+                return
+        self._preferences.set("save_folder", str(path.parent))
+        self._tasks.start(
+            f"Saving {path.name}…",
+            lambda progress: write(run, path, progress),
+            lambda _: self._workspace.notify(f"Saved {path}"),
+        )
+
+
+def _caption(run: Run, used: int | None) -> str:
+    patterns, count = run.planned_patterns, len(run.readings[:used])
+    rows, columns = patterns.image_shape
+    return (
+        f"{run.label or 'Run'}, {run.started:%Y-%m-%d %H:%M}, {run.source}. {count:,} "
+        f"{patterns.family} patterns{' in pairs' if patterns.pairs else ''}, {rows} x {columns} "
+        f"pixels ({count / (rows * columns):.1%})."
+    )

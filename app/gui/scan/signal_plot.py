@@ -1,0 +1,114 @@
+"""The bucket signal, as quick to draw at a million readings as at a thousand."""
+
+import numpy as np
+import pyqtgraph as pg
+from numpy.typing import ArrayLike
+from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QVBoxLayout, QWidget
+
+from ...workflows.live import Signal, envelope
+from ..widgets import ACCENT, WARNING, make_plot, plain_label
+from ..widgets.text import PREFIXED_UNITS
+
+_MOST_MARKS = 300
+
+
+class SignalPlot(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.raw = QCheckBox("Raw")
+        self.raw.setToolTip("Every exposure as recorded, with dark, all-on and reference readings")
+        self._title = plain_label("Bucket signal", "heading", wrap=False)
+        self._legend = plain_label(role="problem", wrap=False)
+        self._plot = make_plot("", "")
+        self._plot.setMinimumHeight(90)
+        self._box: pg.ViewBox = self._plot.getViewBox()
+        self._box.setMouseEnabled(y=False)
+        self.curve = pg.PlotCurveItem(pen=ACCENT, connect="finite")
+        self.marks = pg.ScatterPlotItem(size=6, pen=None, brush=WARNING)
+        self._cut = pg.InfiniteLine(pen=pg.mkPen("#d9a521"))
+        self._plot.addItem(self.curve)
+        self._plot.addItem(self.marks)
+        self._box.addItem(self._cut, ignoreBounds=True)
+        self._signal: Signal | None = None
+        self._suspect = np.empty(0, int)
+        self._zoomed = False
+        self._box.sigRangeChangedManually.connect(self._zoom)
+        self._plot.getPlotItem().hideButtons()  # pyright: ignore[reportOptionalMemberAccess]
+        self._box.setLimits(xMin=0)
+
+        header = QHBoxLayout()
+        header.addWidget(self._title)
+        header.addStretch()
+        header.addWidget(self._legend)
+        header.addWidget(self.raw)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(4, 4, 4, 0)
+        layout.addLayout(header)
+        layout.addWidget(self._plot)
+        self.show_cut(None)
+        self.show_signal(None, 0)
+
+    def show_signal(self, signal: Signal | None, planned: int) -> None:
+        """Room is kept for `planned` readings: a fixed axis is calmer, and is not redrawn."""
+        self._signal = signal
+        for side in ("left", "bottom"):
+            self._plot.getAxis(side).setOpacity(1 if signal else 0)
+        if signal is None:
+            self._zoomed = False
+        else:
+            self._show_unit(signal.unit)
+            length = len(signal.values)
+            end = 1 + (planned if length <= planned else length)
+            self._box.setLimits(xMax=end)
+            if not self._zoomed:
+                self._box.setXRange(0, end, padding=0)
+        self._draw()
+
+    def mark(self, indices: ArrayLike) -> None:
+        """Readings that the diagnosis doubts."""
+        self._suspect = np.asarray(indices, int)
+        self._draw()
+
+    def show_cut(self, used: int | None) -> None:
+        self._cut.setVisible(used is not None)
+        self._cut.setValue(used or 0)
+
+    def _show_unit(self, unit: str) -> None:
+        axis = self._plot.getAxis("left")
+        prefixed = unit in PREFIXED_UNITS
+        title = "Bucket signal" if prefixed or not unit else f"Bucket signal ({unit})"
+        self._title.setText(title)
+        if axis.labelUnits != (unit if prefixed else ""):
+            axis.setLabel("", units=unit if prefixed else "")
+
+    def _zoom(self) -> None:
+        first, last = self._box.viewRange()[0]
+        self._zoomed = last - first < 0.999 * self._box.state["limits"]["xLimits"][1]
+        self._draw()
+
+    def _draw(self) -> None:
+        signal = self._signal
+        if signal is None or not np.isfinite(signal.outline[1]).any():
+            self.curve.setData([], [])
+            self.marks.clear()
+            self._legend.clear()
+            return
+        numbers, values = signal.outline
+        if self._zoomed:
+            first, last = (max(0, int(edge) - 2) for edge in self._box.viewRange()[0])
+            numbers, values = envelope(signal.values[first : last + 4], first)
+        self.curve.setData(numbers, values)
+        finite = values[np.isfinite(values)]
+        if len(finite):
+            self._fit_height(float(finite.min()), float(finite.max()))
+        suspect = self._suspect[: 0 if self.raw.isChecked() else None]
+        flagged = np.union1d(signal.missing, suspect[suspect < len(signal.values)]).astype(int)
+        self._legend.setText(f"● {len(flagged):,} flagged" if len(flagged) else "")
+        shown = flagged[:: 1 + len(flagged) // _MOST_MARKS]
+        floor = np.nanmin(signal.outline[1])
+        self.marks.setData(shown + 1, np.nan_to_num(signal.values[shown], nan=floor))
+
+    def _fit_height(self, low: float, high: float) -> None:
+        bottom, top = self._box.viewRange()[1]
+        if low < bottom or high > top or high - low < 0.6 * (top - bottom):
+            self._box.setYRange(low, high, padding=0.12)

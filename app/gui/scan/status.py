@@ -1,0 +1,54 @@
+"""The status bar: how far the scan is, where it is saved, and whether it is real."""
+
+import html
+
+from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar
+
+from ...workflows.messages import format_duration
+from ..widgets import plain_label
+from ..workspace import Workspace
+
+
+class ScanStatus(QStatusBar):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self.bar = QProgressBar(maximumWidth=160, maximumHeight=12, textVisible=False)
+        self.text = plain_label(wrap=False)
+        self.text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.source = plain_label(wrap=False)
+        self.source.setStyleSheet(
+            "background: #d9a521; color: black; font-weight: bold; padding: 0 8px;"
+        )
+        self.addWidget(self.bar)
+        self.addWidget(self.text, 1)
+        self.addPermanentWidget(self.source)
+        for signal in (workspace.scan_progressed, workspace.run_changed, workspace.bench_changed):
+            signal.connect(self._show)
+        self._show()
+
+    def _show(self) -> None:
+        scan, run = self._workspace.scan, self._workspace.run
+        parts = []
+        if scan:
+            progress = scan.progress
+            self.bar.setRange(0, progress.total)
+            self.bar.setValue(progress.done)
+            parts.append(f"{progress.done:,} / {progress.total:,}")
+            if progress.state == "paused":
+                parts.append("paused")
+            elif progress.seconds_left is not None:
+                parts.append(f"{format_duration(progress.seconds_left)} left")
+            if progress.upload is not None:
+                parts.append(f"uploading {progress.upload:.0%}")
+            parts.append(progress.message)
+        elif run:
+            parts.append(run.status)
+        if run and run.path:
+            parts.append(f"saved: {run.path.name}")
+            self.text.setToolTip(f"<pre>{html.escape(str(run.path))}</pre>")
+        self.bar.setVisible(scan is not None)
+        self.text.setText("     ".join(filter(None, parts)) or "Ready")
+        source = run.source if run else self._workspace.station.config.kind
+        self.source.setText(source.upper())
+        self.source.setVisible(source != "real")

@@ -1,0 +1,225 @@
+"""The pattern, the image, the network's output and the signal of the run on show."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtWidgets import QHBoxLayout, QProgressBar, QSplitter, QVBoxLayout, QWidget
+
+from ...workflows.live import LiveView, Picture, Request
+from ...workflows.live import Signal as BucketSignal
+from ...workflows.pictures import Recipe
+from ..quality import QualityPanel
+from ..widgets import ImageView
+from ..workspace import Workspace
+from .methods import image_methods, network_methods, recipe_for_weights
+from .signal_plot import SignalPlot
+from .sliders import ReplaySlider, SmoothingSlider
+
+_NO_IMAGE = "Click Start to scan,\nor drop a run file here."
+_NO_NETWORK = "The network's output appears here."
+
+
+class ScanViews(QSplitter):
+    pictures_changed = Signal()
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(Qt.Orientation.Vertical)
+        self._workspace = workspace
+        self.live = LiveView()
+        self.pattern = ImageView("Pattern")
+        self.truth = ImageView("Truth (simulated)")
+        self.image = ImageView("Image", _NO_IMAGE, colour_bar=True)
+        self.network = ImageView("Network", _NO_NETWORK, colour_bar=True)
+        self.image_method, self.network_method = image_methods(), network_methods()
+        self.signal = SignalPlot()
+        self.quality = QualityPanel(workspace, self)
+        self.used = ReplaySlider("Readings used", "Replay the run at a lower ratio")
+        self.frame = ReplaySlider("Frame", "Scrub through the video")
+        self.smoothing = SmoothingSlider()
+        self._solving = QProgressBar(maximumHeight=10, maximumWidth=100, textVisible=False)
+        self.shown: dict[ImageView, Picture | None] = {self.image: None, self.network: None}
+        self._signal_shown: BucketSignal | None = None
+        self._run_key: object = None
+        self.colour_map = "gray"
+        self._lay_out()
+
+        self._poll = QTimer(self, interval=8)
+        self._poll.timeout.connect(self._draw)
+        for changed in (
+            self.image_method.currentIndexChanged,
+            self.network_method.currentIndexChanged,
+            self.used.changed,
+            self.frame.changed,
+            self.smoothing.changed,
+            self.signal.raw.toggled,
+        ):
+            changed.connect(lambda *_: self._request())
+        self.quality.marks_changed.connect(self.signal.mark)
+        workspace.run_changed.connect(self._show_run)
+        workspace.scan_progressed.connect(self._show_pattern)
+        workspace.object_changed.connect(self._show_truth)
+        workspace.bench_changed.connect(self._show_truth)
+        workspace.preset_changed.connect(self._use_preset)
+        workspace.weights_chosen.connect(self._use_weights)
+        self._use_preset()
+        self._show_truth()
+
+    @property
+    def settled(self) -> bool:
+        """The pictures on screen are those of the current run and choices."""
+        return not self._poll.isActive()
+
+    @property
+    def image_recipe(self) -> Recipe:
+        return replace(self.image_method.recipe or Recipe(), smoothing=self.smoothing.value)
+
+    def fit(self) -> None:
+        for view in (self.pattern, self.truth, self.image, self.network):
+            view.fit()
+
+    def set_colour_map(self, name: str) -> None:
+        self.colour_map = name
+        for view in (self.truth, self.image, self.network):
+            view.set_colour_map(name)
+
+    def _lay_out(self) -> None:
+        self.image.header.addWidget(self._solving)
+        self.image.header.addWidget(self.image_method)
+        self.network.header.addWidget(self.network_method)
+        inputs, trace = QWidget(), QWidget()
+        column = QVBoxLayout(inputs)
+        column.addWidget(self.pattern, 1)
+        column.addWidget(self.truth, 1)
+        sliders = QHBoxLayout()
+        sliders.addWidget(self.used, 3)
+        sliders.addWidget(self.smoothing, 2)
+        rows = QVBoxLayout(trace)
+        rows.addWidget(self.signal, 1)
+        rows.addLayout(sliders)
+        rows.addWidget(self.frame)
+        for layout in (column, rows):
+            layout.setContentsMargins(0, 0, 0, 4)
+        for view in (self.pattern, self.truth):
+            view.caption.hide()
+        self._solving.hide()
+        self.frame.hide()
+        for name, widths in {
+            "pictures": {inputs: 200, self.image: 420, self.network: 420},
+            "signal": {trace: 740, self.quality: 300},
+        }.items():
+            row = QSplitter(objectName=name, childrenCollapsible=False)
+            for widget in widths:
+                row.addWidget(widget)
+            row.setSizes([10 * width for width in widths.values()])
+            self.addWidget(row)
+        self.setObjectName("views")
+        self.setChildrenCollapsible(False)
+        self.setSizes([4600, 2200])
+
+    def _use_preset(self) -> None:
+        preset = self._workspace.preset
+        self.image_method.choose(Recipe(preset.image_method))
+        self.network_method.choose(Recipe(preset.network_method, preset.network_shows))
+
+    def _use_weights(self, path: Path) -> None:
+        try:
+            self.network_method.choose(recipe_for_weights(path))
+            self._request()
+        except ValueError as error:
+            self._workspace.report(error)
+
+    def _show_run(self) -> None:
+        run = self._workspace.run
+        key = run and (run.path, run.started)
+        if key != self._run_key:
+            self._run_key = key
+            self.used.reset()
+            self.frame.reset()
+            self._show_truth()
+            self.pattern.clear()
+            if run:
+                self._show_transmission(run.planned_patterns[0])
+        self._request()
+
+    def _show_truth(self) -> None:
+        run, station = self._workspace.run, self._workspace.station
+        truth = run.truth if run else None if station.config.kind == "real" else station.scene
+        self.truth.setVisible(truth is not None)
+        if truth is not None:
+            self.truth.set_image(truth, (0, 1))
+
+    def _show_pattern(self) -> None:
+        scan = self._workspace.scan
+        pattern = scan.progress.pattern if scan else None
+        if pattern is not None and pattern is not self.pattern.image:
+            self._show_transmission(pattern)
+
+    def _show_transmission(self, pattern: np.ndarray) -> None:
+        self.pattern.set_image(pattern, (min(0.0, float(pattern.min())), 1))
+
+    def _request(self) -> None:
+        run, frame = self._workspace.run, self.frame.value
+        self.signal.show_cut(self.used.value)
+        self.live.show(
+            run
+            and Request(
+                run,
+                self.image_recipe,
+                self.network_method.recipe,
+                used=self.used.value,
+                frame=frame and frame - 1,
+                live=self._workspace.scan is not None,
+                raw_signal=self.signal.raw.isChecked(),
+            )
+        )
+        if not self._poll.isActive():
+            self._poll.start()
+
+    def _draw(self) -> None:
+        live, run = self.live, self._workspace.run
+        if not live.busy:
+            self._poll.stop()
+        if (signal := live.signal) is not self._signal_shown:
+            self._signal_shown = signal
+            self.signal.show_signal(signal, len(run.planned_patterns) if run else 0)
+            self.frame.setVisible(bool(signal and signal.frames > 1))
+            if signal:
+                self.used.set_total(signal.readings)
+                self.frame.set_total(signal.frames)
+        slow = live.slow_progress
+        self._solving.setVisible(slow is not None)
+        if slow:
+            self._solving.setRange(0, slow[1])
+            self._solving.setValue(slow[0])
+        waiting = "Waiting for readings…" if self._workspace.scan else ""
+        self._draw_picture(self.image, live.image, waiting or (_NO_IMAGE if not run else ""))
+        self._draw_picture(self.network, live.network, _NO_NETWORK)
+
+    def _draw_picture(self, view: ImageView, picture: Picture | None, placeholder: str) -> None:
+        if picture is None:
+            view.clear(placeholder)
+        if picture is self.shown[view]:
+            return
+        self.shown[view] = picture
+        if picture and picture.values is None:
+            view.clear(picture.problem)
+        elif picture and picture.values is not None:
+            recipe = picture.recipe
+            view.set_image(picture.values, recipe.levels, recipe.unit(picture.request.run))
+            view.set_caption(*_caption(picture))
+        self.pictures_changed.emit()
+
+
+def _caption(picture: Picture) -> tuple[str, bool]:
+    """The text, and whether it is a warning."""
+    assert picture.values is not None
+    if picture.doubtful:
+        return f"Do not trust this: it explains only {picture.fit:.0%} of the readings", True
+    ratio = picture.readings / picture.values.size
+    fit = "" if picture.fit is None else f", explains {picture.fit:.0%}"
+    return (
+        f"{picture.readings:,} readings ({ratio:.1%}), {picture.seconds * 1e3:.0f} ms{fit}",
+        False,
+    )

@@ -1,0 +1,5 @@
+"""The Train tab."""
+
+from .panel import TrainPanel
+
+__all__ = ["TrainPanel"]

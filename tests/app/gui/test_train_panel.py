@@ -1,0 +1,38 @@
+from ghostbench.app.workflows.pictures import Recipe
+from ghostbench.models.cards import read_card
+
+
+def test_train_for_a_run_cancel_resume_and_use_it_live(window, wait):
+    window.views.network_method.choose(None)
+    window.plan_panel.form.enter(patterns="pink", size=(16, 16), count=30)
+    window.controls.start_button.click()
+    wait(lambda: window.workspace.run and not window.workspace.scan)
+
+    panel = window.training
+    panel.run_button.click()
+    panel.name.setText("../mine")
+    panel.form.enter(steps=150, objects=200, batch=16)
+    panel.train_button.click()
+    panel.cancel_button.click()
+    wait(panel.train_button.isEnabled)
+    assert panel.process.state == "cancelled"
+    panel.resume_button.click()
+    wait(lambda: panel.train_button.isEnabled() and panel.process.state != "running")
+    assert panel.process.state == "finished", panel.problem.text()
+    assert len(panel.progress.validation.getData()[0]) > 1
+    assert panel.progress.pictures.image is not None
+
+    panel.use_button.click()
+    wait(lambda: window.views.settled)
+    weights = panel.process.out
+    assert weights.parent.name == "networks"
+    assert read_card(weights).pattern_shape == [30, 16, 16]
+    assert window.views.network_method.recipe == Recipe("decoder", "image", weights)
+    assert window.views.network.image.shape == (16, 16)
+
+
+def test_a_plan_that_cannot_train_says_why(window):
+    window.training.form.enter(data="folder")
+    window.training.train_button.click()
+    assert "source" in window.training.problem.text()
+    assert window.training.process is None
