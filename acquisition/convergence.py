@@ -16,11 +16,13 @@ if TYPE_CHECKING:
 _FIRST_LOOK = 64
 _GROWTH = 1.2
 _TOLERANCE = 0.05
+_QUIET_LOOKS = 3
+"""Hadamard orders pass through plateaus that last two."""
 _log = logging.getLogger(__name__)
 
 
 class Convergence:
-    """The image is done once a fifth more readings has twice in a row barely changed it."""
+    """The image is done once a fifth more readings has barely changed it, time after time."""
 
     def __init__(self) -> None:
         self._next_look = _FIRST_LOOK
@@ -40,7 +42,7 @@ class Convergence:
         self._image = image
         quiet = before is not None and np.std(image - before) < _TOLERANCE * np.std(image)
         self._quiet_looks = self._quiet_looks + 1 if quiet else 0
-        return self._quiet_looks >= 2
+        return self._quiet_looks >= _QUIET_LOOKS
 
 
 @contextmanager

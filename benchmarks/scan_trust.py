@@ -37,19 +37,24 @@ def print_drift(path: Path) -> None:
     print("| Patterns | Noise | Target | With references (default) | Without |")
     print("|---|---|---|---|---|")
     for family in ("white", "pink", "zigzag"):
-        for noise in (0.002, 0.003, 0.01):
-            cells = []
-            for references in (True, False):
-                plan = ScanPlan(patterns=family, references=references)
-                lost = []
-                for seed, name in enumerate(OBJECTS):
-                    steady, *drifting = (
-                        _psnr(plan, name, SimulationSettings(noise=noise, drift=d, seed=seed), path)
-                        for d in (0, 0.2, -0.2)
-                    )
-                    lost += [steady - score for score in drifting]
-                cells.append(f"{np.mean(lost):.2f} / {max(lost):.2f} dB")
+        for noise in (0.002, 0.01):
+            lost = [
+                _lost(family, name, SimulationSettings(noise=noise, drift=drift, seed=seed), path)
+                for seed, name in enumerate(OBJECTS)
+                for drift in (0.2, -0.2)
+            ]
+            cells = (
+                f"{column.mean():.2f} / {column.max():.2f} dB" for column in np.transpose(lost)
+            )
             print(f"| {family} | {noise:.1%} | 1 dB | {' | '.join(cells)} |")
+
+
+def _lost(family: str, name: str, drifting: SimulationSettings, path: Path) -> list[float]:
+    plan = ScanPlan(patterns=family)
+    # The simulated noise is relative to the light at the start, not to the scan's mean light.
+    steady = drifting.replace(drift=0, noise=drifting.noise / (1 + drifting.drift / 2))
+    best = _psnr(plan, name, steady, path)
+    return [best - _psnr(plan.replace(references=on), name, drifting, path) for on in (True, False)]
 
 
 def _psnr(plan: ScanPlan, name: str, simulation: SimulationSettings, path: Path) -> float:

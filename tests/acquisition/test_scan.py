@@ -125,8 +125,8 @@ def test_the_image_counts_as_done_only_once_it_is(open_bench, plan, path):
 
 
 def test_a_scan_stops_by_itself_when_asked_to(open_bench, plan, path):
-    plan = plan.replace(count=50_000, auto_stop=True)
-    run = Scan(plan, path).run(open_bench("rate=400"))
+    plan = plan.replace(count=3000, auto_stop=True)
+    run = Scan(plan, path).run(open_bench("rate=200"))
     assert (run.status, run.events[-1]["kind"]) == ("complete", "converged")
-    assert len(run.readings) < 50_000
+    assert len(run.readings) < 3000
     assert run.raw["kind"][-1] == Kind.DARK

@@ -89,7 +89,9 @@ def test_resuming_never_runs_code_that_the_run_names(cli, path, tmp_path):
 def test_a_signal_leaves_a_run_that_resumes(cli, path, name, left):
     command = [sys.executable, "-m", "ghostbench.app", "scan", "--out", path, "--size", "8"]
     number = getattr(signal, name)
-    with subprocess.Popen([*command, "--count", "5000", "--sim", "rate=100"]) as process:
+    with subprocess.Popen(
+        [*command, "--count", "50", "--repeats", "40", "--sim", "rate=100"]
+    ) as process:
         while not (path.exists() and len(load_run(path).readings) > 10):
             assert process.poll() is None
             time.sleep(0.05)
@@ -98,7 +100,7 @@ def test_a_signal_leaves_a_run_that_resumes(cli, path, name, left):
     assert load_run(path).status == left
     assert cli("scan", "--resume", path, "--sim", "rate=1e6")[0] == 0
     raw = load_run(path).raw
-    assert raw["pattern"][raw["kind"] == Kind.PATTERN].tolist() == list(range(5000))
+    assert raw["pattern"][raw["kind"] == Kind.PATTERN].tolist() == list(range(50)) * 40
 
 
 def test_a_faulty_scan_is_diagnosed_at_its_end(cli, path):
