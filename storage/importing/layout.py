@@ -11,6 +11,7 @@ from ...reconstruction.patterns import (
     hadamard_in_order,
     make_patterns,
 )
+from .limits import MAX_PATTERN_VALUES
 from .options import ImportOptions
 
 DEFAULT_SIZE = (64, 64)
@@ -43,6 +44,11 @@ class Shown:
             return self.listed[:count]
         options, family = self.options, str(self.options.patterns)
         size = self.size[::-1] if options.transpose else self.size
+        if self.complete is None and count * size[0] * size[1] > MAX_PATTERN_VALUES:
+            raise ValueError(
+                f"{count:,} {family} patterns of this size are over the limit of "
+                f"{MAX_PATTERN_VALUES:,} pixels in all; check --size, or give --trace with --count."
+            )
         if family == "fourier" and options.signed:
             attrs, stored = make_patterns(family, size, 2 * count).to_stored()
             patterns = PatternSet.from_stored(

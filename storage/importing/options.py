@@ -139,7 +139,7 @@ def load_options(path: Path) -> ImportOptions:
     with reading_as(path, "a TOML file of import options"):
         stored = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     version = stored.pop("format_version", FORMAT_VERSION)
-    if version != FORMAT_VERSION:
+    if str(version) != str(FORMAT_VERSION):
         raise ValueError(
             f"{path.name} has format version {version}, and this ghostbench reads version "
             f"{FORMAT_VERSION}; update ghostbench."

@@ -171,7 +171,13 @@ def _matrix_in_table(path: Path, sheet: str | None) -> np.ndarray:
             raise ValueError(f"{path.name}, line {line}: {cells[error.index]!r} {error}.") from None
     if len({len(row) for row in matrix}) != 1 or min(len(matrix), len(matrix[0])) < 2:
         raise ValueError(f"{path.name} is not a matrix; put one whole pattern on each line.")
-    return np.array(matrix)
+    return _without_numbering(_without_numbering(np.array(matrix)).T).T
+
+
+def _without_numbering(matrix: np.ndarray) -> np.ndarray:
+    """Spreadsheets and pandas number the columns, in a row that is no pattern."""
+    steps = np.diff(matrix[0, 1:])
+    return matrix[1:] if len(steps) > 1 and (steps == 1).all() else matrix
 
 
 def _folder_pictures(folder: Path, progress: Progress) -> Iterator[np.ndarray]:

@@ -230,6 +230,7 @@ def _signal_columns(columns: list[Column]) -> list[Column]:
     alone = len(numeric) == 1 and sum(column.numeric for column in columns) == 1
     if alone and not _COUNTER.match(numeric[0].name.casefold()):
         return numeric
+    numeric = [column for column in numeric if not column.is_index]
     return [c for c in numeric if not _is_bookkeeping(c.name, _values_or_none(c))] or named
 
 
@@ -254,7 +255,7 @@ def _is_bookkeeping(name: str, values: np.ndarray | None) -> bool:
 
 def _skipped_numbers(first_column: list[Column]) -> np.ndarray:
     """Where a running sample number jumps, rows were lost or deleted."""
-    values = _values_or_none(first_column[0]) if first_column else None
+    values = next((_values_or_none(c) for c in first_column if not c.is_index), None)
     steps = np.zeros(1) if values is None or len(values) < 3 else np.diff(values)
     whole = (steps >= 1).all() and (steps % 1 == 0).all()
     if not whole or np.mean(steps == 1) < 0.9 or steps.sum() > 2 * len(steps):

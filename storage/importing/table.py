@@ -35,6 +35,8 @@ class Column:
     name: str
     read: Callable[[], tuple[np.ndarray, str]]
     numeric: bool = True
+    is_index: bool = False
+    """Known from a few cells to number the rows without a gap, so that it need not be read."""
 
     def __str__(self) -> str:
         return f"{self.number} ({self.name})" if self.name else str(self.number)
@@ -93,8 +95,17 @@ def find_table(file: str, grid: Grid, options: ImportOptions) -> Table:
         values, written = _parse(texts, grid, options, lambda i: f"{file}, line {lines[i] + 1}")
         return values, written or unit
 
+    def is_index(k: int) -> bool:
+        places = np.linspace(0, len(lines) - 1, 9).astype(int).tolist()
+        texts = ["".join(grid[int(lines[place])][k : k + 1]).strip() for place in places]
+        whole = len(lines) > 8 and all(text.isdecimal() for text in texts)
+        return (
+            whole
+            and len({int(text) - place for text, place in zip(texts, places, strict=True)}) == 1
+        )
+
     columns = [
-        Column(k + 1, names[k], cache(partial(read, k)), kind is Kind.NUMBER)
+        Column(k + 1, names[k], cache(partial(read, k)), kind is Kind.NUMBER, is_index(k))
         for k, kind in enumerate(kinds)
     ]
     footer = [row for row in grid.rows(last + 1) if not is_blank(row)]

@@ -104,6 +104,11 @@ def test_the_patterns_settle_what_a_blank_line_means(tmp_path, scene, count, los
     np.testing.assert_allclose(import_run(path, **ZIGZAG, pairs=True).readings, readings)
 
 
+def test_random_patterns_past_the_limit_are_not_made(saved):
+    with pytest.raises(ValueError, match="over the limit"):
+        import_run(saved(np.ones(600)), patterns="white", size=(1024, 1024))
+
+
 def test_dark_unit_and_decibels(tmp_path):
     (path := tmp_path / "y.csv").write_text("Power (dBm)\n0\n-10\n10\n-30\n")
     run = import_run(path, patterns="white", size=(4, 4), dark=1e-7)

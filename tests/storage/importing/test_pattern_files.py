@@ -45,7 +45,10 @@ def test_cell_arrays_sparse_matrices_and_text(tmp_path):
     savemat(tmp_path / "cells.mat", {"masks": cells})
     savemat(tmp_path / "sparse.mat", {"A": csc_array(SQUARE.reshape(24, -1).astype(float))})
     np.savetxt(tmp_path / "rows.csv", SQUARE.reshape(24, -1), "%d", ",")
-    for name in ("cells.mat", "sparse.mat", "rows.csv"):
+    numbered = np.c_[np.arange(24), SQUARE.reshape(24, -1)]
+    header = "," + ",".join(map(str, range(64)))
+    np.savetxt(tmp_path / "pandas.csv", numbered, "%d", ",", header=header, comments="")
+    for name in ("cells.mat", "sparse.mat", "rows.csv", "pandas.csv"):
         np.testing.assert_array_equal(read_patterns(tmp_path / name), SQUARE)
 
 
