@@ -51,4 +51,5 @@ class ImageFolder:
     def label(self, index: int) -> str:
         """The image's subfolder, as classes are usually filed, or else its own name."""
         path = self.paths[index]
-        return path.stem if path.parent == self.folder else path.parent.name
+        name = path.stem if path.parent == self.folder else path.parent.name
+        return name.encode(errors="replace").decode()

@@ -101,9 +101,12 @@ class _Pictures:
     def __init__(self, files: list[tuple[Path, float, float]], column: Column) -> None:
         self._files, self._column = files, column
 
+    def __len__(self) -> int:
+        return len(self._files)
+
     def __getitem__(self, index: int | slice) -> np.ndarray:
         if isinstance(index, slice):
-            return np.array([self[i] for i in range(len(self._files))[index]])
+            return np.array([self[i] for i in range(len(self))[index]])
         path, low, high = self._files[index]
         with Image.open(path) as picture:
             return (low + np.asarray(picture) / 255 * (high - low)).astype(self._column.dtype)

@@ -86,7 +86,13 @@ def _open(path: Path) -> Opened:
         raise FileNotFoundError(f"There is no dataset at {path}; check the name.")
     module = format_module(format_of(path))
     try:
-        return module.read(path)
+        opened = module.read(path)
+        if any(
+            len(column) != opened.description.header.count for column in opened.columns.values()
+        ):
+            opened.close()
+            raise ValueError("a column has the wrong length")
+        return opened
     except (NewerDataset, PermissionError):
         raise
     except _DAMAGE as error:

@@ -5,13 +5,14 @@ from collections import deque
 
 import numpy as np
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
-from PySide6.QtGui import QColor, QImage, QPainter, QPixmap, QPixmapCache
+from PySide6.QtGui import QColor, QImage, QPainter, QPixmap
 
 from ...workflows.library import Entry, Previews
 from ..widgets import in_background
 from ..workspace import Workspace
 
-_MOST_WAITING = 40
+_MOST_WAITING = 60
+_MOST_KEPT = 2000
 _ROUND_SECONDS = 0.05
 
 
@@ -24,6 +25,7 @@ class Thumbnails(QObject):
         self._previews = Previews()
         # Rows that were scrolled past drop out, and are asked for again if they come back.
         self._waiting: deque[Entry] = deque(maxlen=_MOST_WAITING)
+        self._made: dict[Entry, QPixmap] = {}
         self._postponed: set[Entry] = set()
         self._busy = False
         self._blank = self._pixmap(None)
@@ -31,8 +33,8 @@ class Thumbnails(QObject):
 
     def get(self, entry: Entry) -> QPixmap:
         """A blank one until the real one has `arrived`."""
-        if QPixmapCache.find(self._key(entry), pixmap := QPixmap()):
-            return pixmap
+        if entry in self._made:
+            return self._made[entry]
         if entry not in self._waiting and entry not in self._postponed:
             self._waiting.append(entry)
             QTimer.singleShot(0, self, self._start_round)
@@ -56,9 +58,11 @@ class Thumbnails(QObject):
             if entry in self._waiting:
                 self._waiting.remove(entry)
             if pixels is not None or solved:
-                QPixmapCache.insert(self._key(entry), self._pixmap(pixels))
+                self._made[entry] = self._pixmap(pixels)
             elif self._workspace.scan:
                 self._postponed.add(entry)
+        while len(self._made) > _MOST_KEPT:
+            del self._made[next(iter(self._made))]
         self._busy = False
         self.arrived.emit()
         self._start_round()
@@ -66,9 +70,6 @@ class Thumbnails(QObject):
     def _retry(self) -> None:
         self._postponed.clear()
         self.arrived.emit()
-
-    def _key(self, entry: Entry) -> str:
-        return f"{self._side} {entry.stamp} {entry.path}"
 
     def _pixmap(self, pixels: np.ndarray | None) -> QPixmap:
         side = self._side

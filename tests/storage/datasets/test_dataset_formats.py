@@ -180,6 +180,14 @@ def test_a_cut_dataset_is_refused_by_name(tmp_path, name, kept):
         open_dataset(path)
 
 
+def test_a_column_that_was_shortened_is_refused(tmp_path):
+    with h5py.File(write(tmp_path / "set.h5"), "r+") as file:
+        del file["readings"]
+        file["readings"] = SAMPLES["readings"][1:]
+    with pytest.raises(ValueError, match="damaged"):
+        open_dataset(tmp_path / "set.h5")
+
+
 @pytest.mark.parametrize("name", ["set.h5", "set.npz"])
 def test_torch_loads_it_with_several_workers(tmp_path, name):
     from torch.utils.data import DataLoader
