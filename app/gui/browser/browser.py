@@ -23,7 +23,7 @@ from .details import Details
 from .model import COLUMNS, RunsModel
 
 _SIDE = 48
-_WIDTHS = (220, 150, 125, 75, 120, 85)
+_WIDTHS = (160, 136, 96, 64, 112, 72)
 
 
 class RunBrowser(QWidget):

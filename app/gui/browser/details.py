@@ -112,7 +112,7 @@ class Details(QWidget):
     def _show_pictures(self, pictures: Pictures) -> None:
         for view, entry, (image, unit) in zip(self.views, self._entries, pictures, strict=False):
             view.set_image(image, unit=unit)
-            view.caption.setText(f"{entry.outline}, {entry.started}")
+            view.caption.setText(entry.path.name)
         if len(pictures) == 2:
             self.comparison.setText(likeness(pictures[0][0], pictures[1][0]))
             self.comparison.show()

@@ -9,12 +9,12 @@ import numpy as np
 from ....storage.image_folder import ImageFolder
 from ....storage.images import resize
 from ....storage.mnist import CREDIT, has_mnist, load_mnist
-from ....training.scenes import generate_glyph, generate_scene
+from ....training.scenes import generate_glyph, generate_scene, generate_shapes
 from ..folders import folder
 from .settings import CampaignSettings
 
 _USUAL_SAMPLES = 1000
-_GENERATORS = {"scenes": generate_scene, "glyphs": generate_glyph}
+_GENERATORS = {"shapes": generate_shapes, "scenes": generate_scene, "glyphs": generate_glyph}
 
 
 class Subject(NamedTuple):

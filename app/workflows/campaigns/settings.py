@@ -24,8 +24,8 @@ class CampaignSettings(Settings):
     truth: bool = setting(
         False, "Measure the truth", "Follow each real object's scan with a complete one."
     )
-    objects: Literal["scenes", "glyphs", "mnist", "folder"] = setting(
-        "scenes", "Objects", "Generated shapes, scenes or characters, MNIST, or your images."
+    objects: Literal["shapes", "scenes", "glyphs", "mnist", "folder"] = setting(
+        "shapes", "Objects", "Generated shapes, scenes or characters, MNIST, or your images."
     )
     source: Path | None = setting(None, "Images", "The folder of your images, or of MNIST.")
     samples: int | None = setting(
