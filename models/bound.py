@@ -14,7 +14,7 @@ class BoundNetwork(nn.Module):
     def __init__(self, count: int, shape: Sequence[int]) -> None:
         super().__init__()
         self.shape = (shape[0], shape[1])
-        self.register_buffer("moments", torch.eye(count))
+        self.register_buffer("moments", torch.zeros(count, count))
 
     def forward(self, readings: Tensor, dark_known: Tensor, patterns: Tensor) -> Tensor:
         """`dark_known` is 1 where the dark level has been subtracted, and 0 where any offset may

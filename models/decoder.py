@@ -19,7 +19,7 @@ class Decoder(BoundNetwork):
     ) -> None:
         super().__init__(count, shape)
         self.grid = (grid[0], grid[1])
-        self.register_buffer("whitener", torch.eye(count))
+        self.register_buffer("whitener", torch.zeros(count, count).fill_diagonal_(1))
         self.entry = nn.Linear(count + 2, width)
         self.blocks = nn.ModuleList(
             nn.Sequential(

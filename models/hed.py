@@ -74,6 +74,6 @@ def _stage(inputs: int, width: int, depth: int) -> nn.Sequential:
     layers = []
     for index in range(depth):
         convolution = nn.Conv2d(width if index else inputs, width, 3, padding=1)
-        nn.init.kaiming_normal_(convolution.weight, nonlinearity="relu")
+        nn.init.kaiming_uniform_(convolution.weight, nonlinearity="relu")
         layers += [convolution, nn.ReLU(inplace=True)]
     return nn.Sequential(*layers)

@@ -8,7 +8,10 @@ from pydantic import Field, model_validator
 from ..drivers.settings import Settings, setting
 from ..reconstruction.catalog import FAMILIES
 
-Family = str if TYPE_CHECKING else Literal[tuple(FAMILIES)]
+if TYPE_CHECKING:
+    Family = str
+else:
+    Family = Literal[tuple(FAMILIES)]
 Side = Annotated[int, Field(ge=8, le=512)]
 DEFAULT_MINUTES = 1.5
 

@@ -50,7 +50,7 @@ PRESETS = {
     ),
     "hed": Preset(
         "The shipped hed; meant for a GPU",
-        TrainingPlan(network="hed", objects=100_000, batch=128, minutes=3),
+        TrainingPlan(network="hed", objects=80_000, batch=128, minutes=2.5),
     ),
     "dnn": Preset(
         "The shipped dnn for 42 pink patterns; meant for a GPU",
@@ -66,6 +66,6 @@ PRESETS = {
     ),
     "unrolled": Preset(
         "The shipped unrolled network; meant for a GPU",
-        TrainingPlan(network="unrolled", objects=120_000, batch=128, minutes=20),
+        TrainingPlan(network="unrolled", objects=120_000, batch=128, minutes=19),
     ),
 }

@@ -17,9 +17,17 @@ _FONTS = ("DejaVuSans*", "DejaVuSerif*", "STIXGeneral*", "cmss10*", "cmtt10*", "
 
 def generate_scene(shape: Shape, rng: Generator) -> np.ndarray:
     """One random object as float32, from 0 at its darkest to 1 at its brightest."""
+    return _stretched(shape, rng, (0.47, 0.15, 0.38))
+
+
+def generate_shapes(shape: Shape, rng: Generator) -> np.ndarray:
+    """As `generate_scene`, without the photograph-like objects, which take longest to draw."""
+    return _stretched(shape, rng, (0.76, 0.24, 0))
+
+
+def _stretched(shape: Shape, rng: Generator, odds: tuple[float, float, float]) -> np.ndarray:
     while True:
-        kind = rng.choice([_mask, _flat, _photograph], p=[0.47, 0.15, 0.38])
-        scene = kind(shape, rng)
+        scene = (_mask, _flat, _photograph)[rng.choice(3, p=odds)](shape, rng)
         if (span := np.ptp(scene)) > 0.05:
             return ((scene - scene.min()) / span).astype(np.float32)
 
@@ -77,7 +85,7 @@ def _photograph(shape: Shape, rng: Generator) -> np.ndarray:
     scene += roughness[leaves] * _cloud((rows, columns), rng, rng.uniform(0.5, 1.6))
     canvas = Image.fromarray((255 * scene.clip(0, 1)).astype(np.uint8))
     if rng.random() < 0.3:
-        painter = rng.choice([_text, _stroke, _grating])
+        painter = (_text, _stroke, _grating)[rng.integers(3)]
         painter(canvas, rng, int(rng.integers(256)))
     canvas = canvas.filter(ImageFilter.GaussianBlur(2.2 * rng.random() ** 2))
     scene = np.asarray(canvas.reduce(OVERSAMPLING), np.float32) / 255

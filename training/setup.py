@@ -77,7 +77,7 @@ def _architecture(plan: TrainingPlan, bound: PatternSet | None) -> dict[str, Any
         grid = [min(side, 28 if plan.data == "mnist" else 48) for side in bound.image_shape]
         return sizes | {"grid": grid, "width": 512, "depth": 4}
     if plan.network == "unrolled":
-        return {"stages": 6, "widths": [32, 64, 96]}
+        return {"stages": 5, "widths": [32, 64, 64]}
     if plan.published:
         return {"widths": [64, 128, 256, 512, 512], "sharp": False, "enlarge": 224}
     return {"widths": [32, 64, 128, 128, 128]}

@@ -9,14 +9,15 @@ _MOST_STORED = 1024
 
 
 def solve(
-    patterns: PatternSet, readings: np.ndarray, dark_known: np.ndarray, method: str = "tv"
+    patterns: PatternSet, readings: np.ndarray, dark_known: np.ndarray, as_published: bool = False
 ) -> np.ndarray:
-    solver = Reconstructor(patterns, method)
-    images = [
-        solver.solve(scan, dark=0.0 if known else None)
-        for scan, known in zip(readings, dark_known, strict=True)
-    ]
-    return np.array(images, np.float32)
+    """By `tv`, or by the edge paper's form of `tval3`."""
+    solver = (
+        Reconstructor(patterns, "tval3", isotropic=False, mu=2**12)
+        if as_published
+        else Reconstructor(patterns, "tv")
+    )
+    return solver.solve_stack(readings, np.where(dark_known, 0, np.nan)).astype(np.float32)
 
 
 def scan_and_solve(
@@ -32,5 +33,5 @@ def scan_and_solve(
     readings = patterns.forward(objects)
     size = noise[:, None] * np.abs(readings).mean(1, keepdims=True)
     readings += size * rng.standard_normal(readings.shape)
-    method = "tval3" if mix.plan.published or rng.random() < 0.06 else "tv"
-    return solve(patterns, readings, rng.random(len(objects)) < 0.85, method)
+    as_published = mix.plan.published or rng.random() < 0.08
+    return solve(patterns, readings, rng.random(len(objects)) < 0.85, as_published)

@@ -5,8 +5,8 @@ import os
 from pathlib import Path
 
 from ...training import PRESETS, Report, TrainingPlan, can_resume, resume, train
-from ..workflows.folders import folder
 from ..workflows.messages import format_duration
+from ..workflows.training import with_default_source
 from .console import progress_bar, say
 from .options import add_settings, given_settings
 
@@ -35,8 +35,7 @@ def run(args: argparse.Namespace) -> None:
     if args.resume and (given or args.preset):
         raise ValueError("A resumed training keeps its plan; give --resume alone.")
     plan = (PRESETS[args.preset].plan if args.preset else TrainingPlan()).replace(**given)
-    if plan.data == "mnist" and not plan.source:
-        plan = plan.replace(source=folder("datasets") / "mnist")
+    plan = with_default_source(plan)
     out, printed = args.out or args.resume, 0
 
     def listener(report: Report) -> None:

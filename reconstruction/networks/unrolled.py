@@ -1,0 +1,62 @@
+"""The unrolled network as a solver, on the exact data steps of the Gaussian model."""
+
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ..gaussian import GaussianModel
+from ..patterns import PatternSet
+from .data_step import LEAST_RATIO, Estimate, GaussianStep
+from .loading import loaded
+
+
+class _Unrolled:
+    def __init__(self, patterns: PatternSet, path: Path) -> None:
+        self._network = loaded(path)
+        self._model = GaussianModel(patterns)
+
+    def image_and_edges(
+        self, readings: np.ndarray, dark: float | None = None, noise: float | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        fit = self._model.fit(readings, dark, noise)
+        # Nanowatts or counts would leave the range of float32 once squared.
+        unit = np.abs(fit.image).max()
+        if not unit > 0:
+            return np.zeros_like(fit.image), np.zeros_like(fit.image)
+
+        power = self._model.operator.row_power
+
+        def change(images: Tensor, ratio: Tensor) -> Tensor:
+            image = unit * _array(images)
+            return _tensor((fit.step(image, power * max(ratio.item(), LEAST_RATIO)) - image) / unit)
+
+        usable = max(fit.system.smooth_precision(fit.ratio).ridge / power, LEAST_RATIO)
+        ratio, spread = torch.tensor([[usable], [fit.spread / unit]], dtype=torch.float32)
+        with torch.inference_mode():
+            step = GaussianStep(Estimate(_tensor(fit.image / unit), ratio, spread, change))
+            images, logits = self._network(step)
+        return unit * _array(images[-1] * step.scale), _array(logits.sigmoid())
+
+
+class UnrolledSolver(_Unrolled):
+    def solve(
+        self, readings: np.ndarray, dark: float | None = None, noise: float | None = None
+    ) -> np.ndarray:
+        return self.image_and_edges(readings, dark, noise)[0]
+
+
+class UnrolledEdges(_Unrolled):
+    def solve(
+        self, readings: np.ndarray, dark: float | None = None, noise: float | None = None
+    ) -> np.ndarray:
+        return self.image_and_edges(readings, dark, noise)[1]
+
+
+def _tensor(image: np.ndarray) -> Tensor:
+    return torch.from_numpy(image.astype(np.float32))[None, None]
+
+
+def _array(images: Tensor) -> np.ndarray:
+    return images[0, 0].numpy().astype(float)

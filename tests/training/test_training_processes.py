@@ -1,0 +1,45 @@
+import os
+import socket
+import subprocess
+import sys
+import time
+
+from ghostbench.models.cards import read_card
+from ghostbench.training import TrainingProcess, can_resume
+
+
+def test_a_child_process_reports_and_saves_when_cancelled(tiny, out):
+    process = TrainingProcess(tiny.replace(minutes=30), out)
+    while process.state == "running" and not process.report.seconds_left:
+        time.sleep(0.05)
+    process.cancel()
+    assert process.wait() == "cancelled", process.error
+    assert 0 < process.report.seconds_left < 1800
+    assert process.report.history and process.report.pictures.ndim == 4
+    assert can_resume(out) and read_card(out).network == "decoder"
+
+
+def test_a_child_process_hands_back_its_error(out):
+    process = TrainingProcess(None, out)
+    assert process.wait() == "failed"
+    assert "no unfinished training" in str(process.error)
+
+
+def test_two_processes_share_a_training_under_torchrun(out):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        port = server.getsockname()[1]
+    launcher = f"--nproc-per-node 2 --master-addr 127.0.0.1 --master-port {port}"
+    options = "--size 8 --count 12 --objects 20 --batch 4 --steps 8 --device cpu"
+    command = f"-m torch.distributed.run {launcher} -m ghostbench.app train {options} --out".split()
+    loopback = {"linux": "lo", "darwin": "lo0"}.get(sys.platform)
+    environment = os.environ | (
+        {"GLOO_SOCKET_IFNAME": loopback} if loopback else {"USE_LIBUV": "0"}
+    )
+    result = subprocess.run(
+        [sys.executable, *command, out], capture_output=True, text=True, env=environment
+    )
+    assert result.returncode == 0, result.stderr
+    assert result.stdout.splitlines() == [str(out)]
+    (training,) = read_card(out).training
+    assert (training["processes"], training["batch"]) == (2, 8)
+    assert training["steps"] > 0

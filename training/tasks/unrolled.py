@@ -1,0 +1,143 @@
+"""Training of the unrolled network across pattern sets, sizes and noise levels."""
+
+import math
+from collections import defaultdict
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from ...models.unrolled import Unrolled
+from ...reconstruction.gaussian import GaussianModel
+from ...reconstruction.networks.data_step import Estimate, GaussianStep
+from .. import variation
+from ..measured import Measured
+from ..operators import Operators, kind_of
+from ..pattern_choice import SPECKLE, TRANSFORMS, PatternMix
+from .task import PICTURES, Materials, Task, edge_labels, full_precision, random_rows
+
+_FAMILIES = SPECKLE | {name: 0.4 * odds for name, odds in TRANSFORMS.items()}
+# A GPU, given a free hand, also trains on other sizes: these shares of objects and of sets.
+_OTHER_SHAPES = {(32, 32): 0.1, (54, 98): 0.06, (128, 128): 0.1}
+_SETS_PER_BATCH = 8
+_LARGEST_MATRIX = 2**25
+
+
+class UnrolledTask(Task):
+    """The loss is the logarithm of each image's error, so that a decibel counts alike on easy and
+    hard scans. Earlier stages and the edges' cross-entropy count in the same way, for less."""
+
+    def __init__(self, network: Unrolled, materials: Materials) -> None:
+        super().__init__()
+        self.network, self.plan = network, materials.plan
+        self.batch = self.plan.batch or materials.by_device(4, 64)
+        self.learning_rate = 1e-3
+        self.samplers: dict[tuple[int, int], variation.ObjectSampler] = {}
+        if materials.measured:
+            self._take_measured(materials, materials.measured)
+        else:
+            self._simulate(materials)
+
+    def forward(self, variant: int) -> Tensor:
+        bank = self.banks[variant]
+        with full_precision(bank.modes.level):
+            scans = self.batch * math.prod(self.shape) / max(math.prod(bank.shape), 2048)
+            scans = max(1, round(scans)) if bank.shape != self.shape else self.batch
+            sets = min(_SETS_PER_BATCH, scans) if len(bank) > 1 else 1
+            operators = bank.pick(torch.randint(len(bank), (sets,), device=bank.modes.level.device))
+            estimate, lit, truth = self._draw(operators, scans // sets * sets)
+            step = GaussianStep(estimate)
+        return self._loss(step, lit, truth)[0]
+
+    def validate(self) -> tuple[float, Tensor]:
+        losses, pictures = [], []
+        for operators, values, truth in self.held_out:
+            step = GaussianStep(operators.estimate(values))
+            loss, images = self._loss(step, truth, truth)
+            losses.append(loss)
+            pictures.append(torch.cat([truth, images], 1)[: -(-PICTURES // len(self.held_out))])
+        return torch.stack(losses).mean().item(), torch.cat(pictures)[:PICTURES]
+
+    def _draw(self, operators: Operators, count: int) -> tuple[Estimate, Tensor, Tensor]:
+        """A fit to some scans, the lit objects that the network should give, and the bare ones."""
+        if not self.samplers:
+            seen, truth = random_rows(count, *self.scans)
+            return operators.estimate(operators.forward(seen)), truth, truth
+        seen = lit = truth = self.samplers[operators.shape].draw(count)
+        if self.plan.realistic:
+            lit = variation.illuminate(truth, 0.5)
+            seen = variation.defocus(lit, 1.0)
+        ideal, present = operators.forward(seen), operators.modes.present
+        level = operators.mean_reading(seen)
+        errors = variation.add_noise(torch.zeros_like(ideal), level, self.plan.noise)
+        # Some runs come with a noise level, which may be somewhat off.
+        noise = errors.std(-1, keepdim=True) * (0.3 * torch.randn_like(level)).exp()
+        noise = torch.where(torch.rand_like(level) < 0.4, noise, math.nan)
+        estimate = operators.estimate(ideal + errors * present, noise)
+
+        def rounded(images: Tensor, ratio: Tensor) -> Tensor:
+            # The solver rounds each ratio to a power of two, to reuse its factorisations.
+            return estimate.change(images, ratio * variation.uniform(ratio, -0.5, 0.5).exp2())
+
+        return estimate._replace(change=rounded), lit, truth
+
+    def _loss(self, step: GaussianStep, lit: Tensor, truth: Tensor) -> tuple[Tensor, Tensor]:
+        stages, logits = self.network(step)
+        images = torch.cat(stages, 1) * step.scale
+        errors = torch.log1p((images - lit).square().mean((-2, -1)) / 2e-4)
+        entropy = functional.binary_cross_entropy_with_logits(
+            logits, edge_labels(truth), reduction="none"
+        )
+        edges = torch.log1p(entropy.mean((1, 2, 3)) / 0.02)
+        return (errors[:, -1] + 0.1 * errors[:, :-1].mean(1) + 0.5 * edges).mean(), images[:, -1:]
+
+    def _simulate(self, materials: Materials) -> None:
+        plan, mix = self.plan, PatternMix(self.plan, materials.patterns)
+        self.shape = mix.shape
+        objects = plan.objects or materials.by_device(4000, 50_000)
+        sets = 1 if mix.fixed else materials.by_device(min(12, 1 + objects // 20), 220)
+        shares = {mix.shape: 1.0}
+        if materials.device.type != "cpu" and not plan.names_patterns:
+            shares |= _OTHER_SHAPES
+        rng, kinds = np.random.default_rng(materials.seed), defaultdict(list)
+        for shape, share in reversed(shares.items()):
+            sampler, self.data_summary = materials.sampler(shape, math.ceil(share * objects))
+            self.samplers[shape] = sampler
+            most = min(materials.by_device(1024, 4096), _LARGEST_MATRIX // math.prod(shape))
+            for _ in range(math.ceil(share * sets)):
+                patterns = mix.draw(rng, shape, _FAMILIES, min(most, math.prod(shape)))
+                kinds[shape, kind_of(patterns)].append(patterns)
+        if len(shares) > 1:
+            self.data_summary += ", and a quarter as many at three other sizes"
+        self.banks = []
+        for group in kinds.values():
+            dark_known = [rng.random() < 0.75 for _ in group]
+            self.banks.append(Operators.of(group, dark_known, materials.device))
+            materials.progress(len(self.banks), len(kinds))
+        turns = np.repeat(np.arange(len(self.banks)), [len(bank) for bank in self.banks])
+        self.variants = rng.permutation(turns).tolist()
+
+        rng, self.held_out = np.random.default_rng(0), []
+        validation = self.samplers[mix.shape].validation
+        for truth in validation[: materials.by_device(24, 512)].split(materials.by_device(8, 32)):
+            patterns = mix.draw(rng, mix.shape, _FAMILIES, 1024)
+            operators = Operators.of([patterns], [True], materials.device)
+            noise = plan.noise * operators.mean_reading(truth) * operators.modes.present
+            values = variation.fixed_noise(operators.forward(truth), noise)
+            self.held_out.append((operators, values, truth))
+
+    def _take_measured(self, materials: Materials, measured: Measured) -> None:
+        """A scan is kept as the image that gives exactly its readings, noise and all."""
+        self.data_summary, self.shape = measured.summary, measured.patterns.image_shape
+        model = GaussianModel(measured.patterns)
+        seen = np.array([model.fit(scan, dark=0.0, noise=0.0).image for scan in measured.readings])
+        operators = Operators.of([measured.patterns], [all(measured.dark_known)], materials.device)
+        self.banks = [operators]
+        columns = seen[:, None], measured.truth[:, None]
+        self.scans = [materials.tensor(column[~measured.validating]) for column in columns]
+        parts = (materials.tensor(column[measured.validating]).split(16) for column in columns)
+        self.held_out = [
+            (operators, operators.forward(images), truth)
+            for images, truth in zip(*parts, strict=True)
+        ]
