@@ -49,7 +49,7 @@ def with_fault(
     light, ramp = light.copy(), np.linspace(-0.5, 0.5, COUNT)
     if kind == "lag":
         lag = random.integers(1, 4)
-        light = np.append(np.zeros(lag), light[:-lag])
+        light, noise = np.append(np.zeros(lag), light[:-lag]), np.roll(noise, lag)
     elif kind == "drift":
         light *= 1 + random.choice([-0.2, 0.2]) * ramp
     elif kind == "flicker":

@@ -51,6 +51,8 @@ def _read_pixels(path: Path) -> np.ndarray:
         picture = ImageOps.exif_transpose(opened)
         if picture.mode.startswith(("I", "F")):
             return np.asarray(picture)
+        if not picture.has_transparency_data:
+            return np.asarray(picture.convert("L"))
         black = Image.new("RGBA", picture.size, "black")
         return np.asarray(Image.alpha_composite(black, picture.convert("RGBA")).convert("L"))
 

@@ -36,7 +36,9 @@ def diagnose_run(run: Run) -> Diagnosis:
     series = Series(
         run.planned_patterns, shown, values, dark, recorded, raw["time"], raw["segment"]
     )
-    diagnosis = diagnose_series(series)
+    diagnosis = diagnose_series(
+        series, refine=not corrected.references_used and run.frame_count == 1
+    )
 
     findings = [replace(f, indices=np.unique(shown[f.indices])) for f in diagnosis.findings]
     not_checked = set(diagnosis.not_checked)

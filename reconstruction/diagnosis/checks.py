@@ -37,11 +37,14 @@ def diagnose(
     return diagnose_series(Series(patterns, np.arange(len(values)), values, dark))
 
 
-def diagnose_series(series: Series) -> Diagnosis:
+def diagnose_series(series: Series, refine: bool = True) -> Diagnosis:
+    """`refine` spends a few solves on a drift's repair; leave it off if that will not be used."""
     if len(series.rows) < FEWEST_READINGS:
         return Diagnosis(not_checked=KINDS)
     checks = _Checks(series)
     checks.run()
+    if refine:
+        checks.refine()
     not_checked = set(KINDS) - checks.checked - {finding.kind for finding in checks.findings}
     return Diagnosis(
         tuple(checks.findings), tuple(k for k in KINDS if k in not_checked), checks.suggestion
@@ -67,6 +70,14 @@ class _Checks:
         self._check_gains()
         self._check_match()
 
+    def refine(self) -> None:
+        kinds = [finding.kind for finding in self.findings]
+        if "drift" in kinds and "mismatch" not in kinds and not self.model.waves:
+            from .refine import refine_drift  # loading a run needs no solver
+
+            index = kinds.index("drift")
+            self.findings[index] = refine_drift(self.series, self.findings[index])
+
     def _note(self, *findings: Finding | None) -> None:
         for finding in filter(None, findings):
             self.findings.append(finding)
@@ -79,7 +90,7 @@ class _Checks:
     @property
     def _has_level(self) -> bool:
         """Differenced readings have no light level that could drop out or drift."""
-        return self._has_enough() and self.series.level > 0 and self.model.fills.mean() > 0.01
+        return self._has_enough() and self.series.level > 0 and self.model.fills.mean() > 0
 
     def _check_ties(self) -> None:
         stuck = find_stuck(self.series)

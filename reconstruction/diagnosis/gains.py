@@ -34,7 +34,7 @@ class Tone(NamedTuple):
 
 
 class GainFit:
-    """The logarithm of the light as a smooth curve plus a few tones."""
+    """The light as a smooth curve times a few tones."""
 
     def __init__(self, series: Series, model: ReadingModel) -> None:
         self._series, self._model = series, model
@@ -43,14 +43,14 @@ class GainFit:
         self._even = (light.mean() * model.fills / model.fills.mean())[:, None]
         self._options = [terms for terms in _TERMS if terms <= max(2, len(model) // 24)]
         self.terms, self.tones = min(self._options[-1], 4), []
-        log_gain = np.zeros(len(model))
+        drift = flicker = np.ones(len(model))
         for _ in range(3):
-            target = light * np.exp(-log_gain) + self._even[:, 0] * log_gain
+            # The corrected readings, with the gains found so far put back on an even object.
+            target = light / (drift * flicker) + self._even[:, 0] * (drift + flicker - 2)
             self._fit(target[:, None])
             if self.terms == 1 and not self.tones:
                 break
-            log_gain = sum(self.log_gains(model.rows))
-            log_gain -= np.mean(log_gain)
+            drift, flicker = self.gains(model.rows)
 
     def _fit(self, target: np.ndarray) -> None:
         model = self._model
@@ -138,8 +138,8 @@ class GainFit:
         shares = np.linalg.lstsq(parts, left)[0]
         return bool(shares.min() > 0.4 and np.sqrt(2) * np.std(waves @ weights) > _SMALLEST_FLICKER)
 
-    def log_gains(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The drift's and the flicker's, each up to a constant."""
+    def gains(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The drift's and the flicker's, each with a mean of about 1."""
         knots = np.linspace(self._model.rows[0], self._model.rows[-1], 513)
         curve = self._smooth(knots, self.terms) @ self._weights[1 : self.terms]
         flicker = np.zeros(len(rows))
@@ -147,7 +147,9 @@ class GainFit:
             self.tones, self._weights[self.terms :].reshape(-1, 2), strict=True
         ):
             flicker += tone.columns(rows) @ weights
-        return np.interp(rows, knots, curve).clip(-4, 4), flicker.clip(-2, 2)
+        return (1 + np.interp(rows, knots, curve - curve.mean())).clip(0.05), (1 + flicker).clip(
+            0.05
+        )
 
 
 def _clocks(series: Series) -> list[np.ndarray]:
@@ -163,7 +165,7 @@ def _clocks(series: Series) -> list[np.ndarray]:
 def find_gain_changes(series: Series, model: ReadingModel) -> list[Finding]:
     """Drift, flicker, both or neither."""
     gains = GainFit(series, model)
-    drift, flicker = (np.exp(part) for part in gains.log_gains(np.arange(len(series.values))))
+    drift, flicker = gains.gains(np.arange(len(series.values)))
     drift /= drift[series.rows].mean()
     offset = series.dark or 0.0
     findings = []

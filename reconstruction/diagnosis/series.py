@@ -44,7 +44,7 @@ class Series:
         """The typical light. 0 for differenced readings, which scatter about nothing."""
         light = self.light[self.rows]
         low, middle, high = np.quantile(light, [0.1, 0.5, 0.8])
-        if low < -0.25 * high:
+        if low < -0.25 * high or self.patterns.take(self.shown[self.rows[-2:]]).min() < 0:
             return 0.0
         # Most of a scan may have been taken with the beam blocked.
         return float(middle if middle > 0.2 * high else high)
