@@ -13,7 +13,7 @@ from .gaussian import GaussianFit, GaussianModel
 from .measurement import Progress, checked_readings
 from .measurement.readings import checked_level
 from .methods.correlation import correlation_weights
-from .methods.tv import solve_tv
+from .methods.tv import TvSolver
 from .methods.tval3 import Tval3
 from .patterns import PatternSet, as_pattern_set
 
@@ -78,16 +78,14 @@ class Reconstructor:
         system = self._model.system(readings, dark, noise, progress)
         if not system.values.any():
             return np.zeros(self.patterns.image_shape)
-        fit = GaussianFit(system)
         if self.method == "tv":
-            return solve_tv(fit, start, smoothing, progress)
-        if self.method == "linear":
-            return fit.estimate(fit.ratio * smoothing)
-        peak = float(np.abs(fit.image).max()) or system.unit
-        guess = fit.image if start is None else start
-        return Tval3(self._mu / smoothing, isotropic=self._isotropic).solve(
-            system, guess, peak, progress
-        )
+            return TvSolver(system).solve(start, smoothing, progress)
+        if self.method == "tval3":
+            solver = Tval3(self._mu / smoothing, isotropic=self._isotropic)
+            return solver.solve(system, start, progress)
+        fit = GaussianFit(system)
+        noise = fit.noise * system.noise_gain * system.unit
+        return fit.estimate(smoothing * (noise / fit.spread) ** 2)
 
     def solve_stack(
         self, readings: ArrayLike, dark: ArrayLike | None = None, noise: ArrayLike | None = None
@@ -116,6 +114,9 @@ class Reconstructor:
 
     @cached_property
     def _pattern_sums(self) -> np.ndarray:
+        """Zeros for patterns of both signs, which have no brightness to compare a reading with."""
+        if self.method == "gi" or self.patterns.bipolar:
+            return np.zeros(len(self.patterns))
         return self.patterns.forward(np.ones(self.patterns.image_shape))
 
     def _checked_start(self, start: ArrayLike | None) -> np.ndarray | None:

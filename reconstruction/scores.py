@@ -44,7 +44,7 @@ def ssim(image: ArrayLike, truth: ArrayLike) -> float:
 
 
 def contrast_to_noise(image: ArrayLike, truth: ArrayLike) -> float:
-    """(mean on the object - mean off it) / sqrt(sum of both variances), split at truth's mid-grey."""
+    """(mean on the object - mean off it) / sqrt(sum of both variances); split at mid-grey."""
     image, truth = _alike(image, truth)
     on = truth > (truth.min() + truth.max()) / 2
     if not on.any():

@@ -9,12 +9,15 @@ from ..memory import require_memory
 from ..patterns import StoredPatterns
 from .cholesky import BLOCK, Factors
 from .operator import Operator, Progress, Whitener
-from .prior import coarse_cosines, coarse_shape, prior_spectrum
+from .prior import coarse_cosines, coarse_shape, prior_spectrum, spectral_filter
+from .tall import NormalMatrix
 
 # Below these shares of a row's power, float32 products could make a covariance indefinite.
 _LEAST_FLAT_RIDGE = 2.0**-6
-_LEAST_SMOOTH_RIDGE = 2.0**-13
+LEAST_SMOOTH_RIDGE = 2.0**-13
 _ROWS_AT_ONCE = 2 * BLOCK
+# Beyond this many rows to a pixel, it is cheaper to factorise over pixels than over rows.
+_TALL = 3
 
 
 class DenseOperator(Operator):
@@ -22,8 +25,9 @@ class DenseOperator(Operator):
         self.image_shape, self.pairs = patterns.image_shape, patterns.pairs
         self._pixels = math.prod(self.image_shape)
         size = 1 + (len(patterns) + 1) // 2 if self.pairs else len(patterns)
+        wide = min(size, -(-_TALL * self._pixels // _ROWS_AT_ONCE) * _ROWS_AT_ONCE)
         # The matrix and its coarse spectra; then two covariances and a factor of each.
-        require_memory(5 * size * self._pixels + 24 * size**2, len(patterns), self.image_shape)
+        require_memory(5 * size * self._pixels + 24 * wide**2, len(patterns), self.image_shape)
         values = patterns.values.reshape(len(patterns), self._pixels)
         self._matrix = self._differences(values) if self.pairs else values.astype(np.float32)
         self.row_sums = (self._matrix @ np.ones(self._pixels, np.float32)).astype(float)
@@ -36,13 +40,18 @@ class DenseOperator(Operator):
         excess = spectrum[:rows, :columns] - self._fine_variance
         self._coarse_deviation = np.sqrt(excess.clip(0)).astype(np.float32)
 
+        self._covariance = spectral_filter(spectrum)
+
         self._lock = RLock()
-        self._flat = np.zeros((size, size), np.float32)
-        self._smooth = np.zeros((size, size), np.float32)
-        self._spectra = np.zeros((size, rows * columns), np.float32)
+        self._flat = np.zeros((wide, wide), np.float32)
+        self._smooth = np.zeros((wide, wide), np.float32)
+        self._spectra = np.zeros((wide, rows * columns), np.float32)
+        self._variances = np.zeros(wide)
         self._flat_done = self._smooth_done = 0
         self._flat_factors = Factors(self._flat, np.float32)
         self._smooth_factors = Factors(self._smooth, np.float64)
+        self._flat_normal = NormalMatrix(self._matrix, spectral_filter(np.sign(spectrum)))
+        self._smooth_normal = NormalMatrix(self._matrix, spectral_filter(spectrum**0.5))
 
     def forward(self, image: np.ndarray, count: int) -> np.ndarray:
         return self._matrix[:count] @ image
@@ -51,40 +60,47 @@ class DenseOperator(Operator):
         return values @ self._matrix[: len(values)]
 
     def prepare(self, count: int, progress: Progress | None = None) -> None:
+        if count > len(self._flat):
+            count = min(_ROWS_AT_ONCE, len(self._flat))
         with self._lock:
             while self._flat_done < count:
                 start, stop = self._next_rows(self._flat_done)
                 products = self._matrix[start:stop] @ self._matrix[:stop].T
                 sums = self.row_sums[:stop] / self._pixels**0.5
                 self._flat[start:stop, :stop] = products - np.outer(sums[start:], sums)
+                self._add_spectra(start, stop)
                 self._flat_done = stop
                 if progress:
                     progress(min(stop, count) ** 2, count**2)
 
     def flat_whitener(self, missing: np.ndarray, ridge: float) -> Whitener:
         share = max(ridge / self.row_power, _LEAST_FLAT_RIDGE)
+        ridge = self.row_power * 4.0 ** math.ceil(math.log(share, 4))
         with self._lock:
+            if len(missing) > len(self._flat):
+                return self._flat_normal.whitener(missing, ridge)
             self.prepare(len(missing))
-            ridge = self.row_power * 4.0 ** math.ceil(math.log(share, 4))
             return self._flat_factors.whitener(missing, ridge)
 
     def smooth_whitener(self, missing: np.ndarray, ridge: float) -> Whitener:
+        ridge = 2.0 ** round(math.log2(max(ridge, self.smooth_power() * LEAST_SMOOTH_RIDGE)))
         with self._lock:
+            if len(missing) > len(self._smooth):
+                return self._smooth_normal.whitener(missing, ridge)
             self._prepare_smooth(len(missing))
-            ridge = max(ridge, self.smooth_power() * _LEAST_SMOOTH_RIDGE)
-            return self._smooth_factors.whitener(missing, 2.0 ** round(math.log2(ridge)))
+            return self._smooth_factors.whitener(missing, ridge)
 
     def smooth_adjoint(self, values: np.ndarray) -> np.ndarray:
-        image = self.adjoint(values.astype(np.float32)).reshape(self.image_shape)
-        image -= image.mean()
-        down, across = (coarse_cosines(side) for side in self.image_shape)
-        spectrum = down @ image @ across.T * self._coarse_deviation**2
-        return (down.T @ spectrum @ across + self._fine_variance * image).ravel()
+        return self._covariance(self.adjoint(values.astype(np.float32)))
 
     def smooth_power(self) -> float:
-        with self._lock:
-            self._prepare_smooth(min(1, len(self._matrix)))
-        return float(self._smooth.diagonal()[:_ROWS_AT_ONCE].mean()) or 1.0
+        self.prepare(1)
+        return float(self._variances[:_ROWS_AT_ONCE].mean()) or 1.0
+
+    def coarseness(self, count: int) -> float:
+        self.prepare(count)
+        count = count if count <= len(self._flat) else _ROWS_AT_ONCE
+        return float(self._variances[:count].mean()) / self.row_power
 
     def _differences(self, values: np.ndarray) -> np.ndarray:
         """A row for the pairs' sum, then one for each pattern minus its complement."""
@@ -96,16 +112,20 @@ class DenseOperator(Operator):
         return matrix
 
     def _next_rows(self, done: int) -> tuple[int, int]:
-        return done, min(done + _ROWS_AT_ONCE, len(self._matrix))
+        return done, min(done + _ROWS_AT_ONCE, len(self._flat))
+
+    def _add_spectra(self, start: int, stop: int) -> None:
+        down, across = (coarse_cosines(side) for side in self.image_shape)
+        half = self._matrix[start:stop].reshape(-1, self.image_shape[1]) @ across.T
+        spectra = down @ half.reshape(stop - start, -1, len(across)) * self._coarse_deviation
+        self._spectra[start:stop] = spectra = spectra.reshape(stop - start, -1)
+        fine = self._fine_variance * self._flat.diagonal()[start:stop]
+        self._variances[start:stop] = np.vecdot(spectra, spectra) + fine
 
     def _prepare_smooth(self, count: int) -> None:
         self.prepare(count)
-        down, across = (coarse_cosines(side) for side in self.image_shape)
         while self._smooth_done < count:
             start, stop = self._next_rows(self._smooth_done)
-            half = self._matrix[start:stop].reshape(-1, self.image_shape[1]) @ across.T
-            spectra = down @ half.reshape(stop - start, -1, len(across)) * self._coarse_deviation
-            self._spectra[start:stop] = spectra.reshape(stop - start, -1)
             block = self._spectra[start:stop] @ self._spectra[:stop].T
             block += self._fine_variance * self._flat[start:stop, :stop]
             self._smooth[start:stop, :stop] = block

@@ -63,5 +63,9 @@ class Operator(ABC):
         """C A' times the values."""
 
     @abstractmethod
+    def coarseness(self, count: int) -> float:
+        """How much more of a typical image's variance the first rows see than white ones would."""
+
+    @abstractmethod
     def smooth_power(self) -> float:
         """The variance that the prior gives a typical row's value."""

@@ -75,5 +75,8 @@ class OrthogonalOperator(Operator):
         weighted = values * self._variances[: len(values)]
         return self.adjoint(weighted) - self._level * weighted.sum()
 
+    def coarseness(self, count: int) -> float:
+        return float(self._variances[:count].mean())
+
     def smooth_power(self) -> float:
         return self.row_power

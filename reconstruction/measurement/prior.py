@@ -1,5 +1,6 @@
 """The Gaussian prior: images whose power falls as 1 / f³, with a variance of one per pixel."""
 
+from collections.abc import Callable
 from functools import cache
 
 import numpy as np
@@ -30,6 +31,21 @@ def prior_spectrum(shape: tuple[int, int]) -> np.ndarray:
     variances = np.where(fine, floor, np.maximum(variances, floor))
     variances[0, 0] = 0
     return variances
+
+
+def spectral_filter(gains: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+    """Multiplies the DCT of flattened images by gains that, like the prior's, are flat when fine."""
+    down, across = (coarse_cosines(side) for side in gains.shape)
+    fine = float(gains[-1, -1])
+    excess = (gains[: len(down), : len(across)] - fine).astype(np.float32)
+
+    def apply(flattened: np.ndarray) -> np.ndarray:
+        images = flattened.reshape(-1, *gains.shape)
+        images = images - images.mean(axis=(1, 2), keepdims=True)
+        coarse = down.T @ (down @ images @ across.T * excess) @ across
+        return (coarse + fine * images).reshape(flattened.shape)
+
+    return apply
 
 
 @cache

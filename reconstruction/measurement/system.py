@@ -85,6 +85,7 @@ class Precision:
 
     def __init__(self, system: System, whitener: Whitener, mean_precision: float) -> None:
         self.whitener, self.ridge = whitener, whitener.ridge
+        self._slack = system.operator.row_power / 4
         self.freedom = system.known - system.free_offset
         responses = [system.mean_response, *[~system.missing] * system.free_offset]
         white = whitener.whiten(np.array(responses))
@@ -98,6 +99,11 @@ class Precision:
             self._log_volume += np.log(power)
             self.freedom -= 1
         self._basis = basis.astype(whitener.gaps.dtype)
+
+    def serves(self, ridge: float) -> bool:
+        """Whether this can precondition for another ridge: never a larger one, and a smaller one
+        only while the difference is slight beside the covariance itself."""
+        return self.ridge - self._slack <= 4 * ridge <= 4 * self.ridge
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
         return self.whitener.transposed(self.whiten(values))

@@ -14,8 +14,7 @@ def correlation_weights(
     method: str, readings: np.ndarray, sums: np.ndarray, pairs: bool
 ) -> np.ndarray:
     """A weight for each pattern, from readings without their dark level and the patterns' sums."""
-    # Patterns of both signs have no brightness to compare a reading with.
-    if method == "gi" or (sums < 0).any() or not sums.any():
+    if method == "gi" or not sums.any():
         if not pairs:
             return centred(readings)
         return np.outer(centred(pair_differences(readings)), [1, -1]).ravel()

@@ -51,7 +51,4 @@ class ShiftedEdges:
         system = GaussianModel(self._originals).system(values, dark=0.0)
         if not system.values.any():
             return np.zeros(self._originals.image_shape)
-        # A gradient is sparse: its peak is a few times its root mean square.
-        peak = 4 * system.unit * (np.mean(system.values**2) / system.operator.row_power) ** 0.5
-        guess = np.zeros(self._originals.image_shape)
-        return Tval3(non_negative=False).solve(system, guess, float(peak))
+        return Tval3(non_negative=False).solve(system)

@@ -10,7 +10,10 @@ import numpy as np
 
 from ..measurement import Progress, System
 from .gradient import Gradient
+from .scaling import Scaling
 
+# A typical image's peak, in standard deviations.
+_PEAK = 3.0
 _MOST_STEPS = 400
 _STEPS_PER_UPDATE = 4
 _MEMORY = 0.85
@@ -28,15 +31,15 @@ class Tval3:
     tolerance: float = 2e-4
 
     def solve(
-        self, system: System, guess: np.ndarray, peak: float, progress: Progress | None = None
+        self, system: System, start: np.ndarray | None = None, progress: Progress | None = None
     ) -> np.ndarray:
-        scale = peak / system.unit
+        scaling = Scaling(system)
         operator = _Conditioned(system)
-        data = operator.condition(system.values / scale)
+        data = operator.condition(scaling.values / _PEAK)
         gradient = Gradient(system.operator.image_shape)
         mu, beta, lowest = self.mu, self.beta, 0 if self.non_negative else -np.inf
 
-        image = np.maximum(guess / peak, lowest).astype(np.float32).ravel()
+        image = np.maximum(scaling.first_guess(start) / _PEAK, lowest)
         field, misfit = gradient(image).copy(), operator.forward(image) - data
         pull = mu * operator.adjoint(misfit)
         multipliers = np.zeros_like(field)
@@ -77,7 +80,7 @@ class Tval3:
                 if step > 20 and _square(image - checkpoint) < self.tolerance**2 * _square(image):
                     break
                 checkpoint = image
-        return peak * image.astype(float).reshape(guess.shape)
+        return scaling.restore(_PEAK * image)
 
     def _shrink(self, field: np.ndarray) -> np.ndarray:
         size = self._sizes(field)

@@ -29,13 +29,18 @@ class PatternSet(ABC):
         self.pairs = pairs
         self.shifts = shifts
 
+    @property
+    @abstractmethod
+    def bipolar(self) -> bool:
+        """Whether any pixel is negative, as in ±1 patterns."""
+
     @abstractmethod
     def take(self, indices: ArrayLike) -> np.ndarray:
         """The patterns at these positions, as float32 (len(indices), rows, columns)."""
 
     @abstractmethod
     def adjoint(self, values: ArrayLike) -> np.ndarray:
-        """The sum of the patterns, each weighted by its value; one image for each row of a stack."""
+        """The sum of the patterns, each weighted by its value. Takes a stack of rows too."""
 
     @abstractmethod
     def signed(self) -> "PatternSet":

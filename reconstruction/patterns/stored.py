@@ -28,6 +28,10 @@ class StoredPatterns(PatternSet):
         super().__init__(values.shape, family, pairs, shifts)
         self.values = values
 
+    @property
+    def bipolar(self) -> bool:
+        return bool(self.values.min(initial=0) < 0)
+
     def take(self, indices: ArrayLike) -> np.ndarray:
         return self.values[np.asarray(indices, dtype=np.intp)].astype(np.float32, copy=False)
 

@@ -39,6 +39,10 @@ class TransformPatterns(PatternSet):
         if bipolar:
             self._levels, self._gains = 2 * self._levels - 1, 2 * self._gains
 
+    @property
+    def bipolar(self) -> bool:
+        return self._bipolar
+
     def row_form(self) -> tuple[float, float]:
         """The level and gain of a pattern or, in pairs, of a pattern minus its complement."""
         level, gain = self.basis.level, self.basis.gain
