@@ -1,6 +1,6 @@
 """Simulated campaigns. They are kept as numbered datasets, since a run each would be far slower."""
 
-import time
+import timeit
 from collections.abc import Callable, Iterator
 from datetime import datetime
 
@@ -44,12 +44,9 @@ def samples_left(campaign: Campaign) -> int:
 
 
 def seconds_per_sample(campaign: Campaign) -> float:
-    """Measured on this computer, from a few samples."""
-    _simulated(campaign, range(1))
-    start = time.perf_counter()
-    probe = range(min(_PROBE, batch_size(campaign.patterns)))
-    _simulated(campaign, probe)
-    return (time.perf_counter() - start) / len(probe)
+    """Measured on this computer. The best of a few tries, since the first also loads fonts."""
+    probe = range(min(_PROBE, batch_size(campaign.patterns), campaign.total))
+    return min(timeit.repeat(lambda: _simulated(campaign, probe), number=1, repeat=3)) / len(probe)
 
 
 def _missing_parts(campaign: Campaign) -> dict[int, range]:
