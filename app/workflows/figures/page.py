@@ -18,6 +18,9 @@ _STYLE: dict[Any, Any] = {
     # A label with $ or \ in it is text, not a formula.
     "text.parse_math": False,
     "text.usetex": False,
+    # A user's matplotlibrc must not crop a true-size page or turn a picture over.
+    "savefig.bbox": "standard",
+    "image.origin": "upper",
     # Journals ask for text that can still be edited.
     "svg.fonttype": "none",
     "pdf.fonttype": 42,
@@ -38,22 +41,30 @@ def check_figure_path(path: PathLike) -> None:
 
 
 @contextmanager
-def page(
-    path: PathLike, width: float, height: float, caption: str = "", dpi: int = 300
-) -> Iterator["Figure"]:
-    """A figure of this size in inches, above its caption. It is saved when the block ends."""
-    check_figure_path(path)
+def drawing() -> Iterator[None]:
+    """Make and save figures inside this block."""
     from matplotlib import font_manager, rc_context
-    from matplotlib.figure import Figure
-    from matplotlib.layout_engine import ConstrainedLayoutEngine
 
-    lines = wrap(caption, width, _MOST_LINES).splitlines()
-    below = _LINE_INCHES * len(lines) + 0.1 * bool(lines)
     installed = font_manager.get_font_names()
     fonts = ["DejaVu Sans", *(font for font in _FALLBACK_FONTS if font in installed)]
     style: dict[Any, Any] = _STYLE | {"font.family": fonts}
     with _drawing, rc_context(style), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
+        yield
+
+
+@contextmanager
+def page(
+    path: PathLike, width: float, height: float, caption: str = "", dpi: int = 300
+) -> Iterator["Figure"]:
+    """A figure of this size in inches, above its caption. It is saved when the block ends."""
+    check_figure_path(path)
+    from matplotlib.figure import Figure
+    from matplotlib.layout_engine import ConstrainedLayoutEngine
+
+    lines = wrap(caption, width, _MOST_LINES).splitlines()
+    below = _LINE_INCHES * len(lines) + 0.1 * bool(lines)
+    with drawing():
         share = below / (height + below)
         layout = ConstrainedLayoutEngine(rect=(0, share, 1, 1 - share))
         figure = Figure((width, height + below), layout=layout)

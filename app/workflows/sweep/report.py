@@ -7,8 +7,7 @@ import numpy as np
 
 from ....reconstruction.scores import true_edges
 from ....storage.files import atomic_write
-from ..figures import Panel, save_grid
-from ..figures.page import page
+from ..figures import Panel, save_curves, save_grid
 from .runner import Result, Sweep
 
 SCORE_TITLES = {
@@ -18,7 +17,6 @@ SCORE_TITLES = {
     "edge_f1": "Edge F1",
     "edge_snr": "Edge SNR",
 }
-_MARKERS = "os^Dv<>p"
 
 
 def save_sweep(sweep: Sweep, folder: Path, figure_format: str = "png") -> list[Path]:
@@ -83,27 +81,13 @@ def _save_pictures(sweep: Sweep, path: Path, caption: str) -> None:
 
 
 def _save_curves(sweep: Sweep, path: Path, caption: str) -> None:
-    from matplotlib.lines import Line2D
-
     shown = [n for n in SCORE_TITLES if n != "mse" and any(n in r.scores for r in sweep.results)]
-    curves = sweep.curves()
     percents = sorted({100 * result.count / sweep.reference.size for result in sweep.results})
-    rows = len(shown) // 2
-    with page(path, 9, max(3.2 * rows, 0.19 * len(curves) + 0.3), caption, dpi=200) as figure:
-        panels = {name: figure.add_subplot(rows, 2, k) for k, name in enumerate(shown, 1)}
-        legend = []
-        for index, (name, results) in enumerate(curves.items()):
-            colour, marker = f"C{index % 10}", _MARKERS[index % len(_MARKERS)]
-            legend.append(Line2D([], [], color=colour, marker=marker, label=_name(name, results)))
-            for score, axes in panels.items():
-                axes.plot(percents, score_values(results, score), color=colour, marker=marker)
-        for score, axes in panels.items():
-            axes.set(xscale="log", xlabel="Readings over pixels (%)", ylabel=SCORE_TITLES[score])
-            ticks = percents[:: -(-len(percents) // 7)]
-            axes.set_xticks(ticks, [f"{percent:.3g}" for percent in ticks])
-            axes.minorticks_off()
-            axes.grid(alpha=0.3)
-        figure.legend(handles=legend, loc="outside right upper", frameon=False)
+    curves = {
+        _name(name, results): {SCORE_TITLES[score]: score_values(results, score) for score in shown}
+        for name, results in sweep.curves().items()
+    }
+    save_curves(path, percents, curves, caption)
 
 
 def score_values(results: list[Result], score: str) -> np.ndarray:

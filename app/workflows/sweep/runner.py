@@ -106,7 +106,7 @@ def _solve(
         return replace(result, picture=picture, scores=found)
     fitted = source.response is None or recipe.method in CORRELATION_METHODS
     picture = picture if source.response is None else picture / source.response
-    picture = (_fitted_to(picture, reference) if fitted else picture).clip(0, 1)
+    picture = (fitted_to(picture, reference) if fitted else picture).clip(0, 1)
     found = {
         "psnr_db": scores.psnr(picture, reference),
         "ssim": scores.ssim(picture, reference),
@@ -115,7 +115,7 @@ def _solve(
     return replace(result, picture=picture, scores=found, scale_fitted=fitted)
 
 
-def _fitted_to(picture: np.ndarray, reference: np.ndarray) -> np.ndarray:
+def fitted_to(picture: np.ndarray, reference: np.ndarray) -> np.ndarray:
     # One wild pixel of a Hadamard image must not set the gain.
     centred = picture.clip(*display_range(picture))
     centred -= centred.mean()
