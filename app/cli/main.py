@@ -24,6 +24,7 @@ COMMANDS = {
     "collect": "measure many objects for a training set",
     "export": "write runs as NPZ, MAT or a dataset",
     "train": "train or fine-tune a network",
+    "print": "save a target as a PDF that prints at its true size",
     "devices": "list the instruments that are plugged in",
     "selftest": "check a bench and write a report",
 }

@@ -1,0 +1,32 @@
+"""`ghostbench print`"""
+
+import argparse
+from pathlib import Path
+
+from ..workflows.printing.plan import PrintPlan
+from .console import say
+from .options import add_settings, given_settings
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "target", metavar="TARGET", help=PrintPlan.model_fields["target"].description
+    )
+    parser.add_argument("--out", type=Path, required=True, metavar="FILE.pdf", help="the PDF")
+    parser.add_argument(
+        "--bench", type=Path, metavar="BENCH.toml", help="the bench whose field the target fills"
+    )
+    parser.add_argument("--force", action="store_true", help="replace the PDF if it exists")
+    add_settings(parser, PrintPlan, exclude=["target"])
+
+
+def run(args: argparse.Namespace) -> None:
+    plan = PrintPlan(**given_settings(args, PrintPlan))
+
+    from ...acquisition import Station
+    from ...drivers.bench import load_bench
+    from ..workflows.printing.pdf import save_print
+
+    with Station(load_bench(args.bench) if args.bench else None) as station:
+        say(save_print(plan, args.out, station, args.force))
+    print(args.out)

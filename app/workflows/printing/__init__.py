@@ -1,0 +1,1 @@
+"""Targets as PDFs that print at their true size."""
