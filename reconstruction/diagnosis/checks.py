@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..patterns import PatternSet, as_pattern_set
-from .dropout import find_dropout
+from .dropout import dark_readings, find_dropout
 from .findings import KINDS, Diagnosis, Finding, Suggestion
 from .gains import find_gain_changes
 from .lag import find_lag
@@ -107,12 +107,16 @@ class _Checks:
         finding = find_lag(self.series, self.model)
         if not finding and self._has_level and (self.model.waves or not self._fits()):
             # Flicker or a rough drift can drown the image, at the right lag as at the others.
-            steadied = self.series
-            for change in find_gain_changes(steadied, self.model):
-                steadied = steadied.repaired(change.repair)
-            if steadied is not self.series:
-                finding = find_lag(steadied, self.model)
+            finding = self._find_lag_in_steadied_light()
         self._note(finding)
+
+    def _find_lag_in_steadied_light(self) -> Finding | None:
+        lit = self.model.without_missing(np.where(dark_readings(self.series), np.nan, 0))
+        changes = find_gain_changes(self.series, lit) if len(lit) >= FEWEST_READINGS else []
+        steadied = self.series
+        for change in changes:
+            steadied = steadied.repaired(change.repair)
+        return find_lag(steadied, self.model) if changes else None
 
     def _check_dropout(self) -> None:
         if self._has_level:
