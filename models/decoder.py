@@ -63,10 +63,10 @@ class LearnedPatterns(nn.Module):
         super().__init__()
         self.shape = start.shape[-2:]
         self.field = nn.Parameter(
-            0.3 * functional.adaptive_avg_pool2d(2 * start[:, None] - 1, (grid[0], grid[1]))
+            0.1 * functional.adaptive_avg_pool2d(2 * start[:, None] - 1, (grid[0], grid[1]))
         )
 
     def forward(self) -> Tensor:
         field = functional.interpolate(self.field, self.shape, mode="bilinear").flatten(1)
-        soft = (2 * field).sigmoid()
+        soft = (6 * field).sigmoid()
         return (field > 0).float() + (soft - soft.detach())

@@ -33,5 +33,5 @@ def scan_and_solve(
     readings = patterns.forward(objects)
     size = noise[:, None] * np.abs(readings).mean(1, keepdims=True)
     readings += size * rng.standard_normal(readings.shape)
-    as_published = mix.plan.published or rng.random() < 0.08
+    as_published = mix.plan.published or rng.random() < 0.03
     return solve(patterns, readings, rng.random(len(objects)) < 0.85, as_published)
