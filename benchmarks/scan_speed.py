@@ -14,8 +14,8 @@ from ghostbench.acquisition import Scan, ScanPlan, Station
 from ghostbench.app.workflows.live import LiveView, Request
 from ghostbench.app.workflows.pictures import Recipe
 from ghostbench.app.workflows.scanning import load_object
-from ghostbench.drivers.bench import BenchConfig, Choice
-from ghostbench.storage import Run, load_run
+from ghostbench.drivers.bench import Bench, BenchConfig, Choice
+from ghostbench.storage import load_run
 from ghostbench.storage.exposures import Kind
 
 RATE = 20_000
@@ -28,65 +28,76 @@ TRIGGERED = BenchConfig(
 
 
 class Watched(NamedTuple):
-    run: Run
+    done: int
     rate: float
     """Pattern readings a second, from the first to the last."""
+    processor_time: float
+    """Of the scan's thread, per pattern. Unlike `rate`, a busy machine hardly changes it."""
     images: int
     memory_growth: float | None
     """Bytes by which the peak grew after the first quarter."""
 
 
 def main() -> None:
-    print("## The scan loop, with the live view on\n\n| What | Target | Measured |\n|---|---|---|")
+    print("## The scan loop, with the live view on\n")
+    print("Simulated waits cost nothing; the work of the optics and emulators is included.\n")
+    print("| What | Target | Measured | Processor time of the scan's thread |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "run.h5")
-        for family, side, count in (("white", 64, 2048), ("zigzag", 256, 2048)):
-            plan = ScanPlan(patterns=family, size=(side, side), count=count, repeats=3)
-            stepped = watch(plan, BenchConfig(), path)
+        soak(TRIGGERED, "emulated ALP and NI-DAQ", SOAK_SECONDS, path)
+        without_mirrors = TRIGGERED.replace(projector=Choice())
+        soak(without_mirrors, "simulated projector and emulated NI-DAQ", 10, path)
+        for family, side in (("white", 64), ("zigzag", 256)):
+            plan = ScanPlan(patterns=family, size=(side, side), count=1024, repeats=100)
+            stepped = watch(plan, BenchConfig(), path, seconds=4)
             print(
-                f"| Stepped, {family} {side} x {side}: time per pattern, simulated optics included "
-                f"| under 1 ms | {1000 / stepped.rate:.2f} ms |"
+                f"| Stepped, {family} {side} x {side} | under 1 ms a pattern "
+                f"| {1000 / stepped.rate:.2f} ms | {1000 * stepped.processor_time:.2f} ms |"
             )
-        soak(path)
 
 
-def soak(path: Path) -> None:
-    """Unpaced: the emulators' waits cost nothing, so this is the most the program keeps up with."""
-    plan = ScanPlan(patterns="zigzag", count=4096, integration=1 / RATE)
-    trial = watch(plan.replace(repeats=10), TRIGGERED, path)
-    plan = plan.replace(repeats=int(1.05 * SOAK_SECONDS * max(trial.rate, RATE) / 4096))
-    watched = watch(plan, TRIGGERED, path)
+def soak(config: BenchConfig, name: str, seconds: int, path: Path) -> None:
+    plan = ScanPlan(patterns="zigzag", count=4096, repeats=2000, integration=1 / RATE)
+    watched = watch(plan, config, path, seconds)
     raw = load_run(path).raw
     kept = np.isfinite(raw["value"][raw["kind"] == Kind.PATTERN]).sum()
-    seconds = plan.total_readings / watched.rate
     print(
-        f"| Triggered, emulated ALP and NI-DAQ, 64 x 64, emulators' work included "
-        f"| {RATE:,} readings a second for {SOAK_SECONDS} s "
-        f"| {watched.rate:,.0f} for {seconds:.0f} s, with {watched.images} live images |"
+        f"| Triggered for {seconds} s, {name}, 64 x 64 "
+        f"| {RATE:,} readings a second | {watched.rate:,.0f}, with {watched.images} live images "
+        f"| {1e6 * watched.processor_time:.0f} µs a reading |"
     )
-    print(f"| Readings lost | 0 | {plan.total_readings - kept} of {plan.total_readings:,} |")
+    print(f"| Readings lost | 0 | {watched.done - kept} of {watched.done:,} | |")
     if watched.memory_growth is not None:
         print(
             f"| Growth of peak memory after the first quarter | flat but for the data "
-            f"| {watched.memory_growth / 1e6:.0f} MB, for a table of {raw.nbytes / 1e6:.0f} MB |"
+            f"| {watched.memory_growth / 1e6:.0f} MB, for a table of {raw.nbytes / 1e6:.0f} MB | |"
         )
 
 
-def watch(plan: ScanPlan, config: BenchConfig, path: Path) -> Watched:
-    """Polls the scan and feeds the live view as the window does."""
+def watch(plan: ScanPlan, config: BenchConfig, path: Path, seconds: float) -> Watched:
+    """Polls the scan and feeds the live view as the window does, then stops it."""
     scan, images, samples = Scan(plan, path, force=True), set(), []
+
+    def timed(bench: Bench) -> float:
+        start = time.thread_time()
+        scan.run(bench)
+        return time.thread_time() - start
+
     with Station(config, load_object("nupt")) as station, closing(LiveView()) as view:
-        future = station.submit(scan.run)
+        future = station.submit(timed, scan.stop)
         while not wait([future], timeout=0.02).done:
             done = scan.progress.done
-            if 0 < done < plan.total_readings:
+            if done > (samples[-1][1] if samples else 0):
                 samples.append((time.perf_counter(), done, _peak_memory()))
                 view.show(Request(scan.snapshot(), Recipe(), live=True))
                 images.add(view.image and view.image.request.made)
-    run = future.result()
+                if samples[-1][0] - samples[0][0] > seconds:
+                    scan.stop()
+    done, processor_time = scan.progress.done, future.result()
     (start, first, _), (end, last, peak) = samples[0], samples[-1]
     growth = peak and peak - samples[len(samples) // 4][2]
-    return Watched(run, (last - first) / (end - start), len(images - {None}), growth)
+    rate = (last - first) / (end - start)
+    return Watched(done, rate, processor_time / done, len(images - {None}), growth)
 
 
 def _peak_memory() -> int | None:
