@@ -61,7 +61,11 @@ class BenchOptions(Settings):
         le=100,
     )
     mm_per_pixel: float | None = setting(
-        None, "Millimetres per pixel", "Width of a pixel at the object, for scale bars", gt=0
+        None,
+        "Millimetres per pixel",
+        "Width of a pixel at the object, for scale bars",
+        gt=0,
+        empty="unknown",
     )
     measured_at: tuple[int, int] = setting(
         (64, 64), "Measured at", "The scan size at which the pixel was measured", advanced=True

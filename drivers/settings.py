@@ -6,14 +6,21 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 
 def setting(
-    default: Any, title: str, help: str, *, unit: str = "", advanced: bool = False, **limits: Any
+    default: Any,
+    title: str,
+    help: str,
+    *,
+    unit: str = "",
+    advanced: bool = False,
+    empty: str = "automatic",
+    **limits: Any,
 ) -> Any:
     """Declare a field of a `Settings` class. `limits` are pydantic's: ge, gt, le, max_length...
 
     `unit` is an SI base unit where one exists, so that forms can add prefixes. An `advanced`
-    setting is folded away. A default of None means "automatic".
+    setting is folded away. `empty` is what a form calls the value None.
     """
-    extra: dict[str, Any] = {"unit": unit, "advanced": advanced}
+    extra: dict[str, Any] = {"unit": unit, "advanced": advanced, "empty": empty}
     return Field(default, title=title, description=help, json_schema_extra=extra, **limits)
 
 

@@ -9,9 +9,12 @@ _Role = QPalette.ColorRole
 
 
 # Fusion outlines a check box darker than the window, which hides it in the dark theme.
-_STYLE_SHEET = (
-    "QCheckBox::indicator:unchecked { border: 1px solid #7d828b; background: palette(base); }"
-)
+_STYLE_SHEET = """
+QCheckBox::indicator:unchecked, QRadioButton::indicator:unchecked {
+    border: 1px solid #7d828b; background: palette(base);
+}
+QRadioButton::indicator:unchecked { border-radius: 6px; }
+"""
 
 
 def apply_theme(dark: bool = True) -> None:

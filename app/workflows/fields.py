@@ -30,6 +30,7 @@ class Field:
     kind: FieldKind
     choices: tuple[Any, ...]
     optional: bool
+    empty: str
     default: Any
 
 
@@ -54,6 +55,7 @@ def fields_of(settings: type[Settings]) -> list[Field]:
                     kind=kind,
                     choices=choices,
                     optional=NoneType in types,
+                    empty=str(extra["empty"]),
                     default=None if info.is_required() else info.default,
                 )
             )

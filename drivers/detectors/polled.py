@@ -10,7 +10,11 @@ from ..settings import Settings, setting
 
 class ScaleSettings(Settings):
     full_scale: float | None = setting(
-        None, "Full scale", "A reading this large has clipped, and is stored as missing", gt=0
+        None,
+        "Full scale",
+        "A reading this large has clipped, and is stored as missing",
+        gt=0,
+        empty="unknown",
     )
     inverted: bool = setting(False, "Inverted", "The reading falls as the light rises")
 

@@ -44,6 +44,7 @@ class ThorlabsSettings(Settings):
         unit="nm",
         ge=100,
         le=30_000,
+        empty="as the meter has it",
     )
     averaging: int | None = setting(
         None,

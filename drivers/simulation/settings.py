@@ -23,6 +23,7 @@ class SimulationSettings(Settings):
         advanced=True,
         ge=-60,
         le=200,
+        empty="none",
     )
     background: float = setting(
         0.01, "Background", "Steady room light over the mean signal", ge=0, le=1000
@@ -100,6 +101,7 @@ class SimulationSettings(Settings):
         "Readings clip at this fraction of the all-on reading",
         advanced=True,
         gt=0,
+        empty="none",
     )
     power: float = setting(
         1e-3,

@@ -12,6 +12,7 @@ from ...workflows.measuring import (
     region_statistics,
 )
 from ..widgets import ACCENT, ImageView, button, format_quantity, make_plot, plain_label
+from ..widgets.plots import set_unit
 from ..workspace import Workspace
 from .controls import ScanControls
 from .views import ScanViews
@@ -36,7 +37,7 @@ class MeasureDialog(QDialog):
         self.rescan_button = button(
             "Rescan the box", self.rescan, "Scan only the box, with as many pixels as the whole had"
         )
-        plot = make_plot("Along the blue line (pixels)", "")
+        self._plot = plot = make_plot("Along the blue line (pixels)", "")
         self.profile = plot.plot(pen=ACCENT, connect="finite")
 
         row = QHBoxLayout()
@@ -113,6 +114,7 @@ class MeasureDialog(QDialog):
         self.profile.setData(*line_profile(image, (start.x(), start.y()), (end.x(), end.y())))
         box = self._pixels()
         assert box and self._on
+        set_unit(self._plot, self._on.unit)
         mean, deviation, low, high = (
             format_quantity(value, self._on.unit, 3) for value in region_statistics(image, box)
         )

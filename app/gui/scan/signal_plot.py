@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QVBoxLayout, QWidget
 
 from ...workflows.live import Signal, envelope
 from ..widgets import ACCENT, WARNING, make_plot, plain_label
-from ..widgets.text import PREFIXED_UNITS
+from ..widgets.plots import set_unit
 
 _MOST_MARKS = 300
 
@@ -17,7 +17,6 @@ class SignalPlot(QWidget):
         super().__init__()
         self.raw = QCheckBox("Raw")
         self.raw.setToolTip("Every exposure as recorded, with dark, all-on and reference readings")
-        self._title = plain_label("Bucket signal", "heading", wrap=False)
         self._legend = plain_label(role="problem", wrap=False)
         self._plot = make_plot("", "")
         self._plot.setMinimumHeight(90)
@@ -37,7 +36,7 @@ class SignalPlot(QWidget):
         self._box.setLimits(xMin=0)
 
         header = QHBoxLayout()
-        header.addWidget(self._title)
+        header.addWidget(plain_label("Bucket signal", "heading", wrap=False))
         header.addStretch()
         header.addWidget(self._legend)
         header.addWidget(self.raw)
@@ -56,7 +55,7 @@ class SignalPlot(QWidget):
         if signal is None:
             self._zoomed = False
         else:
-            self._show_unit(signal.unit)
+            set_unit(self._plot, signal.unit)
             length = len(signal.values)
             end = 1 + (planned if length <= planned else length)
             self._box.setLimits(xMax=end)
@@ -72,14 +71,6 @@ class SignalPlot(QWidget):
     def show_cut(self, used: int | None) -> None:
         self._cut.setVisible(used is not None)
         self._cut.setValue(used or 0)
-
-    def _show_unit(self, unit: str) -> None:
-        axis = self._plot.getAxis("left")
-        prefixed = unit in PREFIXED_UNITS
-        title = "Bucket signal" if prefixed or not unit else f"Bucket signal ({unit})"
-        self._title.setText(title)
-        if axis.labelUnits != (unit if prefixed else ""):
-            axis.setLabel("", units=unit if prefixed else "")
 
     def _zoom(self) -> None:
         first, last = self._box.viewRange()[0]

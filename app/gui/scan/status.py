@@ -20,6 +20,7 @@ class ScanStatus(QStatusBar):
         self.source.setStyleSheet(
             "background: #d9a521; color: black; font-weight: bold; padding: 0 8px;"
         )
+        self.setContentsMargins(8, 0, 0, 0)
         self.addWidget(self.bar)
         self.addWidget(self.text, 1)
         self.addPermanentWidget(self.source)
@@ -43,7 +44,7 @@ class ScanStatus(QStatusBar):
                 parts.append(f"uploading {progress.upload:.0%}")
             parts.append(progress.message)
         elif run:
-            parts.append(run.status)
+            parts.append(run.status.capitalize())
         if run and run.path:
             parts.append(f"saved: {run.path.name}")
             self.text.setToolTip(f"<pre>{html.escape(str(run.path))}</pre>")

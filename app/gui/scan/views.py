@@ -195,7 +195,8 @@ class ScanViews(QSplitter):
             self._solving.setValue(slow[0])
         waiting = "Waiting for readings…" if self._workspace.scan else ""
         self._draw_picture(self.image, live.image, waiting or (_NO_IMAGE if not run else ""))
-        self._draw_picture(self.network, live.network, _NO_NETWORK)
+        loading = live.image and self.network_method.recipe
+        self._draw_picture(self.network, live.network, "Loading…" if loading else _NO_NETWORK)
 
     def _draw_picture(self, view: ImageView, picture: Picture | None, placeholder: str) -> None:
         if picture is None:
@@ -203,6 +204,7 @@ class ScanViews(QSplitter):
         if picture is self.shown[view]:
             return
         self.shown[view] = picture
+        view.set_note(picture.expects if picture else "")
         if picture and picture.values is None:
             view.clear(picture.problem)
         elif picture and picture.values is not None:

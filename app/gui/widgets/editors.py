@@ -51,7 +51,7 @@ def compact_combo() -> QComboBox:
 def _drop_down(field: Field, choices: Sequence[Any], edited: Edited) -> Editor:
     box = compact_combo()
     values = [None, *choices] if field.optional else list(choices)
-    box.addItems(["—" if value is None else str(value) for value in values])
+    box.addItems([field.empty if value is None else str(value) for value in values])
     box.activated.connect(lambda: edited())
 
     def write(value: Any) -> None:
@@ -83,7 +83,7 @@ def _line(field: Field, edited: Edited) -> Editor:
     line = QLineEdit()
     line.textEdited.connect(lambda: edited())
     if field.optional and field.kind not in ("path", "text"):
-        line.setPlaceholderText("automatic")
+        line.setPlaceholderText(field.empty)
 
     def read() -> Any:
         text = line.text().strip()

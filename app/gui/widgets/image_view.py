@@ -30,6 +30,7 @@ class ImageView(QWidget):
         self.title.setMinimumHeight(self.fontMetrics().height() + 8)
         self.caption = plain_label(role="muted", wrap=False)
         self.caption.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.note = plain_label(role="muted")
         self.placeholder = plain_label(placeholder, "muted")
         self.placeholder.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.placeholder.setMargin(8)
@@ -50,11 +51,13 @@ class ImageView(QWidget):
         self._bar = _ColourBar()
         self._bar.setVisible(colour_bar)
         self.set_colour_map("gray")
+        self.set_note("")
 
         layout = QVBoxLayout(self)
         layout.setContentsMargins(4, 4, 4, 4)
         layout.setSpacing(3)
         layout.addLayout(self.header)
+        layout.addWidget(self.note)
         layout.addLayout(self._pages, 1)
         layout.addWidget(self._bar)
         layout.addWidget(self.caption)
@@ -86,6 +89,11 @@ class ImageView(QWidget):
         style = f"QLabel {{ color: {WARNING if is_warning else INK}; }}"
         if style != self.caption.styleSheet():
             self.caption.setStyleSheet(style)
+
+    def set_note(self, text: str) -> None:
+        """A sentence above the picture."""
+        self.note.setText(text)
+        self.note.setVisible(bool(text))
 
     def fit(self) -> None:
         self.box.enableAutoRange()

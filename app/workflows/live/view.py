@@ -11,7 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ....models.cards import BOUND_NETWORKS, read_card
 from ....reconstruction.catalog import NETWORK_METHODS
+from ....reconstruction.networks import find_network
 from ....reconstruction.scores import explained
 from ....storage import Run
 from ..messages import explain
@@ -20,8 +22,9 @@ from .network_process import ProcessSolver
 from .signal import Signal
 from .worker import Worker
 
-_MODEL_ERROR = 0.1
+_MODEL_ERROR = 0.04
 """The share of the variance that defocus and uneven light may leave unexplained."""
+_USUAL_NOISE_SHARE = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +51,8 @@ class Picture(NamedTuple):
     """The share of the readings' variance that a network's image explains."""
     doubtful: bool = False
     """It explains much less than the noise allows."""
+    expects: str = ""
+    """The kind of object that a network bound to its patterns was trained on."""
     problem: str = ""
 
 
@@ -174,12 +179,16 @@ def _attempt(stage: _Stage, recipe: Recipe, solve: Callable[[], np.ndarray]) -> 
         if recipe.method in NETWORK_METHODS:
             fit = explained(run.planned_patterns[: len(readings)], readings, values, run.dark)
         values = run.flatten(values)
+    picture = Picture(request, recipe, values, len(readings), seconds)
+    if recipe.method in BOUND_NETWORKS:
+        weights = find_network(recipe.method, run.planned_patterns, recipe.weights)
+        picture = picture._replace(expects=read_card(weights).expects)
     if fit is None or np.isnan(fit):
-        return Picture(request, recipe, values, len(readings), seconds)
+        return picture
     doubtful = 1 - fit > _MODEL_ERROR + 1.5 * _noise_share(readings, run.noise)
-    return Picture(request, recipe, values, len(readings), seconds, fit, doubtful)
+    return picture._replace(fit=fit, doubtful=doubtful)
 
 
 def _noise_share(readings: np.ndarray, noise: float | None) -> float:
     """The part of the readings' variance that no picture could explain."""
-    return _MODEL_ERROR if noise is None else float(noise**2 / np.nanvar(readings))
+    return _USUAL_NOISE_SHARE if noise is None else float(noise**2 / np.nanvar(readings))

@@ -28,9 +28,12 @@ def click(qtbot):
 
 @pytest.fixture
 def use_bench(window, tmp_path):
-    def use(text="", rate=20000):
+    def use(options="", projector="simulated", detector="simulated", rate=20000):
         path = tmp_path / "bench.toml"
-        path.write_text(f"{text}\n[simulation]\nrate = {rate}\n")
+        path.write_text(
+            f'{options}\n[projector]\ndriver = "{projector}"\n[detector]\ndriver = "{detector}"\n'
+            f"[simulation]\nrate = {rate}\n"
+        )
         assert window.workspace.use_bench(path)
 
     return use
@@ -98,8 +101,7 @@ def test_pause_change_method_and_stop(window, click, wait, finish, qtbot):
 
 
 def test_real_drivers_scan_on_while_the_window_is_blocked(window, use_bench, click, wait, finish):
-    drivers = '[projector]\ndriver = "lightcrafter4500"\n[detector]\ndriver = "thorlabs-pm"'
-    use_bench(f"emulated = true\n{drivers}", rate=150)
+    use_bench("emulated = true", "lightcrafter4500", "thorlabs-pm", rate=150)
     window.views.network_method.choose(None)
     window.workspace.use_object("letter_f")
     window.plan_panel.form.enter(size=(24, 32), ratio=0.6)
@@ -120,8 +122,7 @@ def test_real_drivers_scan_on_while_the_window_is_blocked(window, use_bench, cli
 
 @pytest.mark.parametrize("role", ["projector", "detector"])
 def test_a_pulled_cable_is_explained_and_keeps_the_readings(window, use_bench, click, wait, role):
-    drivers = '[projector]\ndriver = "lightcrafter4500"\n[detector]\ndriver = "thorlabs-pm"'
-    use_bench(f"emulated = true\n{drivers}", rate=100)
+    use_bench("emulated = true", "lightcrafter4500", "thorlabs-pm", rate=100)
     window.views.network_method.choose(None)
     bench = window.workspace.station.submit(lambda bench: bench).result()
     click(window.controls.start_button)

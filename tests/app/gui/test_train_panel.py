@@ -11,8 +11,9 @@ def test_train_for_a_run_cancel_resume_and_use_it_live(window, wait):
     panel = window.training
     panel.run_button.click()
     panel.name.setText("../mine")
-    panel.form.enter(steps=150, objects=200, batch=16)
+    panel.form.enter(steps=400, objects=200, batch=16)
     panel.train_button.click()
+    wait(lambda: panel.process.report.fraction > 0)
     panel.cancel_button.click()
     wait(panel.train_button.isEnabled)
     assert panel.process.state == "cancelled"
