@@ -15,6 +15,7 @@ from .bench import BenchEditor, SelfTestDialog
 from .collect import CollectDialog
 from .export import ExportDialog
 from .importing import ImportDialog
+from .printing import PrintDialog
 from .scan.extend import ExtendDialog
 from .scan.measure import MeasureDialog
 from .scan.run_details import RunDetailsDialog
@@ -72,6 +73,7 @@ class Menus:
         self._add(menu, "&Open bench…", partial(self._browse, "Benches (*.toml)"), when=self._idle)
         self._add(menu, "&Align and calibrate", partial(self._window.tabs.setCurrentIndex, 1))
         self._add(menu, "&Self-test…", self._dialog(SelfTestDialog), when=self._idle)
+        self._add(menu, "&Print a target…", self._dialog(PrintDialog))
 
     def _scan(self, menu: QMenu) -> None:
         window, controls, workspace = self._window, self._window.controls, self._workspace
