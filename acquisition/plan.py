@@ -26,7 +26,11 @@ class ScanPlan(Settings):
         0.125, "Ratio", "Readings as a fraction of the pixel count, unless a count is given.", gt=0
     )
     count: int | None = setting(
-        None, "Readings", "Patterns to show, complements included. Replaces the ratio.", ge=1
+        None,
+        "Readings",
+        "Patterns to show, complements included. Replaces the ratio.",
+        ge=1,
+        empty="from the ratio",
     )
     pairs: bool = setting(False, "Pairs", "Follow each pattern with its complement.")
     repeats: int = setting(
@@ -43,7 +47,11 @@ class ScanPlan(Settings):
         1.0, "Pink exponent", "Pink amplitude falls as 1/f to this power.", ge=0, advanced=True
     )
     shifts: Literal["ggi", "ssgi", "spsgi", "cgei"] | None = setting(
-        None, "Shifted copies", "Add the copies that this edge method needs.", advanced=True
+        None,
+        "Shifted copies",
+        "Add the copies that this edge method needs.",
+        advanced=True,
+        empty="none",
     )
     settling: float | None = setting(
         None,
@@ -80,6 +88,7 @@ class ScanPlan(Settings):
         None,
         "Region",
         "Top, left, height and width to cover, as fractions of the projector.",
+        empty="whole field",
         advanced=True,
     )
 

@@ -45,7 +45,8 @@ class Workspace(QObject):
         self.preset: Preset = preset_named(None)
         self.plan: ScanPlan = self.preset.plan
         self.object_name = self.preset.target
-        self.station = Station(_watchable(BenchConfig()), load_object(self.object_name))
+        self._scene = load_object(self.object_name)
+        self.station = Station(_watchable(BenchConfig()), self._scene)
         self.bench_path: Path | None = None
         self.scan: Scan | None = None
         """The scan under way."""
@@ -83,7 +84,7 @@ class Workspace(QObject):
     def use_object(self, name: str) -> None:
         """Put a test target or an image file on a bench that is not real."""
         try:
-            self.station.scene = load_object(name)
+            self.station.scene = self._scene = load_object(name)
             self.object_name = name
         except (ValueError, OSError) as error:
             self.report(error)
@@ -121,6 +122,9 @@ class Workspace(QObject):
             return
         self.scan, self._readings_seen = scan, -1
         self.notify("")
+        if scan.earlier:
+            # A simulated run goes on with its own object.
+            self.station.scene = scan.earlier.scene
         self.show_run(scan.earlier)
         when_done(self, start(self.station, scan), self._end_scan, self._scan_failed)
         self._poll.start()
@@ -141,6 +145,8 @@ class Workspace(QObject):
 
     def _end_scan(self, run: Run | None) -> None:
         self._poll.stop()
+        if self.scan and self.scan.earlier:
+            self.station.scene = self._scene
         self.scan = None
         self.show_run(run)
         self.scan_changed.emit()

@@ -1,5 +1,6 @@
 """Start, pause and stop, and the ways to go on with an earlier run."""
 
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QTimer
@@ -22,6 +23,7 @@ class ScanControls(QWidget):
         self._workspace, self._plan_panel = workspace, plan_panel
         self.estimate = plain_label()
         self.connection = plain_label(role="muted")
+        self.light_warning = plain_label(role="problem")
         self.start_button = button("Start", self.start, "Scan, and save the run (F5)")
         self.pause_button = button("Pause", self.toggle_pause, "Pause or go on (F6)")
         self.stop_button = button("Stop", self.stop, "End the scan and keep its readings (F7)")
@@ -38,6 +40,7 @@ class ScanControls(QWidget):
         layout.addWidget(self.estimate)
         layout.addLayout(row)
         layout.addWidget(self.connection)
+        layout.addWidget(self.light_warning)
 
         self._paused = False
         self._estimated: object = None
@@ -72,17 +75,9 @@ class ScanControls(QWidget):
             self._workspace.scan.stop()
 
     def resume(self, path: Path, **more: int) -> None:
-        """Go on with a run. A simulated one gets its own object back."""
         workspace = self._workspace
-
-        def begin(scan: Scan) -> None:
-            if scan.earlier and scan.earlier.scene is not None and not workspace.scan:
-                workspace.station.scene = scan.earlier.scene
-            workspace.start_scan(scan)
-
-        in_background(
-            self, lambda: Scan.resume_from(path, attended=True, **more), begin, workspace.report
-        )
+        resumed = partial(Scan.resume_from, path, attended=True, **more)
+        in_background(self, resumed, workspace.start_scan, workspace.report)
 
     def _show_state(self) -> None:
         scanning = self._workspace.scan is not None
@@ -97,6 +92,9 @@ class ScanControls(QWidget):
         config, lamp = station.config, "●" if station.connected else "○"
         self.connection.setText(f"{lamp} projector    {lamp} detector")
         self.connection.setToolTip("Connected" if station.connected else "They connect when needed")
+        warning = station.light_warning if config.kind == "real" or config.external_source else ""
+        self.light_warning.setText(warning)
+        self.light_warning.setVisible(bool(warning))
         asked = (station.setup.apply(self._workspace.plan), config)
         if asked == self._estimated:
             return

@@ -313,6 +313,7 @@ def test_an_interrupted_scan_is_offered_at_the_next_launch(window, click, wait):
     click(window.banner.buttons["Resume it"])
     wait(lambda: window.workspace.run and window.workspace.run.status == "complete")
     assert set(load_run(path).counts) == {1}
+    np.testing.assert_array_equal(window.workspace.station.scene, load_object("nupt"))
 
 
 def test_the_bench_and_the_theme_are_remembered(window, use_bench, open_window):
