@@ -220,11 +220,14 @@ def _where_rows_change(data: np.ndarray) -> np.ndarray:
 
 def _unpack(lines: np.ndarray, heights: np.ndarray) -> Mosaic:
     """Lines of eight mirrors to a byte as a mosaic, unpacking only where a column changes."""
-    flat = lines.reshape(-1, lines.shape[-1])
-    left_neighbours = flat // 2
-    left_neighbours[:, 1:] |= flat[:, :-1] * np.uint8(128)
-    changed = np.unpackbits(np.bitwise_or.reduce(flat ^ left_neighbours))
+    flat = lines.ravel()
+    differences = flat // 2
+    differences[1:] |= flat[:-1] * np.uint8(128)  # Now each mirror's left neighbour.
+    differences ^= flat
+    in_any_picture = np.bitwise_or.reduce(differences.reshape(lines.shape))
+    changed = np.unpackbits(np.bitwise_or.reduce(in_any_picture))
     changed[0] = 1
     starts = np.flatnonzero(changed)
-    cells = lines.take(starts // 8, axis=-1) & (128 >> starts % 8).astype(np.uint8) != 0
-    return Mosaic(cells.view(np.uint8), heights, np.diff(starts, append=len(changed)))
+    cells = lines.take(starts // 8, axis=-1)
+    cells &= np.tile((128 >> starts % 8).astype(np.uint8), (len(heights), 1))
+    return Mosaic((cells != 0).view(np.uint8), heights, np.diff(starts, append=len(changed)))
