@@ -17,7 +17,7 @@ _LEAST_FLAT_RIDGE = 2.0**-6
 LEAST_SMOOTH_RIDGE = 2.0**-13
 _ROWS_AT_ONCE = 2 * BLOCK
 # Beyond this many rows to a pixel, it is cheaper to factorise over pixels than over rows.
-_TALL = 3
+_TALL = 2
 
 
 class DenseOperator(Operator):
@@ -33,6 +33,9 @@ class DenseOperator(Operator):
         self.row_sums = (self._matrix @ np.ones(self._pixels, np.float32)).astype(float)
         sample = self._matrix[:: max(1, size // 15) | 1]
         self.row_power = float(sample.var(axis=1).sum()) * self._pixels / max(1, len(sample)) or 1.0
+
+        pixel_variances = sample[1:].var(axis=0) if size > 32 else np.zeros(1)
+        self._spread_out = np.count_nonzero(pixel_variances) > 0.8 * self._pixels
 
         spectrum = prior_spectrum(self.image_shape)
         rows, columns = coarse_shape(self.image_shape)
@@ -101,6 +104,11 @@ class DenseOperator(Operator):
         self.prepare(count)
         count = count if count <= len(self._flat) else _ROWS_AT_ONCE
         return float(self._variances[:count].mean()) / self.row_power
+
+    def is_speckle(self, count: int) -> bool:
+        variances = self._variances[int(self.pairs) : count] / self.row_power
+        even = count > 32 and 0.1 < variances.min() and variances.max() < 6
+        return bool(even and self._spread_out and 0.7 < variances.mean() < 1.4)
 
     def _differences(self, values: np.ndarray) -> np.ndarray:
         """A row for the pairs' sum, then one for each pattern minus its complement."""

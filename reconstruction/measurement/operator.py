@@ -66,6 +66,10 @@ class Operator(ABC):
     def coarseness(self, count: int) -> float:
         """How much more of a typical image's variance the first rows see than white ones would."""
 
+    def is_speckle(self, count: int) -> bool:
+        """Whether each of the first rows spreads evenly over all pixels and all frequencies."""
+        return False
+
     @abstractmethod
     def smooth_power(self) -> float:
         """The variance that the prior gives a typical row's value."""

@@ -34,7 +34,7 @@ def prior_spectrum(shape: tuple[int, int]) -> np.ndarray:
 
 
 def spectral_filter(gains: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
-    """Multiplies the DCT of flattened images by gains that, like the prior's, are flat when fine."""
+    """Multiplies the DCT of flattened images by gains that are flat where the prior's are."""
     down, across = (coarse_cosines(side) for side in gains.shape)
     fine = float(gains[-1, -1])
     excess = (gains[: len(down), : len(across)] - fine).astype(np.float32)

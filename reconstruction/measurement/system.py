@@ -49,6 +49,12 @@ class System:
         return self.operator.forward(image, self.count)
 
     @cached_property
+    def pixel_power(self) -> float:
+        """The squared length of a typical column of A."""
+        rows, columns = self.operator.image_shape
+        return self.operator.row_power * self.known / (rows * columns)
+
+    @cached_property
     def mean_response(self) -> np.ndarray:
         """What a flat image adds to the values, beyond what an offset could."""
         sums = self.operator.row_sums[: self.count] * ~self.missing
@@ -56,10 +62,11 @@ class System:
         rounding = 1e-5 * max(float(np.abs(sums).max()), self.operator.row_power**0.5)
         return response if np.abs(response).max() > rounding else np.zeros(self.count)
 
-    def flat_precision(self, ridge: float) -> "Precision":
-        """(A A' + ridge I)^-1 for at least this ridge."""
+    def flat_precision(self, ridge: float, mean_variance: float = 1.0) -> "Precision":
+        """(A A' + ridge I)^-1 for at least this ridge, with more weight on the image's mean."""
         rows, columns = self.operator.image_shape
-        return Precision(self, self.operator.flat_whitener(self.missing, ridge), rows * columns)
+        whitener = self.operator.flat_whitener(self.missing, ridge)
+        return Precision(self, whitener, rows * columns / mean_variance)
 
     def smooth_precision(self, ridge: float) -> "Precision":
         """(A C A' + ridge I)^-1 for about this ridge, with the image's mean left free."""

@@ -26,7 +26,9 @@ class Scaling:
         self.coarseness = max(system.operator.coarseness(system.count), 0.05)
         spread = variation / (system.operator.row_power * self.coarseness) ** 0.5
         spread = max(spread, 1e-3 * abs(mean))
-        if system.known > 16 or not system.free_offset:
+        if system.operator.pair_level and not system.missing[0]:
+            spread *= -1 if system.values[0] * response[0] < 0 else 1
+        elif system.known > 16:
             spread *= -1 if mean * power**0.5 < -_CLEARLY_NEGATIVE * variation else 1
         self.unit = spread * system.unit
         self.values = (system.values / spread).astype(np.float32)

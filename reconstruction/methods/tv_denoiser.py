@@ -7,7 +7,9 @@ scalars are arrays where numpy is quicker that way.
 import numpy as np
 
 # 1/4 is the limit for a fixed rate. A long step and a short one in turn are stable together.
-_RATES = (0.4, 0.14) * 2
+_RATES = (0.4, 0.14) * 3
+# A strong step must carry further across the image.
+_THOROUGH_RATES = (0.14, 0.14, 0.6, 0.2, 1.2, 0.15, 0.35, 0.13)
 
 
 class TvDenoiser:
@@ -23,7 +25,7 @@ class TvDenoiser:
         self._image, self._size, self._zero, self._radius = np.zeros((4, pixels), np.float32)
         self._columns = columns
 
-    def __call__(self, target: np.ndarray, strength: float) -> np.ndarray:
+    def __call__(self, target: np.ndarray, strength: float, thorough: bool = False) -> np.ndarray:
         """A flattened image, which the next call overwrites."""
         columns, image, size, dual = self._columns, self._image, self._size, self._dual
         field, squares, radius = self._field, self._squares, self._radius
@@ -32,7 +34,7 @@ class TvDenoiser:
         wrapped = field[1, columns - 1 :: columns]
         (square_down, square_across), (dual_down, dual_across) = squares, dual
         radius.fill(strength)
-        for rate in (*_RATES, None):
+        for rate in (*(_THOROUGH_RATES if thorough else _RATES), None):
             np.add(target, dual_down, image)
             image += dual_across
             image -= self._above

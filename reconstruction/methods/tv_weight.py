@@ -6,6 +6,7 @@ near the noise, or shrinks to nothing when the readings can be explained exactly
 """
 
 import math
+import operator
 from typing import NamedTuple
 
 from ..measurement import System
@@ -22,25 +23,24 @@ class _Rule(NamedTuple):
     ratio: float
 
 
-_FROM_NOISE = _Rule(0.09, 0.28, 0.05, 0.08, 0.14)
-_FROM_MISFIT = _Rule(-0.03, 0.1, 0.08, 0.055, -0.06)
+_FROM_NOISE = _Rule(0.3, 0.33, 0.13, -0.02, 0.14)
+_FROM_MISFIT = _Rule(-0.11, 0.1, 0.08, 0.01, -0.06)
 # A misfit above this share of a typical reading is more often fine detail than noise.
 _USUAL_NOISE = 0.03
 _DOUBT = 0.5
-_QUIET = 0.018
 # With few readings the misfit says little, and the picture is better left sharp.
 _FEW = 8
 
 
 class WeightRule:
-    """Weights are in multiples of `pixel_power`, the squared length of a column of A."""
+    """Weights are in multiples of the system's `pixel_power`."""
 
     def __init__(self, system: System, scaling: Scaling) -> None:
         rows, columns = system.operator.image_shape
         self._ratio = system.known / (rows * columns)
         self._coarseness = scaling.coarseness
         self._trust = system.known / (system.known + _FEW)
-        self.pixel_power = system.operator.row_power * self._ratio
+        self._pixel_power = system.pixel_power
         reading = max(scaling.mean, 0.2) * math.sqrt(system.operator.row_power * rows * columns)
         self._usual_noise = _USUAL_NOISE * reading
 
@@ -52,8 +52,8 @@ class WeightRule:
         return self._trust * self._apply(_FROM_MISFIT, noise)
 
     def _apply(self, rule: _Rule, noise: float) -> float:
-        pixel_noise = noise / math.sqrt(self.pixel_power)
-        noisiness = math.log(min(max(pixel_noise / 3, _QUIET), 30))
+        pixel_noise = noise / math.sqrt(self._pixel_power)
+        noisiness = math.log(min(max(pixel_noise / 3, 0.05), 30))
         coarseness = math.log(self._coarseness)
         terms = (1, noisiness, coarseness, noisiness * coarseness, math.log(self._ratio))
-        return pixel_noise * math.exp(sum(a * b for a, b in zip(rule, terms, strict=True)))
+        return pixel_noise * math.exp(sum(map(operator.mul, rule, terms)))

@@ -24,7 +24,7 @@ _SUFFICIENT_DECREASE = 1e-5
 class Tval3:
     """`mu` and `beta` hold for A scaled to a norm of one and an image whose peak is about one."""
 
-    mu: float = 2.0**8
+    mu: float = 2.0**9
     beta: float = 2.0**5
     isotropic: bool = True
     non_negative: bool = True
