@@ -52,13 +52,14 @@ def window(open_window):
     return open_window()
 
 
-@pytest.fixture
+@pytest.fixture(autouse=True)
 def pick_file(monkeypatch):
-    """Answers the next file dialogs with this path."""
+    """Answers the next file dialogs with this path. Until then they cancel, and cannot hang."""
 
     def pick(path):
         for dialog in ("getOpenFileName", "getSaveFileName"):
             monkeypatch.setattr(QFileDialog, dialog, lambda *_, **__: (str(path), ""))
         return path
 
+    pick("")
     return pick
