@@ -52,6 +52,4 @@ def main() -> None:
     print("\n| What | Target | Median | Worst |\n|---|---|---|---|")
     faster, slower = peer / ours, ours_cold / peer_cold
     print(f"| Prepared, times faster | 5 or more | {np.median(faster):.1f} | {faster.min():.1f} |")
-    print(
-        f"| Cold, share of the peer's time | 2 or less | {np.median(slower):.2f} | {slower.max():.2f} |"
-    )
+    print(f"| Cold, times the peer's | 2 or less | {np.median(slower):.2f} | {slower.max():.2f} |")

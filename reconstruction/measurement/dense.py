@@ -107,7 +107,7 @@ class DenseOperator(Operator):
 
     def is_speckle(self, count: int) -> bool:
         variances = self._variances[int(self.pairs) : count] / self.row_power
-        even = count > 32 and 0.1 < variances.min() and variances.max() < 6
+        even = count > 32 and variances.min() > 0.1 and variances.max() < 6
         return bool(even and self._spread_out and 0.7 < variances.mean() < 1.4)
 
     def _differences(self, values: np.ndarray) -> np.ndarray:

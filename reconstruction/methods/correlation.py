@@ -1,6 +1,6 @@
 """Correlation images. With <> the mean over patterns, I a pattern and R its sum:
 
-gi = <y I> - <y><I>;  dgi = <y I> - (<y> / <R>) <R I>;  ngi = <(y / R - <y> / <R>) (I - <I>)>.
+gi = <y I> - <y><I>;  dgi = <y I> - (<y> / <R>) <R I>;  ngi = <(y / R - <y / R>) I>.
 
 Each is a weighted sum of the patterns, so this module only finds the weights.
 """

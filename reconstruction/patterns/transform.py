@@ -96,7 +96,8 @@ class TransformPatterns(PatternSet):
 
     def _changed(self, **changes: Any) -> PatternSet:
         attrs, arrays = self.to_stored()
-        return TransformPatterns(**attrs | arrays | changes)
+        arguments: dict[str, Any] = attrs | arrays | changes
+        return TransformPatterns(**arguments)
 
 
 def _checked_order(order: np.ndarray, needed: int, pixels: int) -> np.ndarray:

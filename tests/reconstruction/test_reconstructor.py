@@ -78,7 +78,8 @@ def test_tv_fits_clean_readings_of_an_object_too_rich_to_recover(lit, noise):
     readings = np.tensordot(patterns, scene, 2)
     image = reconstruct(patterns, readings, dark=0, noise=noise)
     misfit = np.std(np.tensordot(patterns, image, 2) - readings) / readings.std()
-    assert image.max() < 2.5 and misfit < (0.02 if noise == 0 else 0.7)
+    assert np.abs(np.diff(image)).sum() < np.abs(np.diff(scene)).sum() / 2
+    assert misfit < (0.02 if noise == 0 else 0.7)
 
 
 def test_a_small_clean_scan_is_not_taken_for_noise():
