@@ -13,7 +13,8 @@ class ScanStatus(QStatusBar):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
-        self.bar = QProgressBar(maximumWidth=160, maximumHeight=12, textVisible=False)
+        self.bar = QProgressBar(textVisible=False)
+        self.bar.setMaximumSize(160, 12)
         self.text = plain_label(wrap=False)
         self.text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.source = plain_label(wrap=False)

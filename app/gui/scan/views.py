@@ -38,7 +38,8 @@ class ScanViews(QSplitter):
         self.used = ReplaySlider("Readings used", "Replay the run at a lower ratio")
         self.frame = ReplaySlider("Frame", "Scrub through the video")
         self.smoothing = SmoothingSlider()
-        self._solving = QProgressBar(maximumHeight=10, maximumWidth=100, textVisible=False)
+        self._solving = QProgressBar(textVisible=False)
+        self._solving.setMaximumSize(100, 10)
         self.shown: dict[ImageView, Picture | None] = {self.image: None, self.network: None}
         self._signal_shown: BucketSignal | None = None
         self._run_key: object = None
@@ -109,7 +110,8 @@ class ScanViews(QSplitter):
             "pictures": {inputs: 200, self.image: 420, self.network: 420},
             "signal": {trace: 740, self.quality: 300},
         }.items():
-            row = QSplitter(objectName=name, childrenCollapsible=False)
+            row = QSplitter(childrenCollapsible=False)
+            row.setObjectName(name)
             for widget in widths:
                 row.addWidget(widget)
             row.setSizes([10 * width for width in widths.values()])

@@ -94,10 +94,10 @@ def _line(field: Field, edited: Edited) -> Editor:
         return parse_field(field, text.strip('"') if field.kind == "path" else text)
 
     def write(value: Any) -> None:
-        is_number = field.kind == "number" and value is not None
-        line.setText(
-            format_quantity(value, field.unit, 6) if is_number else format_field(field, value)
-        )
+        if field.kind == "number" and value is not None:
+            line.setText(format_quantity(value, field.unit, 6))
+        else:
+            line.setText(format_field(field, value))
 
     def browse(path: str) -> None:
         if path:

@@ -1,0 +1,18 @@
+from .control import Progress, Question
+from .plan import ScanPlan
+from .preset import Preset, preset_named, presets
+from .scan import Scan
+from .station import Station
+from .timing import estimate_duration
+
+__all__ = [
+    "Preset",
+    "Progress",
+    "Question",
+    "Scan",
+    "ScanPlan",
+    "Station",
+    "estimate_duration",
+    "preset_named",
+    "presets",
+]
