@@ -9,6 +9,8 @@ from .series import Series
 
 _DARK = 0.12  # of the typical light
 _SURPRISE = 5.0  # standard deviations
+_STRETCH = 12
+_MOST_DOUBTS = 32
 
 
 def dark_readings(series: Series) -> np.ndarray:
@@ -58,9 +60,11 @@ def find_dropout(series: Series, model: ReadingModel) -> Finding | None:
     tail = np.count_nonzero(~suspects & (light < 0.5 * series.level)) > suspects.sum()
     needed = _SURPRISE * (1 + tail * 128 / len(model))
     certain = suspects & (surprise > needed) & (predicted > 0.3 * series.level)
-    if certain.sum() < max(1, suspects.sum() / 2):
+    # No object is dark under a dozen patterns in a row, however little the model can predict.
+    stretch = np.convolve(suspects, np.ones(_STRETCH), "same") == _STRETCH
+    if certain.sum() < min(8, max(1, suspects.sum() / 2)) and not stretch.any():
         return None
-    if certain.sum() < 4:
+    if certain.sum() < 4 and not stretch.any():
         certain &= (light < 0.03 * series.level) & (surprise > 2 * _SURPRISE)
         if model.waves and not series.patterns.pairs:
             # One Walsh pattern can hide all of a striped object, but it leaves some noise.
@@ -69,6 +73,8 @@ def find_dropout(series: Series, model: ReadingModel) -> Finding | None:
         dark[model.rows[certain]] = True
     else:
         dark[model.rows[suspects & (predicted < 2 * _DARK * series.level)]] = False
+        if model.waves and not series.patterns.pairs:
+            dark[model.rows[_truly_dark(series, model, filled, suspects, surprise)]] = False
         dark[model.flat_rows[model.flat_fills < 0.3]] = False
     rows = np.flatnonzero(dark)
     if not len(rows):
@@ -81,3 +87,39 @@ def find_dropout(series: Series, model: ReadingModel) -> Finding | None:
         rows,
         Repair("dropout", missing=rows),
     )
+
+
+def _truly_dark(
+    series: Series,
+    model: ReadingModel,
+    filled: np.ndarray,
+    suspects: np.ndarray,
+    surprise: np.ndarray,
+) -> np.ndarray:
+    """Suspects whose wave misses the object: any other value puts negative light in the image.
+
+    They are the image's largest coefficients, which a repair must not throw away.
+    """
+    waves = model.waves
+    assert waves
+    doubts = np.flatnonzero(suspects)[np.argsort(surprise[suspects])]
+    doubts = doubts[: min(_MOST_DOUBTS, 2**20 // (waves.shape[0] * waves.shape[1]))]
+    centred = model.centred(filled[:, None])[:, 0]
+    recorded = centred + series.light[model.rows] - filled
+    total = series.level / model.fills.mean()
+    rises = series.level * np.array([1.9, 1.6, 1.3, 1, 0.75, 0.5, 0.3, 0.15, 0])
+
+    def descend(start: np.ndarray) -> np.ndarray:
+        values = start.copy()
+        for index in np.tile(doubts, 3):
+            negative = []
+            for rise in rises:
+                values[index] = recorded[index] + rise
+                negative.append(waves.negative_share(values, total))
+            values[index] = recorded[index] + rises[np.argmin(negative)]
+        return values
+
+    # From the predictions, and from the recorded values wherever those are plausible.
+    starts = centred, np.where(suspects & (surprise < 2 * _SURPRISE), recorded, centred)
+    best = min(map(descend, starts), key=lambda values: waves.negative_share(values, total))
+    return doubts[best[doubts] == recorded[doubts]]

@@ -129,8 +129,12 @@ def _all_on_clue(alignments: _Alignments, shifts: np.ndarray) -> np.ndarray:
                     (negative_share(0) + 2e-3) / (negative_share(index) + 2e-3)
                 )
     elif series.level:
-        # Without a reading near twice the typical one, all-on may have been clipped.
-        clue[rivals] = _ALL_ON_CLUE * (excess[rivals] > 0.4 * series.level)
+        # Without a reading near twice the typical one, all-on was clipped or lost.
+        clue[(shifts > 0) & ~bright] = -np.inf
+        for index in rivals:
+            if excess[index] > 0.4 * series.level:
+                worse = model.waves and negative_share(index) > negative_share(0) + 0.003
+                clue[index] = -_ALL_ON_CLUE if worse else _ALL_ON_CLUE
     elif model.waves:
         # Some labs zero the all-on value of differenced readings.
         clue[rivals] = [_ALL_ON_CLUE * (negative_share(index) < 0.04) for index in rivals]

@@ -80,6 +80,18 @@ def test_dropout(family, rows):
     assert_array_equal(np.flatnonzero(np.isnan(check(family, readings, "dropout"))), rows)
 
 
+def test_a_dropout_repair_keeps_walsh_patterns_that_miss_the_object():
+    corner = np.zeros((32, 32))
+    corner[17:28, 19:30] = 1
+    light = patterns_of("zigzag").forward(corner)
+    readings = light + np.random.default_rng(0).normal(0, 0.2, COUNT)
+    rows = np.append(0, ROW[30::20])
+    readings[rows] -= light[rows]
+    assert light[1] == 0
+    mended = check("zigzag", readings, "dropout", dark=0.0)
+    assert_array_equal(np.flatnonzero(np.isnan(mended)), rows)
+
+
 @families
 def test_clipping_and_a_stuck_meter(family):
     sound = measure(family)
