@@ -1,6 +1,7 @@
 """Time on a bench: real, or virtual so that a simulated wait costs nothing."""
 
 import time
+from collections.abc import Callable
 
 
 class Clock:
@@ -10,6 +11,17 @@ class Clock:
     def sleep(self, seconds: float) -> None:
         if seconds > 0:
             time.sleep(seconds)
+
+    def wait_until(
+        self, condition: Callable[[], object], timeout: float, interval: float = 0.002
+    ) -> bool:
+        """Poll until the condition holds; False if time ran out first."""
+        deadline = self.now() + timeout
+        while not condition():
+            if self.now() > deadline:
+                return False
+            self.sleep(interval)
+        return True
 
 
 class VirtualClock(Clock):

@@ -136,12 +136,13 @@ class ThorlabsMeter:
     def zero(self) -> None:
         """Take what the head sees now as zero. The meter forgets it when it is switched off."""
         self._link.write("SENS:CORR:COLL:ZERO:INIT")
-        deadline = self._clock.now() + _ZEROING_LIMIT
-        while retry(lambda: self._number("SENS:CORR:COLL:ZERO:STAT?")):
-            if self._clock.now() > deadline:
-                self._link.write("SENS:CORR:COLL:ZERO:ABOR")
-                raise InstrumentError("Zeroing did not end; switch the meter off and on.")
-            self._clock.sleep(0.1)
+
+        def has_ended() -> bool:
+            return not retry(lambda: self._number("SENS:CORR:COLL:ZERO:STAT?"))
+
+        if not self._clock.wait_until(has_ended, _ZEROING_LIMIT, 0.1):
+            self._link.write("SENS:CORR:COLL:ZERO:ABOR")
+            raise InstrumentError("Zeroing did not end; switch the meter off and on.")
         if errors := retry(self._errors):
             raise InstrumentError(f"Zeroing failed ({errors[0]}); cover the head and try again.")
 

@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from ..errors import InstrumentError
+from ..errors import InstrumentError, retry
 from ..projectors.mosaic import Mosaic
-from ..projectors.retry import retrying
 from .process import ScreenFault, WindowProcess
 
 WHITE = 0xFFFFFF
@@ -59,13 +58,13 @@ class PatternWindow:
         self._cover: dict[str, Any] | None = None
 
     def screens(self) -> list[ScreenInfo]:
-        reply, _ = retrying(lambda: self._ask({"do": "list"}))
+        reply, _ = retry(lambda: self._ask({"do": "list"}))
         return [ScreenInfo(*screen) for screen in reply["screens"]]
 
     def cover(self, screen: ScreenInfo, dark: int) -> None:
         """Fill the screen with the colour `dark`, which is also the window's last frame."""
         request = {"do": "cover", "screen": screen, "dark": dark}
-        self.synchronised = retrying(lambda: self._ask(request))[0]["synchronised"]
+        self.synchronised = retry(lambda: self._ask(request))[0]["synchronised"]
         self._cover = request
 
     def present(self, frames: Sequence[Mosaic]) -> list[float]:

@@ -10,13 +10,12 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 import numpy as np
 
 from ..clock import Clock
-from ..errors import InstrumentError, ReadingFailed, require
+from ..errors import InstrumentError, ReadingFailed, require, retry
 from ..protocols import Region
 from ..settings import setting
 from .base import MirrorProjector, report
 from .geometry import GeometrySettings, Panel
 from .mosaic import Mosaic
-from .retry import retrying, wait_until
 
 if TYPE_CHECKING:
     from ..simulation import Optics
@@ -109,7 +108,7 @@ class Alp(MirrorProjector):
                     self._put(mirrors, start)
             return picture_time
 
-        period = retrying(upload) * 1e-6
+        period = retry(upload) * 1e-6
         report(progress, len(patterns), len(patterns))
         self._batch_seconds = len(patterns) * period
         return len(patterns), period
@@ -129,7 +128,7 @@ class Alp(MirrorProjector):
             self._dmd.Run(self._sequence, loop=False)
             self._clock.sleep(self._batch_seconds)
             # The library's own wait has no timeout.
-            if not wait_until(has_ended, self._clock, 2.0):
+            if not self._clock.wait_until(has_ended, 2.0):
                 raise ReadingFailed("The ALP did not finish its sequence; plug it in again.")
 
     def _load_vendor_library(self) -> Any:
@@ -146,7 +145,7 @@ class Alp(MirrorProjector):
         self._api = require("ALP4", extra="alp")
         self._sequence, self._pictures = None, 0
         with redirect_stdout(io.StringIO()):  # ALP4lib prints, and results own standard output.
-            retrying(self._initialise)
+            retry(self._initialise)
         cleanup.callback(self._free)
 
     def _initialise(self) -> None:
@@ -173,9 +172,9 @@ class Alp(MirrorProjector):
         """A board that is not halted and freed cannot be opened again until it is replugged."""
         explained = self._explaining()
         try:
-            retrying(explained(self._dmd.Halt))
+            retry(explained(self._dmd.Halt))
         finally:
-            retrying(explained(self._dmd.Free))
+            retry(explained(self._dmd.Free))
 
     def _hold(self, mirrors: Mosaic) -> None:
         with self._explaining():

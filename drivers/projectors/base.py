@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 
 from ..clock import Clock
-from ..errors import InstrumentError
+from ..errors import InstrumentError, retry
 from ..protocols import Region
 from .geometry import Geometry, GeometrySettings, Panel
 from .mosaic import Mosaic
-from .retry import retrying
 
 
 class MirrorProjector(ABC):
@@ -74,7 +73,7 @@ class MirrorProjector(ABC):
     def _refresh(self) -> None:
         self._check_open()
         mirrors = self._wanted if self._lit and self._wanted else self.geometry.dark()
-        retrying(lambda: self._hold(mirrors))
+        retry(lambda: self._hold(mirrors))
 
     def _batch_mirrors(self, patterns: np.ndarray, region: Region | None) -> Mosaic:
         """As with `show`, a projector that is off stays dark."""

@@ -11,7 +11,6 @@ from ..clock import Clock
 from ..errors import InstrumentError, ReadingFailed
 from .dlp_usb import Board, CommandRefused, DlpLink, version_text
 from .geometry import Panel
-from .retry import wait_until
 
 BOARD = Board("LightCrafter 4500", 0x6401)
 PANEL = Panel(1140, 912, diamond=True)
@@ -86,7 +85,7 @@ class Dlpc350:
             state, columns, rows = struct.unpack_from("<BHH", status)
             return state & 3 == 2 and (rows, columns) == PANEL.shape
 
-        if not wait_until(is_exact, self._clock, 5.0, _POLL):
+        if not self._clock.wait_until(is_exact, 5.0, _POLL):
             raise InstrumentError(
                 f"The {BOARD.name} gets no 912 x 1140 video signal; check its HDMI cable, and "
                 "that the screen's signal, not only its desktop, has that resolution."
@@ -167,7 +166,7 @@ class Dlpc350:
             self._await(lambda: link.read(Command.DISPLAY_MODE)[0] == pattern, "change its mode")
 
     def _await(self, condition: Callable[[], bool], task: str) -> None:
-        if not wait_until(condition, self._clock, 10.0, _POLL):
+        if not self._clock.wait_until(condition, 10.0, _POLL):
             raise InstrumentError(
                 f"The {BOARD.name} did not {task}; close TI's program and switch it off and on."
             )

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 import numpy as np
 
 from ..clock import Clock
-from ..errors import InstrumentError, ReadingFailed
+from ..errors import InstrumentError, ReadingFailed, retry
 from ..protocols import Found, Region
 from ..settings import setting
 from .base import MirrorProjector, report
@@ -17,7 +17,6 @@ from .dlp_usb import LED_BITS, Board, CommandRefused, DlpLink, version_text
 from .enhanced_rle import encode_image
 from .geometry import GeometrySettings, Panel
 from .mosaic import Mosaic
-from .retry import retrying, wait_until
 
 if TYPE_CHECKING:
     from ..simulation import Optics
@@ -114,7 +113,7 @@ class Dlpc900(MirrorProjector):
         entries = [lut_entry(n, exposure, _SHORTEST, self._leds) for n in range(len(patterns))]
         # A retake or a video plays the same batch again, and the upload is the slow part.
         if (entries, images) != self._on_board:
-            retrying(lambda: self._upload(entries, images, repeats=1, progress=progress))
+            retry(lambda: self._upload(entries, images, repeats=1, progress=progress))
             self._on_board = entries, images
         period = (exposure + _SHORTEST) * 1e-6
         self._batch_seconds = len(patterns) * period
@@ -128,7 +127,7 @@ class Dlpc900(MirrorProjector):
         self._link.write(Command.RUN, _START)
         self._clock.sleep(self._batch_seconds + 0.02)
         # The guide does not promise that the flag clears; the pulse count has the last word.
-        wait_until(lambda: not self._is_running(), self._clock, 0.2)
+        self._clock.wait_until(lambda: not self._is_running(), 0.2)
         self._check_hardware()
 
     def encode(self, patterns: np.ndarray, region: Region | None = None) -> list[list[bytes]]:
@@ -151,10 +150,10 @@ class Dlpc900(MirrorProjector):
     def _connect(self, cleanup: ExitStack) -> None:
         cleanup.callback(self._link.close)
         self._link.open(self.settings.board)
-        retrying(self._wake)
-        retrying(self._set_up)
+        retry(self._wake)
+        retry(self._set_up)
         # Neither idle mode nor a stopped sequence is sure to keep a laser off the object.
-        cleanup.callback(retrying, lambda: self._hold(self.geometry.dark()))
+        cleanup.callback(retry, lambda: self._hold(self.geometry.dark()))
 
     def _wake(self) -> None:
         def is_awake() -> bool:
@@ -164,7 +163,7 @@ class Dlpc900(MirrorProjector):
 
         if not is_awake():
             self._link.write(Command.POWER, 0)
-            if not wait_until(is_awake, self._clock, 10.0, 0.1):
+            if not self._clock.wait_until(is_awake, 10.0, 0.1):
                 raise InstrumentError(f"The {BOARD.name} stays in standby; switch it off and on.")
 
     def _set_up(self) -> None:
@@ -195,7 +194,7 @@ class Dlpc900(MirrorProjector):
         entry = lut_entry(0, _HELD_EXPOSURE, 0, self._leds)
         self._upload([entry], [self._encode(mirrors)], repeats=0)
         self._link.write(Command.RUN, _START)
-        if not wait_until(self._is_running, self._clock, 1.0):
+        if not self._clock.wait_until(self._is_running, 1.0):
             raise ReadingFailed(f"The {BOARD.name} did not start; switch it off and on.")
 
     def _upload(

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import model_validator
 
 from ..clock import Clock
-from ..errors import InstrumentError
+from ..errors import InstrumentError, retry
 from ..pattern_window.client import WHITE, PatternWindow, choose_screen
 from ..protocols import Found, Region
 from ..settings import setting
@@ -27,7 +27,6 @@ from .dlpc350 import (
 from .frame_markers import MARKER, MarkerReader, check_swap_times
 from .geometry import GeometrySettings
 from .mosaic import Mosaic
-from .retry import retrying
 
 if TYPE_CHECKING:
     from ..simulation import Optics
@@ -116,9 +115,9 @@ class LightCrafter4500(MirrorProjector):
         self._check_open()
         if on:
             super().set_light(True)
-            retrying(lambda: self._board.enable_leds(self.has_light))
+            retry(lambda: self._board.enable_leds(self.has_light))
         elif self.has_light:
-            retrying(lambda: self._board.enable_leds(False))
+            retry(lambda: self._board.enable_leds(False))
             with suppress(InstrumentError):  # The light is out, even if the screen has gone.
                 super().set_light(False)
         else:
@@ -144,7 +143,7 @@ class LightCrafter4500(MirrorProjector):
         ends, dark = [self._frame(marker, region)], [_all_planes(self.geometry.dark())]
         self._frames = dark * _LEAD_FRAMES + ends + frames + ends + dark * _TAIL_FRAMES
         self._count = len(patterns)
-        retrying(self._prepare_batch)
+        retry(self._prepare_batch)
         report(progress, len(patterns), len(patterns))
         return (len(self._frames) + _SPARE_FRAMES) * PLANES, self._exposure(_ALL_PLANES) * 1e-6
 
@@ -152,11 +151,11 @@ class LightCrafter4500(MirrorProjector):
         self._check_open()
         if self._planes != _ALL_PLANES:
             raise InstrumentError("No batch is loaded; load one before playing.")
-        retrying(self._board.start)
+        retry(self._board.start)
         try:
             times = self._window.present(self._frames)
         finally:
-            retrying(self._board.pause)
+            retry(self._board.pause)
         check_swap_times(times[_LEAD_FRAMES : 1 - _TAIL_FRAMES], self.frame_period)
 
     def match(self, values: np.ndarray) -> np.ndarray:
@@ -168,16 +167,16 @@ class LightCrafter4500(MirrorProjector):
         cleanup.callback(self._window.close)
         cleanup.callback(self._link.close)
         self._link.open(settings.board)
-        cleanup.callback(retrying, board.shut_down)
+        cleanup.callback(retry, board.shut_down)
         self._planes = None
-        firmware = retrying(board.wake)
+        firmware = retry(board.wake)
         levels = tuple(settings.level * (LED_BITS[settings.led] >> led & 1) for led in range(3))
-        retrying(lambda: board.set_led_levels(levels))
+        retry(lambda: board.set_led_levels(levels))
         screen = choose_screen(self._window.screens(), settings.screen, PANEL.shape)
         self._window.cover(screen, WHITE * settings.inverted)
         self.frame_period = 1 / screen.refresh_rate
         if int(firmware.split(".")[0]) >= 2:
-            retrying(board.check_video)
+            retry(board.check_video)
         if settings.fast:
             self._check_speed()
         self._identity = {
