@@ -74,7 +74,7 @@ class DenseOperator(Operator):
                 self._add_spectra(start, stop)
                 self._flat_done = stop
                 if progress:
-                    progress(min(stop, count) ** 2, count**2)
+                    progress(100 * min(stop, count) ** 2 // count**2, 100)
 
     def flat_whitener(self, missing: np.ndarray, ridge: float) -> Whitener:
         share = max(ridge / self.row_power, _LEAST_FLAT_RIDGE)

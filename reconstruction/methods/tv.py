@@ -8,8 +8,8 @@ from .tv_splitting import Splitting
 from .tv_weight import WeightRule
 
 # Fitted on generated scenes, for an image of unit variance. Cleaner readings are followed further.
-_TOLERANCE, _PLAIN_TOLERANCE, _TOLERANCE_POWER, _TOLERANCE_KNEE = 0.05, 0.016, 0.55, 0.002
-_FIRST_MISFIT, _ADAPTATION = 0.7, 1.2
+_TOLERANCE, _PLAIN_TOLERANCE, _TOLERANCE_POWER, _TOLERANCE_KNEE = 0.033, 0.009, 0.42, 0.002
+_FIRST_MISFIT, _ADAPTATION = 0.38, 1.7
 _LEAST_WEIGHT = 1e-5
 # What `smoothing` multiplies when the readings show no noise at all.
 _LEAST_SMOOTHED = 0.003

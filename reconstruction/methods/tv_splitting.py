@@ -15,8 +15,8 @@ from .tv_denoiser import TvDenoiser
 
 # Fitted on generated scenes, for an image of unit variance.
 _RELAXATION = 1.75
-_STEP, _STEP_POWER, _STEP_KNEE = 0.5, 0.2, 0.018
-_REACH, _LONGEST_REACH, _FADE = 1.1, 10, 0.96
+_STEP, _STEP_POWER, _STEP_KNEE = 0.45, 0.2, 0.02
+_REACH, _LONGEST_REACH, _FADE = 1.18, 10, 0.96
 
 
 class Splitting:
@@ -46,7 +46,7 @@ class Splitting:
     def advance(self, weight: float) -> None:
         """`weight` is in multiples of the system's `pixel_power`, and may change between rounds."""
         reach = 1 + self._extra_reach
-        step = _STEP * (weight + _STEP_KNEE) ** _STEP_POWER / reach**0.4
+        step = _STEP * (weight + _STEP_KNEE) ** _STEP_POWER / reach**0.45
         self._fit(weight * self._system.pixel_power / step, reach)
         fitted = self._fitted(reach)
         denoised = self._denoise(fitted + reach * self._pull, reach * step, self.extrapolating)
