@@ -1,4 +1,4 @@
-"""Objects and readings for the reconstruction benchmarks. No constant was tuned on them."""
+"""Objects and readings for the reconstruction benchmarks. `tv` was tuned on other scenes."""
 
 import numpy as np
 
