@@ -9,7 +9,7 @@ import numpy as np
 
 _MISSING = re.compile(
     r"[-+]?(?:|∞|inf|infinity|nan|1\.#\w+)|-{2,}|[–—]|\"\"|n/?a|<na>|none|null|missing"
-    r"|ol|ovr|over|over ?(?:range|load|flow)|#[\w/]+[!?]?",
+    r"|ol|ovr|over|over ?(?:range|load|flow)|#[¡¿]?[\w/]+[!?]?",
     re.IGNORECASE,
 )
 _PREFIXES = {"f": 1e-15, "p": 1e-12, "n": 1e-9, "µ": 1e-6, "m": 1e-3, "": 1.0, "k": 1e3}
@@ -41,6 +41,14 @@ class Kind(Enum):
     NUMBER = "number"
     TIME = "time"
     TEXT = "text"
+
+
+class Commas(Enum):
+    """What the rest of a file says about the commas in its numbers."""
+
+    UNKNOWN = "unknown"
+    LIKELY_DECIMAL = "likely decimal"
+    DECIMAL = "decimal"
 
 
 class UnreadableCell(ValueError):
@@ -79,7 +87,7 @@ def tidy_unit(unit: str) -> str:
     return re.sub(r"\^?2$", "²", re.sub("^[uμ]", "µ", unit))
 
 
-def decimal_mark(cells: Sequence[str], commas_are_decimal: bool) -> str:
+def decimal_mark(cells: Sequence[str], commas: Commas) -> str:
     """ "point" or "comma". Refuses cells where 1,234 could as well be a thousand and more."""
     step = max(1, len(cells) // 500)
     matches = ((index, _NUMBER.fullmatch(plain(cells[index]))) for index in _marked(cells, step))
@@ -93,10 +101,11 @@ def decimal_mark(cells: Sequence[str], commas_are_decimal: bool) -> str:
         return "point"
     index, text = next(iter(marked.items()))
     whole = [len(number.lstrip("+-")) for i, number in numbers.items() if i not in marked]
-    if "." in text and (not whole or max(whole) < 3):
-        return "point"
-    if "," in text and commas_are_decimal and (not whole or max(whole) < 3):
-        return "comma"
+    if max(whole, default=0) < 3:
+        if "." in text and commas is not Commas.DECIMAL:
+            return "point"
+        if "," in text and commas is not Commas.UNKNOWN:
+            return "comma"
     raise UnreadableCell(
         index, "could be a decimal or thousands; give --decimal comma or --decimal point"
     )

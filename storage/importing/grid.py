@@ -5,14 +5,16 @@ from typing import Self
 
 import numpy as np
 
+from .cells import Commas
+
 Row = Sequence[str]
 
 
 class Grid:
     """Row k is line k + 1 of the file, so that messages can name it."""
 
-    def __init__(self, text: str, delimiter: str, commas_are_decimal: bool = False) -> None:
-        self.commas_are_decimal = commas_are_decimal
+    def __init__(self, text: str, delimiter: str, commas: Commas = Commas.UNKNOWN) -> None:
+        self.commas = commas
         self._delimiter = delimiter
         self._bytes = np.frombuffer(text.encode(errors="replace") + b"\n", np.uint8)
         cell_ends = np.flatnonzero((self._bytes == ord("\n")) | (self._bytes == ord(delimiter)))

@@ -7,12 +7,16 @@ from .cells import UNIT, Kind, plain, tidy_unit
 from .grid import Row
 from .rows import is_blank
 
+# A PM100D's SD card lists the meter's settings between these names and the readings.
+_SD_CARD_NAMES = re.compile(r"value unit \[", re.IGNORECASE)
+
 
 def names_and_units(above: Sequence[Row], kinds: list[Kind]) -> tuple[list[str], list[str]]:
     """The columns' names and units, from a row of names and perhaps a row of units below it."""
     width = len(kinds)
     needed = max(k for k, kind in enumerate(kinds) if kind is Kind.NUMBER) + 1
     filled = [[plain(cell).lstrip("#% ") for cell in row] for row in above if not is_blank(row)]
+    filled = next(([row] for row in filled if _SD_CARD_NAMES.match(row[0])), filled)
     candidates = [_padded(row, width) for row in filled[-2:] if len(_named(row, width)) >= needed]
     if not candidates or len(_named(filled[-1], width)) < needed:
         return [""] * width, [""] * width

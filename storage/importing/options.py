@@ -33,7 +33,9 @@ class ImportOptions(Settings):
     column: str | None = setting(
         None, "Column", "Name, or number from 1; several (2,3) or 'all' are read row by row"
     )
-    key: str | None = setting(None, "Variable", "The variable or sheet that holds the readings")
+    key: str | None = setting(
+        None, "Variable", "The variable or sheet of the readings; several (on,off) take turns"
+    )
     frame: int | None = setting(None, "Frame", "Which of several frames, from 1", ge=1)
     skip: int = setting(0, "Skip", "Leading readings, or samples of a trace, to leave out", ge=0)
     count: int | None = setting(

@@ -166,7 +166,7 @@ def _matrix_in_table(path: Path, sheet: str | None) -> np.ndarray:
     for line, row in rows.items():
         cells = row if row[-1].strip() else row[:-1]
         try:
-            matrix.append(parse_cells(cells, decimal_mark(cells, grid.commas_are_decimal))[0])
+            matrix.append(parse_cells(cells, decimal_mark(cells, grid.commas))[0])
         except UnreadableCell as error:
             raise ValueError(f"{path.name}, line {line}: {cells[error.index]!r} {error}.") from None
     if len({len(row) for row in matrix}) != 1 or min(len(matrix), len(matrix[0])) < 2:

@@ -134,7 +134,8 @@ def body_lines(
     blank = []
     for index in np.flatnonzero(~keep).tolist():
         row = grid[span[index]]
-        if is_blank(row):
+        # A spreadsheet shows a number that is too wide for its column as ####.
+        if is_blank(row) or re.fullmatch("#{4,}", "".join(row).strip()):
             blank.append(index)
         elif not _is_comment(row):
             surplus = any(kind_of(cell) is Kind.NUMBER for cell in row[width:])

@@ -1,6 +1,5 @@
 """Pick the series of readings out of a file of any kind."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -8,7 +7,16 @@ from pathlib import Path
 import numpy as np
 
 from . import arrays, workbook
-from .cells import plain, without_overflows
+from .cells import without_overflows
+from .columns import (
+    find_column,
+    is_bookkeeping,
+    listing,
+    named_columns,
+    signal_columns,
+    skipped_numbers,
+    values_or_none,
+)
 from .grid import Grid
 from .options import ImportOptions
 from .table import Column, Table, find_table
@@ -16,14 +24,6 @@ from .text import read_text
 
 SUFFIXES = (".txt", ".csv", ".tsv", ".dat", ".log", ".lvm", ".asc")
 SUFFIXES += workbook.SUFFIXES + arrays.SUFFIXES
-
-_SIGNAL = re.compile(
-    r"power|signal|bucket|reading|intensity|irradiance|light|volt|amplitude|meas|leistung|puissance"
-)
-_NOT_LIGHT = re.compile(r"time|zeit|date|second|wavelength|temperatur|setting|trig|sync")
-_COUNTER = re.compile(r"(?:#|t|i|n|k|x_value|no|nr|id|idx|ind|index|samples?|patterns?)\b")
-# Past this many, unnamed columns are not worth reading just to find that several vary.
-_MOST_COLUMNS = 64
 
 
 class SeveralCandidates(ValueError):
@@ -88,8 +88,7 @@ def _from_arrays(path: Path, options: ImportOptions) -> Series:
         name = arrays.find_variable(path, variables, options.trigger, "--trigger")
         trigger = np.ravel(variables.pop(name)).astype(float)
         options = options.replace(trigger=None)
-    name = _readings_variable(path, variables, options.key)
-    value = variables[name]
+    name, value = _readings_variable(path, variables, options.key)
     if isinstance(value, np.ndarray) and value.ndim > 2:
         raise ValueError(
             f"{arrays.describe({name: value})} in {path.name} looks like patterns, not readings; "
@@ -126,14 +125,33 @@ def _from_arrays(path: Path, options: ImportOptions) -> Series:
     )
 
 
-def _readings_variable(path: Path, variables: dict[str, arrays.Variable], key: str | None) -> str:
+def _named_variable(
+    path: Path, variables: dict[str, arrays.Variable], key: str
+) -> tuple[str, arrays.Variable]:
+    """Several vectors, such as the patterns' readings and the complements', take turns."""
+    keys = [key] if key in variables else key.split(",")
+    names = [arrays.find_variable(path, variables, one.strip(), "--key") for one in keys]
+    chosen = {name: variables[name] for name in names}
+    if len(chosen) == 1:
+        return chosen.popitem()
+    vectors = [v for v in chosen.values() if isinstance(v, np.ndarray) and v.ndim == 1]
+    if len(vectors) < len(chosen) or len(set(map(len, vectors))) > 1:
+        raise ValueError(
+            f"{arrays.describe(chosen)} in {path.name} are not vectors of one length; choose one."
+        )
+    return ", ".join(chosen), np.column_stack(vectors).ravel()
+
+
+def _readings_variable(
+    path: Path, variables: dict[str, arrays.Variable], key: str | None
+) -> tuple[str, arrays.Variable]:
     if key:
-        return arrays.find_variable(path, variables, key, "--key")
+        return _named_variable(path, variables, key)
 
     def plausible(name: str, value: arrays.Variable) -> bool:
         array = value[0] if isinstance(value, list) else value
         slim = array.ndim == 1 or (array.ndim == 2 and min(array.shape) ** 2 <= max(array.shape))
-        return slim and not _is_bookkeeping(name.rpartition(".")[2], array)
+        return slim and not is_bookkeeping(name.rpartition(".")[2], array)
 
     sizes = {n: np.size(v[0] if isinstance(v, list) else v) for n, v in variables.items()}
     found = [name for name, value in variables.items() if plausible(name, value)]
@@ -142,122 +160,50 @@ def _readings_variable(path: Path, variables: dict[str, arrays.Variable], key: s
     if len(found) > 1:
         raise SeveralCandidates(
             f"{path.name} holds {arrays.describe({name: variables[name] for name in found})}; "
-            "choose the readings with --key.",
+            "choose the readings with --key, or two as --key on,off if they are pairs.",
             "key",
             found,
         )
-    return found[0]
+    return found[0], variables[found[0]]
 
 
 def _from_table(file: str, table: Table, options: ImportOptions) -> Series:
-    trigger = _find_column(file, table, options.trigger) if options.trigger else None
+    trigger = find_column(file, table, options.trigger) if options.trigger else None
     others = [column for column in table.columns if column is not trigger]
     framed = False
     if options.column:
-        chosen = _named_columns(file, table, options.column)
+        chosen = named_columns(file, table, options.column)
     else:
-        chosen = _signal_columns(others)
+        chosen = signal_columns(others)
         if len(chosen) > 1 and options.frame and options.frame <= len(chosen):
             chosen, framed = [chosen[options.frame - 1]], True
         if len(chosen) != 1:
-            if chosen and all(_values_or_none(column) is None for column in chosen):
+            if chosen and all(values_or_none(column) is None for column in chosen):
                 chosen[0].read()  # A spoilt line hides which is the index; this names that line.
             listed = chosen or [column for column in others if column.numeric]
             problem = "several columns that" if chosen else "no column that clearly"
             raise SeveralCandidates(
                 f"{file} has {problem} could be the readings; give --column one of "
-                f"{_listing(listed)}, or --column all to read them all.",
+                f"{listing(listed)}, or --column all to read them all.",
                 "column",
                 [str(column.number) for column in listed],
             )
     parts, units = zip(*(column.read() for column in chosen), strict=True)
     in_lines = table.in_lines and options.column == "all"
     if not in_lines and len({len(part) for part in parts}) > 1:
-        raise ValueError(f"Columns {_listing(chosen)} of {file} differ in length; choose one.")
+        raise ValueError(f"Columns {listing(chosen)} of {file} differ in length; choose one.")
     values = np.concatenate(parts) if in_lines else np.column_stack(parts).ravel()
     if np.isnan(values).all():
         raise ValueError(f"Column {chosen[0]} of {file} holds no numbers; check --column.")
     rest = [column for column in table.columns if column not in chosen and column.numeric]
-    gaps = np.array(table.blanks, int) if table.blanks else _skipped_numbers(rest[:1])
+    gaps = np.array(table.blanks, int) if table.blanks else skipped_numbers(rest[:1])
     return Series(
         file,
         values,
         units[0],
-        origin=f"column {_listing(chosen)}" if len(table.columns) > 1 else "",
+        origin=f"column {listing(chosen)}" if len(table.columns) > 1 else "",
         trigger=trigger.read()[0] if trigger else None,
         gaps=np.repeat(gaps * len(chosen), len(chosen)),
         framed=framed,
         notes=tuple(table.notes),
     )
-
-
-def _listing(columns: list[Column]) -> str:
-    return ", ".join(map(str, columns[:8])) + (" ..." if len(columns) > 8 else "")
-
-
-def _named_columns(file: str, table: Table, text: str) -> list[Column]:
-    if text == "all":
-        return _signal_columns(table.columns) or table.columns
-    whole = any(column.name.casefold() == plain(text).casefold() for column in table.columns)
-    return [_find_column(file, table, name) for name in ([text] if whole else text.split(","))]
-
-
-def _find_column(file: str, table: Table, text: str) -> Column:
-    wanted = plain(text).casefold()
-    if wanted.isdecimal():
-        found = [column for column in table.columns if column.number == int(wanted)]
-    else:
-        found = [c for c in table.columns if c.name.casefold() == wanted] or [
-            c for c in table.columns if wanted in c.name.casefold()
-        ]
-    if len(found) != 1:
-        problem = "several columns" if found else "no column"
-        raise ValueError(
-            f"{file} has {problem} {text!r}; choose from {_listing(found or table.columns)}."
-        )
-    return found[0]
-
-
-def _signal_columns(columns: list[Column]) -> list[Column]:
-    """The columns that are neither an index, a time, a setting nor a constant."""
-    if len(columns) > _MOST_COLUMNS:
-        return columns
-    possible = [column for column in columns if not _NOT_LIGHT.search(column.name.casefold())]
-    named = [column for column in possible if _SIGNAL.search(column.name.casefold())]
-    numeric = [column for column in possible if column.numeric]
-    # A column of readings that cannot be read must be refused, not replaced by another.
-    numeric = numeric if any(column.numeric for column in named) else [*named, *numeric]
-    alone = len(numeric) == 1 and sum(column.numeric for column in columns) == 1
-    if alone and not _COUNTER.match(numeric[0].name.casefold()):
-        return numeric
-    numeric = [column for column in numeric if not column.is_index]
-    return [c for c in numeric if not _is_bookkeeping(c.name, _values_or_none(c))] or named
-
-
-def _values_or_none(column: Column) -> np.ndarray | None:
-    try:
-        return column.read()[0]
-    except ValueError:
-        return None
-
-
-def _is_bookkeeping(name: str, values: np.ndarray | None) -> bool:
-    if _NOT_LIGHT.search(name.casefold()):
-        return True
-    if values is None or values.ndim != 1:
-        return False
-    steps = np.diff(values[np.isfinite(values)].astype(float))
-    if not steps.any():
-        return len(values) > 1
-    rises = (steps == 1) if _SIGNAL.search(name.casefold()) else (steps >= 0)
-    return bool(rises.all())
-
-
-def _skipped_numbers(first_column: list[Column]) -> np.ndarray:
-    """Where a running sample number jumps, rows were lost or deleted."""
-    values = next((_values_or_none(c) for c in first_column if not c.is_index), None)
-    steps = np.zeros(1) if values is None or len(values) < 3 else np.diff(values)
-    whole = (steps >= 1).all() and (steps % 1 == 0).all()
-    if not whole or np.mean(steps == 1) < 0.9 or steps.sum() > 2 * len(steps):
-        return np.empty(0, int)
-    return np.repeat(np.arange(1, len(steps) + 1), steps.astype(int) - 1)

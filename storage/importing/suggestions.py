@@ -37,20 +37,23 @@ class Suggestion:
 def suggest(
     importer: Importer, path: Path, options: ImportOptions, progress: Progress = None
 ) -> list[Suggestion]:
-    """The best first. Family, pairs, size and column vary; a pattern file and the rest stay."""
+    """The best first. Family, pairs, size, axis and column vary; the other options stay."""
     candidates = [
         candidate
         for source in _sources(importer, path, options)
         for candidate in _candidates(importer.series(path, source).values, source)
     ]
-    found = []
+    found: list[Suggestion] = []
     for done, candidate in enumerate(candidates):
         if progress:
             progress(done, len(candidates))
         # Most candidates do not even have the right number of patterns.
         with suppress(ValueError):
             run = importer.load(path, _shortened(importer, path, candidate)).run
-            found.append(Suggestion(candidate, fit_of(run)))
+            fit = fit_of(run)
+            # Naming the axis that is taken anyway changes nothing.
+            if Suggestion(candidate.replace(pattern_axis=None), fit) not in found:
+                found.append(Suggestion(candidate, fit))
     found.sort(key=lambda suggestion: -suggestion.fit)
     return [suggestion for suggestion in found[:_MOST] if suggestion.fit > found[0].fit / 2]
 
@@ -79,11 +82,15 @@ def _candidates(values: np.ndarray, options: ImportOptions) -> Iterator[ImportOp
     else:
         families = [*HADAMARD_FAMILIES, "fourier", *_RANDOM]
         sizes = [options.size] if options.size else _sizes(count)
-    for family, size in itertools.product(families, sizes):
+    # The number of readings cannot tell a square matrix's patterns from its pixels.
+    axes = [None, "last"] if options.pattern_file and not options.pattern_axis else []
+    for family, size, axis in itertools.product(families, sizes, axes or [options.pattern_axis]):
         # A square picture fits just as well transposed, so only the eye can tell.
         square = size is None or size[0] == size[1]
         for transpose in [options.transpose] if square else [False, True]:
-            yield options.replace(patterns=family, size=size, transpose=transpose, **layout)
+            yield options.replace(
+                patterns=family, size=size, transpose=transpose, pattern_axis=axis, **layout
+            )
 
 
 def _sizes(count: int | None) -> list[tuple[int, int]]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache, partial
+from itertools import takewhile
 
 import numpy as np
 
@@ -25,6 +26,7 @@ from .rows import (
 )
 
 _SAMPLE_ROWS = 200
+_MOST_TOTALS = 5
 
 
 @dataclass(frozen=True)
@@ -34,9 +36,13 @@ class Column:
     number: int
     name: str
     read: Callable[[], tuple[np.ndarray, str]]
-    numeric: bool = True
+    kind: Kind = Kind.NUMBER
     is_index: bool = False
     """Known from a few cells to number the rows without a gap, so that it need not be read."""
+
+    @property
+    def numeric(self) -> bool:
+        return self.kind is Kind.NUMBER
 
     def __str__(self) -> str:
         return f"{self.number} ({self.name})" if self.name else str(self.number)
@@ -73,6 +79,7 @@ def find_table(file: str, grid: Grid, options: ImportOptions) -> Table:
             kinds[k] = Kind.NUMBER
     last = next(i for i in range(len(grid) - 1, first - 1, -1) if is_body(grid[i], kinds))
     lines, blanks = body_lines(file, grid, range(first, last + 1), kinds)
+    _check_no_totals(file, grid, lines)
     names, units = names_and_units(grid.rows(0, first), kinds)
     above = "".join(grid[first - 1]).strip() if first and options.header_rows is None else ""
     if above in ('""', "-") and len(kinds) == 1:
@@ -95,17 +102,8 @@ def find_table(file: str, grid: Grid, options: ImportOptions) -> Table:
         values, written = _parse(texts, grid, options, lambda i: f"{file}, line {lines[i] + 1}")
         return values, written or unit
 
-    def is_index(k: int) -> bool:
-        places = np.linspace(0, len(lines) - 1, 9).astype(int).tolist()
-        texts = ["".join(grid[int(lines[place])][k : k + 1]).strip() for place in places]
-        whole = len(lines) > 8 and all(text.isdecimal() for text in texts)
-        return (
-            whole
-            and len({int(text) - place for text, place in zip(texts, places, strict=True)}) == 1
-        )
-
     columns = [
-        Column(k + 1, names[k], cache(partial(read, k)), kind is Kind.NUMBER, is_index(k))
+        Column(k + 1, names[k], cache(partial(read, k)), kind, _is_index(grid, lines, k))
         for k, kind in enumerate(kinds)
     ]
     footer = [row for row in grid.rows(last + 1) if not is_blank(row)]
@@ -113,11 +111,31 @@ def find_table(file: str, grid: Grid, options: ImportOptions) -> Table:
     return Table(columns, blanks, notes)
 
 
+def _is_index(grid: Grid, lines: np.ndarray, k: int) -> bool:
+    if len(lines) <= 8:
+        return False
+    places = np.linspace(0, len(lines) - 1, 9).astype(int).tolist()
+    texts = {place: "".join(grid[int(lines[place])][k : k + 1]).strip() for place in places}
+    whole = all(text.isdecimal() for text in texts.values())
+    return whole and len({int(text) - place for place, text in texts.items()}) == 1
+
+
+def _check_no_totals(file: str, grid: Grid, lines: np.ndarray) -> None:
+    """A spreadsheet's sum or mean stands below the readings, with no sample number beside it."""
+    last_first = lines[: -_MOST_TOTALS - 1 : -1].tolist()
+    bare = list(takewhile(lambda line: not grid[line][0].strip(), last_first))
+    if bare and _is_index(grid, lines[: -len(bare)], 0):
+        raise ValueError(
+            f"{file}, line {bare[-1] + 1}: {quote(grid[bare[-1]])} has no sample number; number "
+            "it if it is a reading, or remove it if it is a sum or a mean."
+        )
+
+
 def _parse(
     cells: Row, grid: Grid, options: ImportOptions, place: Callable[[int], str]
 ) -> tuple[np.ndarray, str]:
     try:
-        return parse_cells(cells, options.decimal or decimal_mark(cells, grid.commas_are_decimal))
+        return parse_cells(cells, options.decimal or decimal_mark(cells, grid.commas))
     except UnreadableCell as error:
         cell = cells[error.index].strip()[:40]
         raise ValueError(f"{place(error.index)}: {cell!r} {error}.") from None

@@ -8,11 +8,14 @@ from pathlib import Path
 
 import charset_normalizer
 
-from .cells import Kind, kind_of
+from .cells import Commas, Kind, kind_of
 from .grid import Grid, Row
 from .limits import MAX_TABLE_BYTES, check_file, reading_as
 
-_ENCODINGS = ["utf_8", "utf_16", "latin_1"]
+# latin_1 takes the few bytes that cp1252 lacks, so that other encodings still give their numbers.
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
+_LABVIEW_SEGMENT = re.compile(r"\n[\t,]*\nChannels[\t,](?:.*\n){1,20}?X_Value[\t,].*")
+_MATLAB_FACTOR = re.compile(r"^ *1\.0e[-+]\d+ \*$", re.MULTILINE)
 _LIST_START = re.compile(
     r"^[ \t]*(?:\w+ *= *)?(?:(?:np\.)?array\(|tensor\()?"
     r"[\[({][\[(\s]*'?[-+]?(?:\.?\d|nan|None|np\.)",
@@ -29,31 +32,56 @@ _SPACES = " "
 _ONE_COLUMN = "\x1f"
 
 
+def decode_file(path: Path) -> str:
+    """In the first encoding that fits: a table of numbers has too few words to guess one from."""
+    fitting = charset_normalizer.from_path(path, cp_isolation=_ENCODINGS, threshold=9)
+    return str(min(fitting, key=lambda match: _ENCODINGS.index(match.encoding)))
+
+
 def read_text(path: Path, decimal: str | None) -> Grid:
     check_file(path, MAX_TABLE_BYTES)
-    text = str(charset_normalizer.from_path(path, cp_isolation=_ENCODINGS, threshold=9).best())
+    text = decode_file(path)
     if "\0" in text:
         raise ValueError(
             f"{path.name} is not a text file; readings come from text, CSV, XLSX, NPY, NPZ, MAT "
             "or HDF5 files."
         )
     text = text.removeprefix("\ufeff").replace("\r\r\n", "\n").replace("\r\n", "\n")
-    text = _unwrap_lists(path, text.replace("\r", "\n")).rstrip(" \n\x1a")
+    text = _join_segments(text.replace("\r", "\n"))
+    if factor := _MATLAB_FACTOR.search(text, 0, _SAMPLE_WIDTH):
+        raise ValueError(
+            f"In {path.name}, MATLAB printed the readings rounded and without their factor "
+            f"{factor[0].strip(' *')}; save them with writematrix or save."
+        )
+    text = _unwrap_lists(path, text).rstrip(" \n\x1a")
     delimiter = _delimiter(path, text, decimal)
-    # Semicolons, or a number such as 0,05 in another column, show what 1,234 means.
-    decimal_commas = delimiter == ";" or (
-        delimiter != "," and bool(re.search(r"(?<![\d,.:])0,\d", text[:_SAMPLE_WIDTH]))
-    )
+    commas = _commas(text, delimiter)
     if delimiter == _SPACES:
-        return Grid(_single_spaced(text), _SPACES, decimal_commas)
+        return Grid(_single_spaced(text), _SPACES, commas)
     if '"' not in text:
-        return Grid(text, delimiter, decimal_commas)
+        return Grid(text, delimiter, commas)
     # The slow way is needed only as far as the last quote, which is often among the titles.
     cut = (text + "\n").index("\n", text.rindex('"'))
     with reading_as(path, "a table"):
         rows = _split_quoted(text[:cut].split("\n"), delimiter)
         quoted = "\n".join(map("\0".join, rows))
-    return Grid(quoted + text[cut:].replace(delimiter, "\0"), "\0", decimal_commas)
+    return Grid(quoted + text[cut:].replace(delimiter, "\0"), "\0", commas)
+
+
+def _join_segments(text: str) -> str:
+    """LabVIEW can repeat its header before each write. As comments, these keep the line numbers."""
+    first = text.startswith("LabVIEW Measurement") and _LABVIEW_SEGMENT.search(text)
+    if not first:
+        return text
+    rest = _LABVIEW_SEGMENT.sub(lambda head: "\n//" * head[0].count("\n"), text[first.end() :])
+    return text[: first.end()] + rest
+
+
+def _commas(text: str, delimiter: str) -> Commas:
+    """Semicolons, or a number such as 0,05 in another column, show what 1,234 means."""
+    if delimiter != "," and re.search(r"(?<![\d,.:])0,\d", text[:_SAMPLE_WIDTH]):
+        return Commas.DECIMAL
+    return Commas.LIKELY_DECIMAL if delimiter == ";" else Commas.UNKNOWN
 
 
 def _split_quoted(lines: list[str], delimiter: str) -> Iterator[Row]:

@@ -8,7 +8,6 @@ from pydantic import model_validator
 from ....drivers.settings import Settings, setting
 
 MANIFEST = "campaign.json"
-MAX_SAMPLES = 10_000_000
 _LARGEST_LABEL_FILE = 1_000_000
 
 
@@ -33,7 +32,7 @@ class CampaignSettings(Settings):
         "Samples",
         "Automatic is each image of a folder once, or else 1000.",
         ge=1,
-        le=MAX_SAMPLES,
+        le=10_000_000,
     )
     object_seed: int = setting(0, "Object seed", "Picks the objects.", ge=0, advanced=True)
 
@@ -50,11 +49,11 @@ def labels_in(text: str) -> tuple[str, ...]:
 
 
 def read_labels(path: Path) -> tuple[str, ...]:
-    import charset_normalizer
+    from ....storage.importing.text import decode_file
 
     if path.stat().st_size > _LARGEST_LABEL_FILE:
         raise ValueError(f"{path} is over 1 MB; give a text file with one label a line.")
-    text = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if text is None or "\0" in str(text):
+    text = decode_file(path)
+    if "\0" in text:
         raise ValueError(f"{path} is not plain text; save it as UTF-8, with one label a line.")
-    return labels_in(str(text))
+    return labels_in(text)

@@ -155,3 +155,11 @@ def test_files_past_the_limits_are_refused_unread(tmp_path):
     for name in ("huge.csv", "huge.h5"):
         with pytest.raises(ValueError, match=f"{name} holds .* over the limit"):
             read(tmp_path / name)
+
+
+def test_pairs_in_two_variables_take_turns(tmp_path):
+    path = tmp_path / "workspace.mat"
+    savemat(path, {"Ip": VALUES[0::2], "In": VALUES[1::2], "few": VALUES[:9]})
+    np.testing.assert_array_equal(read(path, key="Ip,In"), VALUES)
+    with pytest.raises(ValueError, match="not vectors of one length"):
+        read(path, key="Ip,few")

@@ -52,3 +52,11 @@ def test_wrong_options_are_doubted_and_right_ones_are_not(saved, scene):
     assert doubt_about(import_run(saved(readings), **options)) is None
     assert "--suggest" in doubt_about(import_run(saved(readings), **options, seed=1))
     assert "--signed" in doubt_about(import_run(saved(readings - readings.mean()), **options))
+
+
+@pytest.mark.parametrize("axis", [None, "last"])
+def test_the_axis_of_a_square_matrix_is_found(saved, scene, tmp_path, axis):
+    matrix = np.asarray(make_patterns("white", SIZE, 256)).reshape(256, 256)
+    np.save(file := tmp_path / "patterns.npy", matrix.T if axis else matrix)
+    found = suggest(Importer(), saved(matrix @ scene.ravel()), ImportOptions(patterns=str(file)))
+    assert [suggestion.options.pattern_axis for suggestion in found] == [axis]

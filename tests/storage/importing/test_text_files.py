@@ -29,6 +29,12 @@ def saved_by_numpy():
     return text.getvalue()
 
 
+def labview_segments(separator):
+    head = "\t\nChannels\t1\t\nSamples\t1\t\nX0\t0.0E+0\t\n***End_of_Header***\t\t\n"
+    segments = lines(head + "X_Value\tVoltage\tComment\n0.000000\t{v}")
+    return ("LabVIEW Measurement\t\n***End_of_Header***\t\n" + segments).replace("\t", separator)
+
+
 @pytest.fixture
 def read(tmp_path):
     def read(content, encoding="utf-8", **options):
@@ -74,6 +80,10 @@ FORMS = {
         "\t{v}",
         "LabVIEW Measurement\t\nChannels\t1\t\n***End_of_Header***\t\nX_Value\tVoltage\tComment\n",
     ),
+    "LabVIEW, a header for each write": labview_segments("\t"),
+    "LabVIEW with commas": labview_segments(","),
+    "a name that mentions a time": lines("{t},{v}", "Measurement time,counts per second\n"),
+    "a name that mentions a setting": lines("{i},{v}", "n,Power at wavelength 532\n"),
     "oscilloscope": lines(
         "{t},{v},", "Model,DSO\nRecord Length,40\nSample Interval,0.05\nTIME,CH1,\n"
     ),
@@ -127,6 +137,35 @@ def test_encodings(read, encoding):
     assert (series.values.tolist(), series.unit) == (VALUES, "µW")
 
 
+def test_windows_punctuation_is_read_as_such(read):
+    cells = ["–", *VALUES[1:]]
+    text = lines("{i};{v};{t}", "N°;Tension d’entrée;Durée\n", values=cells)
+    values = read(text, "cp1252", column="Tension d’entrée").values
+    np.testing.assert_array_equal(values, [np.nan, *VALUES[1:]])
+
+
+def test_numbers_are_read_under_names_in_any_encoding(read):
+    assert read(lines("{i},{v}", "番号、順,電圧\n"), "shift_jis").values.tolist() == VALUES
+
+
+def test_a_meters_sd_card_log_has_its_names_above_its_settings(read):
+    head = "S120C\t01.02.2020\nvalue unit [W]\ttime unit [ms]\nwavelength\t532nm\nrange\tAUTO\n"
+    series = read(lines("{v}\t{i}00", head))
+    assert (series.values.tolist(), series.unit) == (VALUES, "W")
+
+
+@pytest.mark.parametrize("name", ["updated_value", "counts per second", "Triggered power (W)"])
+def test_a_name_that_only_resembles_a_time_does_not_yield_to_another_column(read, name):
+    text = lines("{i},{v},{v:.1f}", f"n,{name},std\n")
+    with pytest.raises(ValueError, match="several columns"):
+        read(text)
+    assert read(text, column=name).values.tolist() == VALUES
+
+
+def test_a_spanish_spreadsheet_error_is_no_comment(read):
+    np.testing.assert_array_equal(read("1.5\n#¡VALOR!\n0.5\n2.5\n").values, [1.5, np.nan, 0.5, 2.5])
+
+
 @pytest.mark.parametrize("mark", ["", "∞", "-inf", "NaN", "n/a", "None", "#DIV/0!", "9.9E+37"])
 @pytest.mark.parametrize("place", [0, 17, 39])
 def test_a_missing_reading_keeps_its_place(read, mark, place):
@@ -162,6 +201,8 @@ def test_two_columns_of_pairs_and_wrapped_lines_are_read_row_by_row(read):
         ("a\t987\nb\t1,234\nc\t2,100\n", "line 2", {"decimal": "point"}, [987, 1234, 2100]),
         ("1.5\n2.5\n\n0.5\n", "--gaps", {"gaps": "missing"}, [1.5, 2.5, np.nan, 0.5]),
         ("1.5\n2.5\n\n0.5\n", "--gaps", {"gaps": "ignore"}, [1.5, 2.5, 0.5]),
+        ("1.5\n2.5\n#####\n0.5\n", "--gaps", {"gaps": "missing"}, [1.5, 2.5, np.nan, 0.5]),
+        ("0,1;2.418\n0,2;1.635\n", "thousands", {"decimal": "comma"}, [2418, 1635]),
         ("0\n2.5\n1.5\n", "pandas", {"header_rows": 1}, [2.5, 1.5]),
         ("A,B\n1.5,3.5\n0.5,2.5\n2.5,4.5\n", r"1 \(A\), 2 \(B\)", {"column": "b"}, [3.5, 2.5, 4.5]),
     ],
@@ -197,6 +238,9 @@ def test_a_jump_in_the_sample_numbers_is_a_gap(read):
         (lines("{i},{v}").replace("\n9,", "\nn,P\n9,"), "line 10"),
         (lines("{i},{v}", "n,P\n", comma=True), "--column|decimal"),
         ("1.5 mW\n2.5 V\n", "another unit"),
+        (lines("{t},"), "no column that clearly"),
+        (lines("{i};{v}") + ";\n;1.02\n", "line 42: '1.02' has no sample number"),
+        ("y =\n\n   1.0e-03 *\n\n" + lines("  {v}"), "factor 1.0e-03"),
         (lines("{i},", "Index,Power\n"), "holds no numbers"),
     ],
 )

@@ -1,0 +1,107 @@
+"""Which of a table's columns hold the readings, going by their names and their values."""
+
+import re
+
+import numpy as np
+
+from .cells import Kind, plain
+from .table import Column, Table
+
+_SIGNAL = re.compile(
+    r"power|signal|bucket|reading|intensity|irradiance|light|volt|amplitude|meas|leistung|puissance"
+)
+# Whole words, so that "updated value" and "counts per second" are no times.
+_OTHER_QUANTITY = re.compile(
+    r"\b(?:(?:date)?time(?:stamp)?s?|\w*zeit|date|(?<!per )(?:milli|micro)?seconds?|x value"
+    r"|wavelengths?|temp[eé]ratur\w*|settings?|trig(?:ger)?s?|sync)\b"
+)
+_COUNTER = re.compile(r"(?:t|i|n|k|no|nr|id|idx|ind|index|samples?|patterns?)\b")
+# Past this many, unnamed columns are not worth reading just to find that several vary.
+_MOST_COLUMNS = 64
+
+
+def listing(columns: list[Column]) -> str:
+    return ", ".join(map(str, columns[:8])) + (" ..." if len(columns) > 8 else "")
+
+
+def named_columns(file: str, table: Table, text: str) -> list[Column]:
+    if text == "all":
+        return signal_columns(table.columns) or table.columns
+    whole = any(column.name.casefold() == plain(text).casefold() for column in table.columns)
+    return [find_column(file, table, name) for name in ([text] if whole else text.split(","))]
+
+
+def find_column(file: str, table: Table, text: str) -> Column:
+    wanted = plain(text).casefold()
+    if wanted.isdecimal():
+        found = [column for column in table.columns if column.number == int(wanted)]
+    else:
+        found = [c for c in table.columns if c.name.casefold() == wanted] or [
+            c for c in table.columns if wanted in c.name.casefold()
+        ]
+    if len(found) != 1:
+        problem = "several columns" if found else "no column"
+        raise ValueError(
+            f"{file} has {problem} {text!r}; choose from {listing(found or table.columns)}."
+        )
+    return found[0]
+
+
+def signal_columns(columns: list[Column]) -> list[Column]:
+    """The columns that are neither an index, a time, a setting nor a constant."""
+    if len(columns) > _MOST_COLUMNS:
+        return columns
+    possible = [column for column in columns if not _names_something_else(column.name)]
+    named = [column for column in possible if _names_light(column.name)]
+    numeric = [column for column in possible if column.numeric]
+    # A column of readings that cannot be read must be refused, not replaced by another.
+    numeric = numeric if any(column.numeric for column in named) else [*named, *numeric]
+    # Beside an empty column, a rising one may be the time of readings that were never written.
+    rivals = sum(column.kind in (Kind.NUMBER, Kind.EMPTY) for column in columns)
+    if len(numeric) == rivals == 1 and not _COUNTER.match(_words(numeric[0].name)):
+        return numeric
+    numeric = [column for column in numeric if not column.is_index]
+    return [c for c in numeric if not is_bookkeeping(c.name, values_or_none(c))] or named
+
+
+def _words(name: str) -> str:
+    apart = re.sub(r"(?<=[a-z])(?=[A-Z])|[_\d]", " ", name)
+    return apart.casefold().strip().replace("/s", " per s")
+
+
+def _names_light(name: str) -> bool:
+    return bool(_SIGNAL.search(_words(name))) and not _OTHER_QUANTITY.search(_words(name))
+
+
+def _names_something_else(name: str) -> bool:
+    """A name such as "measurement time" or "power at wavelength 1" leaves it to the values."""
+    return bool(_OTHER_QUANTITY.search(_words(name))) and not _SIGNAL.search(_words(name))
+
+
+def values_or_none(column: Column) -> np.ndarray | None:
+    try:
+        return column.read()[0]
+    except ValueError:
+        return None
+
+
+def is_bookkeeping(name: str, values: np.ndarray | None) -> bool:
+    if _names_something_else(name):
+        return True
+    if values is None or values.ndim != 1:
+        return False
+    steps = np.diff(values[np.isfinite(values)].astype(float))
+    if not steps.any():
+        return len(values) > 1
+    rises = (steps == 1) if _names_light(name) else (steps >= 0)
+    return bool(rises.all())
+
+
+def skipped_numbers(first_column: list[Column]) -> np.ndarray:
+    """Where a running sample number jumps, rows were lost or deleted."""
+    values = next((values_or_none(c) for c in first_column if not c.is_index), None)
+    steps = np.zeros(1) if values is None or len(values) < 3 else np.diff(values)
+    whole = (steps >= 1).all() and (steps % 1 == 0).all()
+    if not whole or np.mean(steps == 1) < 0.9 or steps.sum() > 2 * len(steps):
+        return np.empty(0, int)
+    return np.repeat(np.arange(1, len(steps) + 1), steps.astype(int) - 1)
