@@ -81,7 +81,7 @@ def _new(args: argparse.Namespace) -> tuple["Campaign", "BenchConfig"]:
     given = given_settings(args, CampaignSettings)
     if args.labels_file:
         given["labels"] = (*given.get("labels", ()), *read_labels(args.labels_file))
-    settings = CampaignSettings(**_implied(given, bench) | given)
+    settings = CampaignSettings(**_implied(given, bench, args.download) | given)
     if args.download and settings.objects == "mnist":
         with progress_bar("MNIST") as progress:
             download_mnist(mnist_folder(settings.source), progress)
@@ -92,14 +92,16 @@ def _new(args: argparse.Namespace) -> tuple["Campaign", "BenchConfig"]:
     return Campaign.new(args.out, settings, plan, bench), bench
 
 
-def _implied(given: dict[str, Any], bench: "BenchConfig") -> dict[str, Any]:
+def _implied(given: dict[str, Any], bench: "BenchConfig", download: bool) -> dict[str, Any]:
     """What the other options leave no doubt about."""
     from ...storage.mnist import has_mnist
 
     implied = {"kind": "simulated" if bench.kind == "simulated" else "virtual"}
     if "labels" in given:
         implied["kind"] = "real"
-    if "source" in given:
+    if download:
+        implied["objects"] = "mnist"
+    elif "source" in given:
         implied["objects"] = "mnist" if has_mnist(given["source"]) else "folder"
     return implied
 

@@ -1,7 +1,8 @@
 """What every dataset format holds."""
 
 import json
-from collections.abc import Callable, Mapping
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,6 +15,8 @@ from ..plain_patterns import array_name
 FORMAT = "ghostbench-dataset"
 FORMAT_VERSION = 1
 SPLITS = ("train", "validation", "test")
+MAX_SAMPLES = 10_000_000
+MAX_PATTERN_VALUES = 2**31
 
 Batch = dict[str, np.ndarray]
 """Some samples, by column. The first axis counts samples; text columns are arrays of str."""
@@ -76,10 +79,12 @@ class Description(NamedTuple):
         if described["format"] != FORMAT:
             raise KeyError("format")
         if described["format_version"] > FORMAT_VERSION:
-            raise NewerDataset(
+            raise RefusedDataset(
                 f"{path} has dataset format {described['format_version']}, newer than this "
                 f"release's {FORMAT_VERSION}; update ghostbench to open it."
             )
+        shapes = [kind["shape"] for kind in described["pattern_arrays"].values()]
+        check_size(path, described["count"], shapes)
         # Column-major, so that MATLAB's `A` folds back into a stack; other arrays keep their shape.
         arrays = {
             name: np.ascontiguousarray(
@@ -96,8 +101,21 @@ class Description(NamedTuple):
         return cls(header, columns)
 
 
-class NewerDataset(ValueError):
-    pass
+class RefusedDataset(ValueError):
+    """The file may be sound, and the message says why it is not opened."""
+
+
+def check_size(path: Path, count: int, pattern_shapes: Iterable[Sequence[int]]) -> None:
+    """Holds for writing too, so that every export can be opened."""
+    sizes = {
+        "samples": (count, MAX_SAMPLES),
+        "pattern values": (sum(map(math.prod, pattern_shapes)), MAX_PATTERN_VALUES),
+    }
+    for what, (size, limit) in sizes.items():
+        if size > limit:
+            raise RefusedDataset(
+                f"{path} has {size:,} {what}, over a dataset's limit of {limit:,}; export fewer."
+            )
 
 
 class Opened(NamedTuple):

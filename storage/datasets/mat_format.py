@@ -45,23 +45,28 @@ def write(path: Path, description: Description, batches: Iterable[Batch]) -> Non
 
 
 def read(path: Path) -> Opened:
-    try:
-        with path.open("rb") as file:
-            variables = loadmat(file)
-    except (MatReadError, NotImplementedError, IndexError) as error:
-        raise ValueError("not a version 5 MAT file") from error
-    variables["patterns"] = variables.get("A")
+    # The description first, so that a foreign or oversized file is refused before it is loaded.
+    text = _load(path, "description").item()
     description = Description.from_stored(
-        path, variables["description"].item(), variables.__getitem__
+        path, text, lambda name: _load(path, "A" if name == "patterns" else name)
     )
     columns = {}
     for name, column in description.columns.items():
+        values = _load(path, name)
         if column.is_text:
-            columns[name] = np.array(["".join(cell) for cell in variables[name].flat], str)
+            columns[name] = np.array(["".join(cell) for cell in values.flat], str)
         else:
-            values = variables[name].reshape(*column.shape, description.header.count)
+            values = values.reshape(*column.shape, description.header.count)
             columns[name] = np.moveaxis(values, -1, 0)
     return Opened(description, columns)
+
+
+def _load(path: Path, name: str) -> np.ndarray:
+    try:
+        with path.open("rb") as file:
+            return loadmat(file, variable_names=[name])[name]
+    except (MatReadError, NotImplementedError, IndexError) as error:
+        raise ValueError("not a version 5 MAT file") from error
 
 
 def _write_variable(

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from .formats import format_module, format_of
-from .layout import SPLITS, NewerDataset, Opened
+from .layout import SPLITS, Opened, RefusedDataset
 
 _DAMAGE = (OSError, KeyError, ValueError, TypeError, EOFError, zipfile.BadZipFile, zlib.error)
 _BLOCK = 1024
@@ -93,7 +93,7 @@ def _open(path: Path) -> Opened:
             opened.close()
             raise ValueError("a column has the wrong length")
         return opened
-    except (NewerDataset, PermissionError):
+    except (RefusedDataset, PermissionError):
         raise
     except _DAMAGE as error:
         raise ValueError(

@@ -10,7 +10,7 @@ from pathlib import Path
 from ..files import atomic_write, check_free, explaining_write_errors
 from .formats import format_module, format_of
 from .images_format import is_only_an_export
-from .layout import Batch, Column, Description, Header
+from .layout import Batch, Column, Description, Header, check_size
 
 
 def write_dataset(
@@ -20,6 +20,8 @@ def write_dataset(
     path = Path(path)
     name = format_of(path)
     check_destination(path, force)
+    stored = header.patterns.to_stored()[1].values()
+    check_size(path, header.count, [array.shape for array in stored])
     with (_atomic_folder if name == "images" else atomic_write)(path, force) as temporary:
         batches = iter(batches)
         if (first := next(batches, None)) is None:

@@ -1,10 +1,12 @@
 import io
 import json
+import shutil
 
 import numpy as np
 import pytest
 from PIL import Image
 
+from ghostbench.app.workflows.campaigns.objects import mnist_folder
 from ghostbench.resources import TARGETS
 from ghostbench.storage import load_run
 from ghostbench.storage.datasets import open_dataset
@@ -127,3 +129,10 @@ def test_a_mistake_gets_one_sentence(cli, tmp_path, monkeypatch, arguments, caus
     status, out, error = cli("collect", *arguments)
     assert (status, out, error.count("\n")) == (1, "", 1)
     assert cause in error
+
+
+def test_download_means_mnist(cli, tmp_path, shared_data, monkeypatch):
+    monkeypatch.delattr("urllib.request.urlopen")
+    shutil.copytree(shared_data / "mnist", mnist_folder(None))
+    assert cli("collect", "--out", tmp_path / "c", "--download", "--samples", 4, *SMALL)[0] == 0
+    assert "LeCun" in open_dataset(tmp_path / "c" / "00001.h5")[0]["notes"]

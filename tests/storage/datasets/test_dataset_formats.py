@@ -204,3 +204,13 @@ def test_torch_loads_it_with_several_workers(tmp_path, name):
     ]
     np.testing.assert_array_equal(loaded[1]["truth"], TRUTH[[3, 5]])
     assert loaded[0]["readings"].dtype == loaded[0]["truth"].dtype
+
+
+@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("limit", ["MAX_SAMPLES", "MAX_PATTERN_VALUES"])
+def test_a_dataset_past_a_limit_is_neither_opened_nor_written(tmp_path, name, limit, monkeypatch):
+    path = write(tmp_path / name)
+    monkeypatch.setattr(layout, limit, 5)
+    for attempt in (lambda: open_dataset(path), lambda: write(path, force=True)):
+        with pytest.raises(ValueError, match=r"set.* over a dataset's limit of 5"):
+            attempt()
