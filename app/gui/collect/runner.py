@@ -7,6 +7,7 @@ from ....storage import Run
 from ...workflows.campaigns.campaign import Campaign
 from ...workflows.campaigns.takes import Take
 from ...workflows.messages import explain
+from ..option_names import without_options
 from ..widgets import in_background
 from ..workspace import Workspace
 
@@ -107,7 +108,7 @@ class Runner(QObject):
         self._rest(explain(error))
 
     def _rest(self, problem: str = "") -> None:
-        self.current, self._take, self.problem = None, None, problem
+        self.current, self._take, self.problem = None, None, without_options(problem)
         # A take may have changed the simulated object.
         self._workspace.use_object(self._workspace.object_name)
         self.changed.emit()

@@ -16,6 +16,7 @@ from ...workflows.campaigns.objects import mnist_folder
 from ...workflows.campaigns.outlook import outlook
 from ...workflows.campaigns.settings import CampaignSettings, labels_in
 from ...workflows.messages import explain
+from ..option_names import without_options
 from ..widgets import SettingsForm, TaskBar, button, in_background, plain_label
 from ..workspace import Workspace
 
@@ -102,7 +103,8 @@ class SetupPage(QWidget):
 
         def show(outcome: str | BaseException) -> None:
             if asked == self._asked:
-                self.outlook.setText(outcome if isinstance(outcome, str) else explain(outcome))
+                text = outcome if isinstance(outcome, str) else explain(outcome)
+                self.outlook.setText(without_options(text))
 
         try:
             build = self.builder()

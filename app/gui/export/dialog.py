@@ -25,7 +25,8 @@ from ...workflows.exporting.dataset import Progress, export_dataset
 from ...workflows.exporting.settings import DatasetSettings
 from ...workflows.exporting.single_run import export_for_flash, export_single_run
 from ...workflows.folders import folder
-from ..widgets import SettingsForm, TaskBar, button, plain_label
+from ..option_names import FormTaskBar
+from ..widgets import SettingsForm, button, plain_label
 from ..workspace import Workspace
 
 _KINDS = {
@@ -56,7 +57,7 @@ class ExportDialog(QDialog):
         self.out = QLineEdit()
         self.replace = QCheckBox("Replace an earlier export of this name")
         self.form = SettingsForm(DatasetSettings)
-        self.task = TaskBar()
+        self.task = FormTaskBar()
         self.export_button = button("Export", self.export)
         self.export_button.setDefault(True)
         self._pickers = [button("Runs…", self._pick_runs), button("Folder…", self._pick_folder)]
@@ -179,9 +180,8 @@ class ExportDialog(QDialog):
 
     def _pick_destination(self) -> None:
         unasked = QFileDialog.Option.DontConfirmOverwrite
-        if name := QFileDialog.getSaveFileName(self, "Export to", self.out.text(), options=unasked)[
-            0
-        ]:
+        name, _ = QFileDialog.getSaveFileName(self, "Export to", self.out.text(), options=unasked)
+        if name:
             self._show_destination(Path(name), by_user=True)
 
 

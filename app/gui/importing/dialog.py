@@ -1,6 +1,5 @@
 """Import with a preview that follows the options."""
 
-import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -34,6 +33,7 @@ from ...workflows.importing import (
 )
 from ...workflows.messages import explain
 from ...workflows.scanning import next_run_path
+from ..option_names import without_options
 from ..widgets import ImageView, TaskBar, button, plain_label
 from ..widgets.background import Progress
 from ..workspace import Workspace
@@ -49,6 +49,7 @@ _SUGGESTED = {
     "pair_order",
     "signed",
     "transpose",
+    "pattern_axis",
     "column",
     "key",
     "frame",
@@ -282,6 +283,7 @@ def _in_words(suggestion: Suggestion) -> str:
         options.pairs and ("pairs in halves" if options.pair_order == "halves" else "pairs"),
         options.signed and "signed",
         options.transpose and "transposed",
+        options.pattern_axis and f"counted along the {options.pattern_axis} axis",
         options.key,
         options.column and f"column {options.column}",
     ]
@@ -289,11 +291,4 @@ def _in_words(suggestion: Suggestion) -> str:
 
 
 def _with_titles(message: str) -> str:
-    """Messages name command-line options; here they are rows of the form."""
-
-    def title(option: re.Match[str]) -> str:
-        field = ImportOptions.model_fields.get(option[1].replace("-", "_"))
-        return f"“{field.title}”" if field else option[0]
-
-    message = message.replace("--suggest looks for", "see the list of")
-    return re.sub(r"(?<!\S)--([a-z][a-z-]*)", title, message.replace(" or use --force", ""))
+    return without_options(message.replace("--suggest looks for", "see the list of"), ImportOptions)

@@ -77,3 +77,10 @@ def test_a_simulated_campaign_is_offered_for_export(qtbot, dialog):
     assert len(open_dataset(campaign.finished()[0])) == 5
     dialog.export_button.click()
     assert dialog.export_dialog.summary.text() == campaign.folder.name
+
+
+def test_problems_name_no_command_line_option(dialog, wait):
+    dialog.setup.form.enter(objects="folder")
+    dialog.start_button.click()
+    for label in (dialog.task.problem, dialog.setup.outlook):
+        wait(lambda label=label: label.text() == "Name the folder of images.")

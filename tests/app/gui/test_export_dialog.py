@@ -33,7 +33,7 @@ def test_the_run_on_show_is_exported_and_replaced_only_when_asked(
     dialog.choose("run.mat")
     assert export(qtbot, dialog) == ""
     np.testing.assert_allclose(loadmat(private_home / "datasets" / "key.mat")["img"].round(), SCENE)
-    assert "already exists" in export(qtbot, dialog)
+    assert export(qtbot, dialog).endswith("key.mat already exists; choose another name.")
     dialog.replace.click()
     assert export(qtbot, dialog) == ""
 

@@ -1,0 +1,27 @@
+"""Messages name command-line options; in the window those are rows of a form."""
+
+import re
+
+from ...drivers.settings import Settings
+from .widgets import TaskBar
+
+_ASIDE = re.compile(r" \(--[a-z][^)]*\)| or use --force")
+_OPTION = re.compile(r"(?<!\S)--([a-z][a-z-]*)")
+
+
+def without_options(message: str, form: type[Settings] = Settings) -> str:
+    """Drops the options named in passing, and calls the others by their titles in `form`."""
+
+    def title(option: re.Match[str]) -> str:
+        field = form.model_fields.get(option[1].replace("-", "_"))
+        return f"“{field.title}”" if field else option[0]
+
+    return _OPTION.sub(title, _ASIDE.sub("", message))
+
+
+class FormTaskBar(TaskBar):
+    """For work that the command line shares, whose errors may name its options."""
+
+    def report(self, error: BaseException) -> None:
+        super().report(error)
+        self.problem.setText(without_options(self.problem.text()))
