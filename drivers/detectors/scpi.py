@@ -4,8 +4,8 @@ from contextlib import suppress
 from typing import Any, Self
 
 from ..clock import Clock
-from ..errors import InstrumentError, OverRange, ReadingFailed, retry
-from ..links.text import LINE_ENDINGS, Command, LineEnding, parse_reading
+from ..errors import InstrumentError, ReadingFailed, retry
+from ..links.text import LINE_ENDINGS, Command, LineEnding, if_garbled, parse_reading
 from ..links.usb_discovery import find_usb_instruments
 from ..links.visa import Connect, VisaLink, open_resource
 from ..protocols import Found
@@ -92,14 +92,9 @@ class ScpiDetector(PolledDetector):
     def _ask(self, first: bool) -> float:
         reply = self._link.query(self._settings.query)
         fields, wanted = reply.split(","), self._settings.field
-        try:
+        with if_garbled(self._link.distrust):
             if wanted > len(fields):
                 raise ReadingFailed(
                     f"The answer {reply[:40]!r} has no field {wanted}; check the query."
                 )
             return parse_reading(fields[wanted - 1], self._link.name, self._settings.full_scale)
-        except OverRange:
-            raise
-        except ReadingFailed:
-            self._link.distrust()
-            raise

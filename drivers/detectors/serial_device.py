@@ -7,7 +7,7 @@ from typing import Any, Self
 from ..clock import Clock
 from ..errors import ReadingFailed
 from ..links.serial_port import SerialLink, SerialSettings, discover_ports
-from ..links.text import Command, parse_reading
+from ..links.text import Command, if_garbled, parse_reading
 from ..settings import setting
 from ..simulation import LightPort
 from .polled import PolledDetector, ScaleSettings
@@ -69,7 +69,11 @@ class SerialDetector(PolledDetector):
                 self._link.read_line()
                 self._link.read_line()
             line = self._link.read_line()
-        return parse_reading(line, self._link.name, self._settings.full_scale)
+        with if_garbled(self._distrust):
+            return parse_reading(line, self._link.name, self._settings.full_scale)
+
+    def _distrust(self) -> None:
+        self._answer_owed = True
 
     def _query(self) -> str:
         self._link.discard_input()

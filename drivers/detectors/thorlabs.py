@@ -6,8 +6,8 @@ from collections.abc import Callable
 from typing import Any, Self
 
 from ..clock import Clock
-from ..errors import InstrumentError, OverRange, ReadingFailed, retry
-from ..links.text import parse_number, parse_reading
+from ..errors import InstrumentError, ReadingFailed, retry
+from ..links.text import if_garbled, parse_number, parse_reading
 from ..links.usb_discovery import UsbInstrument, find_usb_instruments
 from ..links.visa import Connect, VisaLink, open_resource
 from ..protocols import Found
@@ -124,14 +124,8 @@ class ThorlabsMeter:
         return self._state["range"]
 
     def read(self) -> float:
-        reply = self._link.query("READ?")
-        try:
-            return parse_reading(reply, _NAME)
-        except OverRange:
-            raise
-        except ReadingFailed:
-            self._link.distrust()
-            raise
+        with if_garbled(self._link.distrust):
+            return parse_reading(self._link.query("READ?"), _NAME)
 
     def zero(self) -> None:
         """Take what the head sees now as zero. The meter forgets it when it is switched off."""
@@ -250,7 +244,8 @@ class ThorlabsMeter:
         return errors
 
     def _number(self, query: str) -> float:
-        return parse_number(self._link.query(query), _NAME)
+        with if_garbled(self._link.distrust):
+            return parse_number(self._link.query(query), _NAME)
 
 
 def _meters() -> list[UsbInstrument]:

@@ -2,6 +2,8 @@
 
 import math
 import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator
@@ -46,3 +48,14 @@ def parse_reading(reply: str, instrument: str, full_scale: float | None = None) 
     if abs(value) >= (full_scale or 1e30):
         raise OverRange(f"{instrument} is over its range; dim the light or raise the range.")
     return value
+
+
+@contextmanager
+def if_garbled(distrust: Callable[[], None]) -> Iterator[None]:
+    """After an answer that makes no sense the true one may still come, and must be skipped."""
+    try:
+        yield
+    except ReadingFailed as error:
+        if not isinstance(error, OverRange):
+            distrust()
+        raise

@@ -131,3 +131,14 @@ def test_a_port_or_an_address_that_does_not_exist(tmp_path):
         SerialDetector(SerialDetectorSettings(port=str(tmp_path / "tty"))).open()
     with pytest.raises(InstrumentError, match="Cannot open nonsense"):
         ScpiDetector(ScpiSettings(address="nonsense")).open()
+
+
+def test_the_answer_behind_a_stray_line_is_not_taken_for_the_next(lamp, monkeypatch):
+    detector = SerialDetector.emulated(SerialDetectorSettings(), lamp)
+    detector.open()
+    detector.emulator.faults.inject("timeout")
+    with monkeypatch.context() as patch, pytest.raises(ReadingFailed, match="Sensor ready"):
+        patch.setattr(detector.emulator, "read_until", lambda *_: b"Sensor ready\n")
+        detector.read()
+    lamp.set_source(0.5)
+    assert detector.read() == 2500
