@@ -34,6 +34,8 @@ _BATCH_SAMPLES = 8e6
 _FEWEST_PER_PULSE = 8
 _WAIT_FOR_PROJECTOR = 5.0
 _CLIPPED = 0.999
+_USUAL_RANGE = 10.0
+"""Small USB devices list a wider one too, but refuse it on a single-ended input."""
 
 
 class NiDaqSettings(Settings):
@@ -181,8 +183,8 @@ class NiDaq:
         fixed, widest = self._settings.voltage_range, self._ranges[-1]
         if fixed and fixed > widest:
             raise InstrumentError(f"The DAQ's widest range is {widest:g} V; lower voltage_range.")
-        wanted = fixed or (widest if peak is None else abs(peak))
-        self._top = next((top for top in self._ranges if top >= wanted), widest)
+        automatic = _USUAL_RANGE if peak is None else min(abs(peak), _USUAL_RANGE)
+        self._top = self._range_for(fixed or automatic)
         return self._top
 
     def read(self) -> float:
@@ -250,6 +252,9 @@ class NiDaq:
     def _sign(self) -> float:
         return -1.0 if self._settings.inverted else 1.0
 
+    def _range_for(self, volts: float) -> float:
+        return next((top for top in self._ranges if top >= volts), self._ranges[-1])
+
     def _fastest(self, channels: int) -> float:
         device_limit = self._state["fastest_rate"] / channels
         return min(device_limit, self._settings.sample_rate or _FASTEST)
@@ -260,7 +265,8 @@ class NiDaq:
             member._share = None
         inputs = [(each._settings, each._settings.channel, each._top) for each in self._members]
         if triggered:
-            inputs.append((self._settings, self._settings.trigger_channel or "", self._ranges[-1]))
+            trigger = self._settings.trigger_channel or ""
+            inputs.append((self._settings, trigger, self._range_for(_USUAL_RANGE)))
         layout = rate, samples, inputs
         if layout == self._layout:
             self._task.stop()

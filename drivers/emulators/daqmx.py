@@ -56,6 +56,8 @@ class DaqmxEmulator:
         self.faults = Faults()
         self.rise_time = 1.5e-6
         """Time constant of the photodiode's amplifier."""
+        self.differential_ranges: tuple[float, ...] = ()
+        """Wider ranges that a single-ended input lacks, as on a USB-6009."""
         self.ghosting = 0.0
         """Share of the trigger's voltage that the multiplexer carries over into a signal."""
         self.system = SimpleNamespace(Device=self._device)
@@ -91,7 +93,9 @@ class DaqmxEmulator:
             product_type="Emulated DAQ",
             serial_num=1,
             ai_max_multi_chan_rate=_FASTEST,
-            ai_voltage_rngs=[limit for top in _RANGES for limit in (-top, top)],
+            ai_voltage_rngs=[
+                limit for top in _RANGES + self.differential_ranges for limit in (-top, top)
+            ],
         )
 
 
@@ -115,9 +119,11 @@ class Task:
         if physical_channel not in self._daq.wires:
             raise DaqError("Physical channel specified does not exist on this device.", -200170)
         limit = max(-min_val, max_val)
-        if terminal_config.name == "PSEUDO_DIFF" or limit > _RANGES[-1]:
+        single_ended = terminal_config.name in ("RSE", "NRSE")
+        ranges = _RANGES if single_ended else _RANGES + self._daq.differential_ranges
+        if terminal_config.name == "PSEUDO_DIFF" or limit > ranges[-1]:
             raise DaqError("Requested value is not a supported value for this property.", -200077)
-        top = next(top for top in _RANGES if top >= limit)
+        top = next(top for top in ranges if top >= limit)
         self._inputs.append((self._daq.wires[physical_channel], top))
         self._device = physical_channel.partition("/")[0]
 

@@ -155,3 +155,11 @@ def test_a_missing_ni_driver_is_named(monkeypatch):
     monkeypatch.setattr(nidaqmx.system, "Device", no_driver)
     with pytest.raises(InstrumentError, match="nidaqmx installdriver"):
         NiDaq(NiDaqSettings()).open()
+
+
+def test_a_range_that_only_differential_inputs_have_is_not_chosen(build, batch):
+    daq = build(terminal="rse")
+    daq.emulator.differential_ranges = (20.0,)
+    daq.open()
+    assert daq.set_range(None) == daq.set_range(12) == 10
+    assert batch(daq) == pytest.approx(VOLTS, abs=2e-3)
