@@ -22,6 +22,7 @@ ALL_ON_QUESTION = Question(
     no="Cancel",
 )
 UNCONTROLLED = "The light source is not under this program's control and may still be on."
+STUCK = "The light could not be switched off; switch it off by hand."
 _STEADY_INTERVAL = 0.5
 _STEADY_CHANGE = 0.001
 _LONGEST_WARM_UP = 60.0
@@ -68,7 +69,7 @@ def light_off(bench: Bench) -> str:
     try:
         bench.set_light(False)
     except OSError:
-        return "The light could not be switched off; switch it off by hand."
+        return STUCK
     if bench.controls_light:
         return "The light is off."
     return UNCONTROLLED
@@ -78,7 +79,8 @@ def rest(bench: Bench) -> None:
     """Keep the light from the object, and the source warm."""
     if bench.shutter:
         bench.shutter.set_open(False)
-    bench.projector.show(np.zeros((8, 8), np.float32))
+    # One pixel fits, however many mirrors the bench gives each.
+    bench.projector.show(np.zeros((1, 1), np.float32))
 
 
 def relight(sampler: Sampler, checkpoint: Checkpoint) -> bool:

@@ -20,7 +20,16 @@ from ..storage.run import Source
 from .continuity import what_changed
 from .control import Control, Progress, Question, Topic
 from .convergence import watching
-from .light import ALL_ON_QUESTION, Light, allow_light, light_off, may_light, prepare_light
+from .light import (
+    ALL_ON_QUESTION,
+    Light,
+    allow_light,
+    light_off,
+    may_light,
+    prepare_light,
+    relight,
+    rest,
+)
 from .loop import ScanLoop
 from .plan import ScanPlan
 from .sampler import Sampler, make_sampler
@@ -181,21 +190,24 @@ class Scan:
             readings = len(self.earlier.planned_patterns) * before.repeats
             self._begin(sampler, patterns, exposure_count(before, readings))
             self._changed = what_changed(self.earlier, sampler, control.check)
-            self._confirm_change()
+            self._confirm_change(sampler)
         control.check()
         return sampler, light
 
     def _report_upload(self, done: int, total: int) -> None:
         self._control.report(upload=done / total if done < total else None)
 
-    def _confirm_change(self) -> None:
-        if self._changed and not self._agrees(
-            Question("changed", self._changed, yes="Go on anyway", no="Cancel")
-        ):
+    def _confirm_change(self, sampler: Sampler) -> None:
+        if not self._changed:
+            return
+        # The answer may take hours, and whoever gives it may reach into the beam first.
+        rest(sampler.bench)
+        if not self._agrees(Question("changed", self._changed, yes="Go on anyway", no="Cancel")):
             raise ValueError(
                 f"{self._changed} Put it back and resume again, or start a new scan "
                 "(--force resumes anyway)."
             )
+        relight(sampler, self._control.check)
 
     def _agrees(self, question: Question) -> bool:
         """False only where nobody could be asked; a user's no cancels the scan."""

@@ -13,7 +13,7 @@ import numpy as np
 
 from ..drivers.bench import Bench, BenchConfig
 from ..drivers.errors import InstrumentError
-from .light import UNCONTROLLED, rest
+from .light import STUCK, UNCONTROLLED, rest
 from .setup import Setup
 
 T = TypeVar("T")
@@ -68,8 +68,12 @@ class Station:
 
     @property
     def light_warning(self) -> str:
-        """A sentence if darkening this bench only sends its beam elsewhere; known once used."""
-        return UNCONTROLLED if self._bench and not self._bench.controls_light else ""
+        """A sentence if this bench cannot be darkened, or could not be; known once it is used."""
+        if self._bench is None:
+            return ""
+        if not self._bench.controls_light:
+            return UNCONTROLLED
+        return "" if self.connected or self._bench.closed_dark else STUCK
 
     @property
     def wanted(self) -> bool:

@@ -48,6 +48,8 @@ class Bench:
         self.shutter: Shutter | None = self.instruments.get("shutter")
         if hasattr(self.monitor, "join"):
             self.instruments["monitor"].join(self.detector)
+        self.closed_dark = True
+        """False if the latest `close` could not switch the light off."""
         self._opened: ExitStack | None = None
         self._placed = False
 
@@ -84,8 +86,10 @@ class Bench:
         """Darken the bench and free every instrument, even if some no longer answer."""
         opened, self._opened = self._opened, None
         if opened:
+            self.closed_dark = False
             with suppress(InstrumentError), opened:
                 self.set_light(False)
+                self.closed_dark = True
 
     def set_light(self, on: bool) -> None:
         """Switch the projector's source and the shutter. Going off, both are always tried."""

@@ -6,7 +6,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any
 
 from .console import progress_bar, say
@@ -70,11 +70,16 @@ def say_findings(run: "Run") -> bool:
 def _ask(question: "Question") -> bool:
     say(f"{question.text} [y/N]")
     # Python would go back to waiting for the answer after a handler that returns.
-    with _handling_signals(signal.default_int_handler):
+    with interrupted_by_signals():
         try:
             return input().strip().lower() in ("y", "yes")
         except (EOFError, KeyboardInterrupt):
             return False
+
+
+def interrupted_by_signals() -> AbstractContextManager[None]:
+    """Every signal to stop acts as Ctrl-C does, so that cleaning up takes place."""
+    return _handling_signals(signal.default_int_handler)
 
 
 @contextmanager

@@ -1,9 +1,11 @@
 """`ghostbench selftest`"""
 
 import argparse
+from contextlib import closing
 from pathlib import Path
 
 from .console import progress_bar, say
+from .following import interrupted_by_signals
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -27,14 +29,12 @@ def run(args: argparse.Namespace) -> int:
     bench = Bench(load_bench(args.bench) if args.bench else None)
     if args.yes:
         allow_light(bench)
-    try:
+    with interrupted_by_signals(), closing(bench):
         if args.zero:
             bench.open()
             zero_detector(bench)
         with progress_bar("Testing") as progress:
             report = self_test(bench, progress)
-    finally:
-        bench.close()
     print(report.table(), report.summary(), sep="\n")
     say(f"The report is in {save_report(report, args.out, args.force)}")
     return 0 if report.passed else 1

@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 
@@ -73,3 +75,18 @@ def test_an_imported_run_cannot_be_resumed(plan, path):
     save_run(Run.from_readings(plan.make_patterns(), np.ones(5)), path)
     with pytest.raises(ValueError, match="not scanned by this program"):
         Scan.resume_from(path)
+
+
+def test_the_shutter_is_closed_while_a_change_is_asked_about(
+    open_bench, plan, path, wait_until, misfit
+):
+    Scan(plan, path).run(open_bench(shutter="serial"))
+    bench = open_bench("power=7e-4", shutter="serial")
+    scan = Scan.resume_from(path, attended=True, count=150)
+    with ThreadPoolExecutor() as pool:
+        future = pool.submit(scan.run, bench)
+        wait_until(lambda: scan.progress.question)
+        was_open = bench.optics.shutter_open
+        scan.answer(True)
+    assert not was_open
+    assert misfit(future.result()) < 0.2

@@ -59,3 +59,18 @@ def test_a_replaced_station_stops_its_scan_and_drops_waiting_jobs(plan, path, wa
     assert load_run(path).status == "stopped"
     with pytest.raises(InstrumentError, match="closed"):
         old.submit(print)
+
+
+def test_a_shutter_that_no_longer_closes_is_reported(plan, path):
+    def scan_then_unplug(bench):
+        Scan(plan, path, force=True).run(bench)
+        bench.shutter.emulator.faults.inject("unplug")
+        return bench.shutter.emulator.faults
+
+    config = BenchConfig(emulated=True, external_source=True, shutter=Choice(driver="serial"))
+    with Station(config) as station:
+        faults = station.submit(scan_then_unplug).result()
+        assert "switch it off by hand" in station.light_warning
+        faults.clear()
+        assert not optics_of(station).shutter_open
+    assert station.light_warning == ""

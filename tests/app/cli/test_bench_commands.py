@@ -1,3 +1,5 @@
+import signal
+
 from ghostbench.drivers import InstrumentError
 from ghostbench.drivers.protocols import Found
 from ghostbench.drivers.registry import BUILT_IN, driver_class
@@ -37,3 +39,17 @@ def test_selftest_writes_a_report_and_fails_with_the_bench(cli, tmp_path):
     bench.write_text(BENCH + "wavelength = 1550\n")
     status, out, _ = cli("selftest", "--bench", bench, "--out", report, "--force")
     assert status == 1 and "FAILED  Connection: The S142C head covers" in out
+
+
+def test_a_terminated_selftest_leaves_the_light_off(cli, monkeypatch):
+    lit = []
+
+    def terminated(bench, progress):
+        bench.open()
+        bench.set_light(True)
+        lit.append(bench.optics)
+        signal.getsignal(signal.SIGTERM)(signal.SIGTERM, None)
+
+    monkeypatch.setattr("ghostbench.acquisition.selftest.self_test", terminated)
+    assert cli("selftest")[0] == 130
+    assert lit[0].source == 0
