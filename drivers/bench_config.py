@@ -1,5 +1,6 @@
 """What a bench is made of, and the TOML file that keeps it."""
 
+import re
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
@@ -154,7 +155,9 @@ def load_bench(path: str | Path) -> BenchConfig:
     except UnicodeDecodeError:
         raise ValueError(f"{path} is not UTF-8 text; save the bench file as UTF-8.") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise ValueError(f"{path} is not valid TOML: {error}; correct that line.") from None
+        escape = re.search(r"Unescaped|hex value|Escaped character", str(error))
+        remedy = "put a Windows path in 'single quotes'" if escape else "correct that line"
+        raise ValueError(f"{path} is not valid TOML: {error}; {remedy}.") from None
     try:
         return _from_table(table, path.resolve().parent)
     except ValueError as error:

@@ -23,7 +23,7 @@ class UsbInstrument(NamedTuple):
 def find_usb_instruments(wanted: Callable[[int, int], bool], name: str) -> list[UsbInstrument]:
     """Those whose vendor and product are `wanted`. One that is there but unusable is an error."""
     listed = _listed_by_vendor_visa()
-    bus = _usb_bus()
+    bus = usb_bus()
     if listed is None and bus is None:
         raise InstrumentError(
             f"There is no VISA backend to reach {name}; install NI-VISA on Windows, or libusb "
@@ -71,7 +71,7 @@ def _listed_by_vendor_visa() -> tuple[str, ...] | None:
         return None
 
 
-def _usb_bus() -> list[Any] | None:
+def usb_bus() -> list[Any] | None:
     """Every USB device, whatever driver holds it; None without libusb."""
     import usb.core
 

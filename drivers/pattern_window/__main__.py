@@ -17,6 +17,9 @@ def main() -> None:
     # Graphics drivers print to standard output, so replies get a descriptor of their own.
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
+    # On Windows a library that is loading inspects standard input, and would wait for ever
+    # behind the thread that reads requests from it. The graphics driver is loaded that late.
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     application = QGuiApplication(sys.argv)
     application.setQuitOnLastWindowClosed(False)
     server = Server(application, replies)

@@ -8,6 +8,7 @@ from ..projectors.mosaic import Mosaic
 from .process import ScreenFault, WindowProcess
 
 WHITE = 0xFFFFFF
+_CUT_RATES = (23, 29, 59, 119)
 
 
 class ScreenInfo(NamedTuple):
@@ -21,6 +22,12 @@ class ScreenInfo(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.name} ({self.columns} x {self.rows}{', main' if self.primary else ''})"
+
+    @property
+    def frame_period(self) -> float:
+        """Windows may cut 59.94 Hz to 59, and an exposure that long would outlast its frame."""
+        rate = self.refresh_rate
+        return 1.001 / (rate + 1) if rate in _CUT_RATES else 1 / rate
 
 
 def choose_screen(

@@ -5,6 +5,7 @@ import sys
 from typing import Any, NamedTuple
 
 from ..errors import InstrumentError, ReadingFailed
+from ..links.usb_discovery import usb_bus
 from ..protocols import Found
 
 TI_VENDOR = 0x0451
@@ -173,12 +174,9 @@ class DlpLink:
 
 def _is_on_the_bus(board: Board) -> bool:
     """libusb still sees a board that was bound to it, which hidapi does not."""
-    import usb.core
-
-    try:
-        return usb.core.find(idVendor=TI_VENDOR, idProduct=board.product) is not None
-    except (usb.core.NoBackendError, usb.core.USBError):
-        return False
+    return any(
+        (one.idVendor, one.idProduct) == (TI_VENDOR, board.product) for one in usb_bus() or []
+    )
 
 
 def _cannot_open(name: str) -> str:

@@ -27,6 +27,8 @@ _VSYNC, _FOLLOW_PREVIOUS = 1, 3
 _NO_DELAY, _EARLIEST = 0xBB, 0x00
 _FAULT_BITS = 0b1100_0100
 _POLL = 0.1
+_POWER_CHANGE = 2.0
+"""Seconds that TI's program leaves the board alone on entering or leaving standby."""
 
 
 class Command(IntEnum):
@@ -66,7 +68,7 @@ class Dlpc350:
             # The board may restart before it answers; the poll below decides.
             with suppress(CommandRefused, ReadingFailed):
                 link.write(Command.POWER, 0)
-            self._clock.sleep(2.0)
+            self._clock.sleep(_POWER_CHANGE)
             self._await(lambda: link.read(Command.POWER)[0] == 0, "leave standby")
         self.enable_leds(False)
         if not link.read(Command.HARDWARE_STATUS)[0] & 1:
@@ -149,6 +151,8 @@ class Dlpc350:
         self.enable_leds(False)
         self._set_mode(pattern=False)
         self._link.write(Command.POWER, 1)
+        # A changed bench connects again at once.
+        self._clock.sleep(_POWER_CHANGE)
 
     def _is_running(self) -> bool:
         return bool(self._link.read(Command.MAIN_STATUS)[0] & 0b10)

@@ -174,7 +174,7 @@ class LightCrafter4500(MirrorProjector):
         retry(lambda: board.set_led_levels(levels))
         screen = choose_screen(self._window.screens(), settings.screen, PANEL.shape)
         self._window.cover(screen, WHITE * settings.inverted)
-        self.frame_period = 1 / screen.refresh_rate
+        self.frame_period = screen.frame_period
         if int(firmware.split(".")[0]) >= 2:
             retry(board.check_video)
         if settings.fast:

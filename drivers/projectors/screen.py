@@ -78,7 +78,7 @@ class Screen(MirrorProjector):
         screen = choose_screen(self._window.screens(), self.settings.screen)
         self._window.cover(screen, int(self._on) * self.settings.inverted)
         self._resize(Panel(screen.rows, screen.columns))
-        self.frame_period = 1 / screen.refresh_rate
+        self.frame_period = screen.frame_period
         self._identity = {
             "model": f"Screen {screen}",
             "screen": screen.name,

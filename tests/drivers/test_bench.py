@@ -54,6 +54,8 @@ def test_a_file_from_notepad_reads_the_same(load):
         (SIMULATED + '[monitor]\ndriver = "nidaq"\nchannel = "ai0"', r"\[monitor\] .* Dev1/ai0"),
         (SIMULATED + "[simulation]\nnoise = -1\n", "noise cannot be -1"),
         ("[projector\n", "not valid TOML.*line 1"),
+        (r'folder = "C:\Program Files"', "Windows path in 'single quotes'"),
+        (r'folder = "C:\Users"', "Windows path in 'single quotes'"),
         pytest.param("#" * 2_000_000, "over 1 MB", id="large"),
     ],
 )

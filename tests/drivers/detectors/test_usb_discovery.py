@@ -33,7 +33,7 @@ def computer(monkeypatch):
                 list_resources=lambda query: {"USB?*::INSTR": vendor_visa}[query]
             )
 
-        monkeypatch.setattr(usb_discovery, "_usb_bus", lambda: bus)
+        monkeypatch.setattr(usb_discovery, "usb_bus", lambda: bus)
         monkeypatch.setattr(usb_discovery, "sys", SimpleNamespace(platform=platform))
         monkeypatch.setattr("usb.util.dispose_resources", lambda device: None)
         monkeypatch.setattr(pyvisa, "ResourceManager", manager)

@@ -147,3 +147,8 @@ sys.stdin.read()
         running.kill()
     with os.fdopen(reader, "rb") as pipe:
         assert pipe.read() == b""
+
+
+@pytest.mark.parametrize(("listed", "rate"), [(60, 60), (59, 59.94), (119, 119.88), (59.95, 59.95)])
+def test_a_rate_that_windows_cut_to_a_whole_number_is_restored(listed, rate):
+    assert 1 / MAIN._replace(refresh_rate=listed).frame_period == pytest.approx(rate, abs=1e-3)

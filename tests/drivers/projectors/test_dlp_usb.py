@@ -1,8 +1,10 @@
+import sys
 import types
 
 import pytest
 
 from ghostbench.drivers.errors import InstrumentError, ReadingFailed
+from ghostbench.drivers.links import usb_discovery
 from ghostbench.drivers.projectors import dlp_usb
 from ghostbench.drivers.projectors.dlp_usb import CommandRefused, DlpLink, reports
 from ghostbench.drivers.projectors.dlpc350 import BOARD
@@ -34,11 +36,14 @@ def test_absent_forbidden_and_wrongly_bound_boards_get_different_advice(rig, mon
         DlpLink(BOARD, emulator).discover()
 
     monkeypatch.setattr("hid.enumerate", lambda *_: [])
-    monkeypatch.setattr("usb.core.find", lambda **_: None)
+    # Windows has no libusb of its own; the one that comes with ghostbench must be asked.
+    bus = [types.SimpleNamespace(idVendor=0x0451, idProduct=0xC900)]
+    monkeypatch.setattr(usb_discovery, "sys", types.SimpleNamespace(platform="win32"))
+    monkeypatch.setitem(sys.modules, "libusb_package", types.SimpleNamespace(find=lambda **_: bus))
     assert DlpLink(BOARD).discover() == []
     with pytest.raises(InstrumentError, match="not plugged in"):
         DlpLink(BOARD).open(None)
-    monkeypatch.setattr("usb.core.find", lambda **_: object())
+    bus.append(types.SimpleNamespace(idVendor=0x0451, idProduct=0x6401))
     with pytest.raises(InstrumentError, match="wrong driver"):
         DlpLink(BOARD).open(None)
 
