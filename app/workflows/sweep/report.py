@@ -75,7 +75,7 @@ def _save_pictures(sweep: Sweep, path: Path, caption: str) -> None:
             for row in curves.values()
         ],
         [_name(name, results) for name, results in curves.items()],
-        [*titles, sweep.reference_name.replace(" from", "\nfrom").capitalize()],
+        [*titles, sweep.reference_name.replace(" from", "\nfrom")],
         caption,
     )
 
