@@ -108,18 +108,11 @@ def _truly_dark(
     recorded = centred + series.light[model.rows] - filled
     total = series.level / model.fills.mean()
     rises = series.level * np.array([1.9, 1.6, 1.3, 1, 0.75, 0.5, 0.3, 0.15, 0])
-
-    def descend(start: np.ndarray) -> np.ndarray:
-        values = start.copy()
-        for index in np.tile(doubts, 3):
-            negative = []
-            for rise in rises:
-                values[index] = recorded[index] + rise
-                negative.append(waves.negative_share(values, total))
-            values[index] = recorded[index] + rises[np.argmin(negative)]
-        return values
-
-    # From the predictions, and from the recorded values wherever those are plausible.
-    starts = centred, np.where(suspects & (surprise < 2 * _SURPRISE), recorded, centred)
-    best = min(map(descend, starts), key=lambda values: waves.negative_share(values, total))
-    return doubts[best[doubts] == recorded[doubts]]
+    for index in np.tile(doubts, 3):
+        negative = []
+        for rise in rises:
+            centred[index] = recorded[index] + rise
+            negative.append(waves.negative_share(centred, total))
+        centred[index] = recorded[index] + rises[np.argmin(negative)]
+    # An incomplete set rings below zero, which smaller coefficients always lessen a little.
+    return doubts[centred[doubts] - recorded[doubts] < 0.2 * series.level]

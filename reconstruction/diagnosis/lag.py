@@ -131,6 +131,9 @@ def _all_on_clue(alignments: _Alignments, shifts: np.ndarray) -> np.ndarray:
     elif series.level:
         # Without a reading near twice the typical one, all-on was clipped or lost.
         clue[(shifts > 0) & ~bright] = -np.inf
+        if excess[0] < -0.8 * series.level and not model.patterns.pairs:
+            # Early readings would have put an ordinary one there, not a dark one.
+            clue[(shifts < 0) & ~bright] = -np.inf
         for index in rivals:
             if excess[index] > 0.4 * series.level:
                 worse = model.waves and negative_share(index) > negative_share(0) + 0.003
