@@ -9,6 +9,7 @@ import numpy as np
 
 from ..drivers.bench import Bench
 from ..drivers.errors import InstrumentError
+from ..storage.exposures import Kind, usable_values
 from .control import Question
 from .sampler import Sampler
 from .schedule import BLOCK
@@ -27,6 +28,8 @@ _STEADY_INTERVAL = 0.5
 _STEADY_CHANGE = 0.001
 _LONGEST_WARM_UP = 60.0
 _MOST_READINGS = 128
+_LATE_SHARE = 0.15
+"""Above what a flickering source does to one reading."""
 
 Checkpoint = Callable[[], None]
 """Called between readings; it raises to cancel."""
@@ -142,6 +145,25 @@ def read_level(
     skipped = max(BLOCK // 2, count // 4)
     even = np.broadcast_to(np.float32(transmission), (skipped + count, *sampler.shape))
     return sampler.measure(even, lambda *_: checkpoint())[skipped:]
+
+
+def late_light(raw: np.ndarray) -> str | None:
+    """A sentence if `raw` ends in a step from dark to all-on that its first reading missed.
+
+    Light that is late by part of a reading mixes patterns, which no repair can undo.
+    """
+    rows = raw[-2 * BLOCK :]
+    if rows["kind"].tolist() != [Kind.DARK] * BLOCK + [Kind.ALL_ON] * BLOCK:
+        return None
+    values = usable_values(rows).reshape(2, BLOCK)
+    off, on = values[:, BLOCK // 2 :]
+    step, missing = on.mean() - off.mean(), on.mean() - values[1, 0]
+    if not step > 0 or not missing > _LATE_SHARE * step + 12 * _standard_error(on, off):
+        return None
+    return (
+        f"Only {max(1 - missing / step, 0):.0%} of a step in the light reaches the first reading "
+        "after it, so readings hold earlier patterns; calibrate, or lengthen the settling time."
+    )
 
 
 def _standard_error(first: np.ndarray, second: np.ndarray) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..storage.exposures import Flag, Kind, make_rows
 from .control import Control, Question
-from .light import Light, light_off, prepare_light, relight, rest
+from .light import Light, late_light, light_off, prepare_light, relight, rest
 from .sampler import ATTEMPTS, Sampler, Samples
 from .schedule import blocks, held_pictures, pictures
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 _PATIENCE = 3
 """Readings lost to over-range before a higher range is offered; failures in a row before a stop."""
+_IN_BLOCKS = Kind.DARK, Kind.ALL_ON
 _HIGHER_RANGE = Question(
     "range",
     "The light keeps going above the detector's range. A higher range takes the lost readings "
@@ -81,6 +82,8 @@ class ScanLoop:
         if self._light.advice:
             self._warn("weak-light", self._light.advice)
         self._record_all(blocks(Kind.DARK, Kind.ALL_ON))
+        if late := late_light(self._recorder.snapshot().raw):
+            self._warn("unsettled", late)
 
     def _record_all(self, steps: np.ndarray, flags: int = 0) -> None:
         for start in range(0, len(steps), self._sampler.batch):
@@ -95,6 +98,9 @@ class ScanLoop:
         over_range = steps[:0]
         for _ in range(ATTEMPTS):
             samples = self._sampler.take(shown)
+            # Asking may disturb the light, and within a block no settling wait follows.
+            if int(steps["kind"][0]) not in _IN_BLOCKS:
+                samples = self._sampler.confirmed(samples)
             self._recorder.append(self._rows(steps, samples, flags))
             bad = ~np.isfinite(samples.values).all(axis=1)
             failed = np.isnan(samples.values).any(axis=1)

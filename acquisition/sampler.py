@@ -69,6 +69,16 @@ class Sampler:
         start = self.bench.clock.now()
         return Samples(np.array([[self._read(one) for one in self.detectors]]), np.array([start]))
 
+    def confirmed(self, samples: Samples) -> Samples:
+        """The latest samples, or failed ones if the projector has lost their picture meanwhile."""
+        try:
+            self.bench.projector.check_shown()
+        except ReadingFailed as error:
+            self.failure = str(error)
+            self.forget_picture()
+            return samples._replace(values=np.full_like(samples.values, math.nan))
+        return samples
+
     def measure(self, pictures: np.ndarray, progress: Progress | None = None) -> np.ndarray:
         """Values for any number of pictures, with failed readings taken again. None is NaN."""
         parts = []
@@ -127,6 +137,10 @@ class TriggeredSampler(Sampler):
         except ReadingFailed as error:
             self.failure = str(error)
         return Samples(values, start + self.timing.integration * np.arange(count))
+
+    def confirmed(self, samples: Samples) -> Samples:
+        """The pulses have vouched for them."""
+        return samples
 
     def _collect(self, detectors: list[TriggeredDetector]) -> np.ndarray:
         projector = self.bench.projector

@@ -20,6 +20,7 @@ from ghostbench.storage.exposures import Kind
 
 RATE = 20_000
 SOAK_SECONDS = 60
+SOAK = ScanPlan(patterns="zigzag", count=4096, repeats=4000, integration=1 / RATE)
 TRIGGERED = BenchConfig(
     emulated=True,
     projector=Choice(driver="alp"),
@@ -44,9 +45,9 @@ def main() -> None:
     print("| What | Target | Measured | Processor time of the scan's thread |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "run.h5")
-        soak(TRIGGERED, "emulated ALP and NI-DAQ", SOAK_SECONDS, path)
-        without_mirrors = TRIGGERED.replace(projector=Choice())
-        soak(without_mirrors, "simulated projector and emulated NI-DAQ", 10, path)
+        soak("every batch uploaded", SOAK, path)
+        # Without references each batch is the same, so it stays in the board's memory.
+        soak("one batch replayed", SOAK.replace(references=False), path)
         for family, side in (("white", 64), ("zigzag", 256)):
             plan = ScanPlan(patterns=family, size=(side, side), count=1024, repeats=100)
             stepped = watch(plan, BenchConfig(), path, seconds=4)
@@ -56,13 +57,12 @@ def main() -> None:
             )
 
 
-def soak(config: BenchConfig, name: str, seconds: int, path: Path) -> None:
-    plan = ScanPlan(patterns="zigzag", count=4096, repeats=2000, integration=1 / RATE)
-    watched = watch(plan, config, path, seconds)
+def soak(name: str, plan: ScanPlan, path: Path) -> None:
+    watched = watch(plan, TRIGGERED, path, SOAK_SECONDS)
     raw = load_run(path).raw
     kept = np.isfinite(raw["value"][raw["kind"] == Kind.PATTERN]).sum()
     print(
-        f"| Triggered for {seconds} s, {name}, 64 x 64 "
+        f"| Triggered for {SOAK_SECONDS} s, emulated ALP and NI-DAQ, {name}, 64 x 64 "
         f"| {RATE:,} readings a second | {watched.rate:,.0f}, with {watched.images} live images "
         f"| {1e6 * watched.processor_time:.0f} µs a reading |"
     )

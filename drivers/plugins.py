@@ -82,6 +82,9 @@ class PluginProjector(_Plugin):
         self._shape = pattern.shape
         self._call("show", pattern, *[region] * hasattr(self.instrument, "field"))
 
+    def check_shown(self) -> None:
+        self._call("check_shown")
+
     def set_light(self, on: bool) -> None:
         self._call("set_light", on)
         if not on and not self.has_light:

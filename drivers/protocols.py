@@ -40,6 +40,9 @@ class Projector(Instrument, Protocol):
     def show(self, pattern: np.ndarray, region: Region | None = None) -> None:
         """Show transmissions in 0..1, row 0 on top. Returns once the frame has been swapped."""
 
+    def check_shown(self) -> None:
+        """Raises unless the pattern is still on show; ReadingFailed if showing it again may do."""
+
     def set_light(self, on: bool) -> None:
         """Switch the projector's own source, or blank it where it has none."""
 

@@ -41,9 +41,9 @@ class Mirrors:
 
 def _even_axis(cells: np.ndarray, sizes: np.ndarray, axis: int) -> tuple[np.ndarray, float, float]:
     """Drop dark margins along an axis and make the cells equal. Also their start and length."""
-    repeats = sizes.copy()
+    repeats, along = sizes.copy(), cells.swapaxes(axis, 0)
     for end in (0, -1):
-        if np.count_nonzero(repeats) > 1 and not cells.take(end, axis).any():
+        if np.count_nonzero(repeats) > 1 and not along[end].any():
             repeats[end] = 0
     start, length, whole = sizes[0] - repeats[0], repeats.sum(), sizes.sum()
     repeats //= np.gcd.reduce(repeats)
@@ -51,5 +51,5 @@ def _even_axis(cells: np.ndarray, sizes: np.ndarray, axis: int) -> tuple[np.ndar
         cells = np.repeat(cells, repeats, axis)
     else:
         kept = np.flatnonzero(repeats)
-        cells = cells.swapaxes(axis, 0)[kept[0] : kept[-1] + 1].swapaxes(axis, 0)
+        cells = along[kept[0] : kept[-1] + 1].swapaxes(axis, 0)
     return cells, float(start / whole), float(length / whole)

@@ -81,6 +81,10 @@ class PatternWindow:
         """
         return self._ask({"do": "present"}, frames)[0]["times"]
 
+    def check(self) -> None:
+        """Raises as `present` does if the last frame may no longer be on the screen."""
+        self.present([])
+
     def close(self) -> None:
         self._cover = None
         self._stop()

@@ -92,10 +92,10 @@ class Server(QObject):
         return self._window.synchronised
 
     def _present(self, frames: list[Mosaic], read_back: bool) -> tuple[list[float], list[Mosaic]]:
+        if fault := self._fault():
+            raise OSError(fault)
         times, drawn = [], []
         for frame in frames:
-            if fault := self._fault():
-                raise OSError(fault)
             assert self._window
             self._window.present(frame)
             times.append(time.perf_counter())

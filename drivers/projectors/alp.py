@@ -3,15 +3,15 @@
 import ctypes
 import io
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, redirect_stdout
+from contextlib import ExitStack, closing, contextmanager, redirect_stdout
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, get_args
 
 import numpy as np
 
 from ..clock import Clock
 from ..errors import InstrumentError, ReadingFailed, require, retry
-from ..protocols import Region
+from ..protocols import Found, Region
 from ..settings import setting
 from .base import MirrorProjector, report
 from .geometry import GeometrySettings, Panel
@@ -20,26 +20,38 @@ from .mosaic import Mosaic
 if TYPE_CHECKING:
     from ..simulation import Optics
 
-_PACKED_WIDTHS = (1024, 2560)
-"""Rows of other DMDs are padded in the one-bit format, so those get a byte per mirror."""
+_PACKED_ROW_BYTES = {1024: 128, 1920: 256, 2560: 320}
+"""By the DMD's width. Any other is sent a byte per mirror, which needs no knowledge of its rows."""
 _BATCH_PIXELS = 2**24
-_PUT_BYTES = 2**23
+_PUT_BYTES = 2**24
 _HELD_PICTURE_TIME, _LONGEST_PICTURE_TIME = 10_000, 10_000_000
 """Microseconds."""
 _PULSE_SHARE = 0.8
 _PROJECTOR_IDLE = 1201
 _NO_DEVICE = ctypes.c_ulong(-1).value
+_NOT_ONLINE = 1001
 _COMMUNICATION_ERRORS = (1009, 1011)
 _MESSAGES = {
-    1001: "The ALP is not plugged in; check its USB cable, its power and ViALUX's USB driver.",
+    _NOT_ONLINE: "The ALP is not plugged in; check its cable, its power and ViALUX's USB driver.",
     1004: "The ALP is held by another program; close that, or plug the ALP in again.",
     1007: "The ALP's memory is full; close other programs that use it and connect again.",
     1012: "The ALP was unplugged or lost power; check its USB cable and power, then connect again.",
 }
 
 
+_Version = Literal["4.3", "4.1", "4.2", "4.4", "5.0", "5.1"]
+
+
+class _NoLibrary(InstrumentError):
+    pass
+
+
+class _NotPluggedIn(InstrumentError):
+    pass
+
+
 class AlpSettings(GeometrySettings):
-    version: Literal["4.3", "4.1", "4.2", "4.4", "5.0", "5.1"] = setting(
+    version: _Version = setting(
         "4.3", "ALP version", "The version of ViALUX's library that came with the board."
     )
     library_folder: Path | None = setting(
@@ -48,6 +60,14 @@ class AlpSettings(GeometrySettings):
     serial: int | None = setting(
         None, "Serial number", "Which board, where several are plugged in.", advanced=True, ge=1
     )
+
+
+class _Batch(NamedTuple):
+    """What is in the board's memory."""
+
+    patterns: np.ndarray
+    conditions: tuple[float, Region | None, bool]
+    period: float
 
 
 class Alp(MirrorProjector):
@@ -68,7 +88,7 @@ class Alp(MirrorProjector):
         self._sequence: Any = None
         self._pictures = 0
         self._memory = 2**12
-        self._batch_seconds: float | None = None
+        self._batch: _Batch | None = None
 
     @classmethod
     def emulated(cls, settings: AlpSettings, optics: "Optics") -> Self:
@@ -79,8 +99,33 @@ class Alp(MirrorProjector):
         driver.emulator = emulator
         return driver
 
+    @classmethod
+    def discover(cls) -> list[Found]:
+        """The first free board of each library in its usual place. Only opening one finds it."""
+        found, has_library = [], False
+        for version in get_args(_Version):
+            board = cls(AlpSettings(version=version))
+            try:
+                with closing(board):
+                    board.open()
+            except _NoLibrary:
+                continue
+            except _NotPluggedIn:
+                pass
+            else:
+                keys = {"version": version, "serial": board._identity["serial"]}
+                found.append(Found(board._identity["model"], keys))
+            has_library = True
+        if not has_library:
+            raise InstrumentError("ViALUX's library is not in its usual place; install it.")
+        return found
+
     def identity(self) -> str:
         return f"the ALP {self.settings.serial or ''}".strip()
+
+    def check_shown(self) -> None:
+        if retry(self._is_idle):
+            raise ReadingFailed("The ALP stopped by itself; check its power.")
 
     def batch_size(self, shape: tuple[int, int]) -> int:
         return max(min(self._memory, _BATCH_PIXELS // (shape[0] * shape[1])), 1)
@@ -95,6 +140,10 @@ class Alp(MirrorProjector):
         self._check_batch(patterns, self._memory)
         if period * 1e6 > _LONGEST_PICTURE_TIME:
             raise ValueError("The ALP shows a pattern for 10 s at most; use a shorter time.")
+        # A video plays one batch again and again, and USB is far slower than the mirrors.
+        batch, conditions = self._batch, (period, region, self._lit)
+        if batch and batch.conditions == conditions and np.array_equal(batch.patterns, patterns):
+            return len(patterns), batch.period
         rows, columns = self.geometry.panel.shape
         step = max(_PUT_BYTES * (8 if self._packs_bits else 1) // (rows * columns), 1)
 
@@ -110,33 +159,36 @@ class Alp(MirrorProjector):
 
         period = retry(upload) * 1e-6
         report(progress, len(patterns), len(patterns))
-        self._batch_seconds = len(patterns) * period
+        self._batch = _Batch(np.array(patterns), conditions, period)
         return len(patterns), period
 
     def play(self) -> None:
         self._check_open()
-        if self._batch_seconds is None:
+        if self._batch is None:
             raise InstrumentError("No batch is loaded; load one before playing.")
-
-        def has_ended() -> bool:
-            # ALP4lib's ProjInquire passes one argument too many. This call is right, but it
-            # hands over the library's integer inside a double.
-            state = self._dmd.ProjInquireEx(self._api.ALP_PROJ_STATE)
-            return ctypes.c_long.from_buffer(state).value == _PROJECTOR_IDLE
-
+        # After a failure, the next load halts the board and starts afresh.
+        batch, self._batch = self._batch, None
         with self._explaining():
             self._dmd.Run(self._sequence, loop=False)
-            self._clock.sleep(self._batch_seconds)
+            self._clock.sleep(len(batch.patterns) * batch.period)
             # The library's own wait has no timeout.
-            if not self._clock.wait_until(has_ended, 2.0):
+            if not self._clock.wait_until(self._is_idle, 2.0):
                 raise ReadingFailed("The ALP did not finish its sequence; plug it in again.")
+        self._batch = batch
+
+    def _is_idle(self) -> bool:
+        # ALP4lib's ProjInquire passes one argument too many. This call is right, but it
+        # hands over the library's integer inside a double.
+        with self._explaining():
+            state = self._dmd.ProjInquireEx(self._api.ALP_PROJ_STATE)
+        return ctypes.c_long.from_buffer(state).value == _PROJECTOR_IDLE
 
     def _load_vendor_library(self) -> Any:
         folder = self.settings.library_folder
         try:
             return self._api.ALP4(self.settings.version, folder and folder.as_posix())
         except (OSError, ValueError) as error:
-            raise InstrumentError(
+            raise _NoLibrary(
                 f"ViALUX's ALP-{self.settings.version} library cannot be loaded ({error}); "
                 "install it, or correct the settings version and library_folder."
             ) from error
@@ -184,7 +236,7 @@ class Alp(MirrorProjector):
 
     def _allocate(self, pictures: int, picture_time: int) -> int:
         """Stop, and have one sequence of this length. Returns the picture time that it got."""
-        api, dmd, self._batch_seconds = self._api, self._dmd, None
+        api, dmd, self._batch = self._api, self._dmd, None
         dmd.Halt()
         if pictures != self._pictures:
             old, self._sequence, self._pictures = self._sequence, None, 0
@@ -205,12 +257,14 @@ class Alp(MirrorProjector):
     def _put(self, mirrors: Mosaic, first: int) -> None:
         # In the byte format only the top bit counts, so 1 would be as dark as 0.
         lines = mirrors.bit_lines() if self._packs_bits else mirrors.lines() * np.uint8(255)
+        if padding := _PACKED_ROW_BYTES.get(mirrors.shape[1], lines.shape[-1]) - lines.shape[-1]:
+            lines = np.pad(lines, [(0, 0), (0, 0), (0, padding)])
         data = np.ascontiguousarray(np.repeat(lines, mirrors.heights, axis=-2))
         self._dmd.SeqPut(data.ctypes.data, self._sequence, first, len(data), dataFormat="C")
 
     @property
     def _packs_bits(self) -> bool:
-        return self.geometry.panel.columns in _PACKED_WIDTHS
+        return self.geometry.panel.columns in _PACKED_ROW_BYTES
 
     @contextmanager
     def _explaining(self) -> Iterator[None]:
@@ -221,7 +275,8 @@ class Alp(MirrorProjector):
             codes = {text: code for code, text in self._api.ALP_ERRORS.items()}
             code = codes.get(str(error), 0)
             if code in _MESSAGES:
-                raise InstrumentError(_MESSAGES[code]) from error
+                kind = _NotPluggedIn if code == _NOT_ONLINE else InstrumentError
+                raise kind(_MESSAGES[code]) from error
             kind = ReadingFailed if code in (0, *_COMMUNICATION_ERRORS) else InstrumentError
             raise kind(
                 f"The ALP reports an error ({str(error).rstrip('.')}); "

@@ -63,6 +63,10 @@ class MirrorProjector(ABC):
         self._refresh()
 
     @abstractmethod
+    def check_shown(self) -> None:
+        """Ask the device whether it still holds its picture."""
+
+    @abstractmethod
     def _connect(self, cleanup: ExitStack) -> None:
         """Open the device, and put on `cleanup` whatever makes it safe and frees it."""
 

@@ -93,6 +93,10 @@ class Dlpc900(MirrorProjector):
     def identity(self) -> str:
         return f"the {BOARD.name} number {self.settings.board or 1}"
 
+    def check_shown(self) -> None:
+        if not retry(self._is_running):
+            raise ReadingFailed(f"The {BOARD.name} stopped by itself; close TI's program.")
+
     def batch_size(self, shape: tuple[int, int]) -> int:
         return BATCH
 

@@ -123,6 +123,10 @@ class LightCrafter4500(MirrorProjector):
         else:
             super().set_light(False)
 
+    def check_shown(self) -> None:
+        self._window.check()
+        retry(self._board.check_running)
+
     def batch_size(self, shape: tuple[int, int]) -> int:
         return _BATCH_FRAMES * PLANES if self.settings.fast else 0
 

@@ -73,6 +73,9 @@ class Screen(MirrorProjector):
     def identity(self) -> str:
         return f"the screen {self.settings.screen or 'besides the main one'}"
 
+    def check_shown(self) -> None:
+        self._window.check()
+
     def _connect(self, cleanup: ExitStack) -> None:
         cleanup.callback(self._window.close)
         screen = choose_screen(self._window.screens(), self.settings.screen)

@@ -50,6 +50,9 @@ class SimulatedProjector:
     def show(self, pattern: np.ndarray, region: Region | None = None) -> None:
         self._optics.illuminate(pattern, Region(*region or ()))
 
+    def check_shown(self) -> None:
+        pass
+
     def set_light(self, on: bool) -> None:
         self._optics.set_source(float(on))
 

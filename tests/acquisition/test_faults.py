@@ -172,3 +172,48 @@ def test_a_batch_with_a_wrong_pulse_count_is_taken_again(open_bench, plan, path,
     assert np.isnan(flagged(run, Flag.FAILED)["value"]).sum() == 104
     assert set(run.counts) == {1}
     assert misfit(run) < 0.15
+
+
+@pytest.mark.parametrize("projector", ["lightcrafter4500", "screen", "dlpc900", "alp"])
+def test_a_reading_taken_as_the_projector_died_does_not_count(
+    open_bench, plan, path, at_reading, projector
+):
+    bench, scan = open_bench(projector=projector), Scan(plan, path)
+
+    def cut_power():
+        bench.projector.emulator.faults.inject("unplug")
+        bench.optics.set_source(0)
+
+    at_reading(bench, scan, 3, cut_power)
+    with pytest.raises(InstrumentError, match="can be resumed"):
+        scan.run(bench)
+    run = load_run(path)
+    assert len(run.readings) == 3
+    assert run.readings.min() > 10 * run.dark
+
+
+def test_a_reading_taken_as_the_pattern_window_crashed_is_taken_again(
+    open_bench, plan, path, at_reading
+):
+    bench, scan = open_bench(projector="screen"), Scan(plan.replace(count=6), path)
+    at_reading(bench, scan, 3, lambda: bench.projector.emulator.faults.inject("garble"))
+    run = scan.run(bench)
+    assert flagged(run, Flag.FAILED)["pattern"].tolist() == [3]
+    assert set(run.counts) == {1}
+
+
+@pytest.mark.parametrize(
+    ("sim", "arrives"),
+    [
+        ("delay=0.02", "50%"),
+        ("settling=0.02", "62%"),
+        ("lag=2", "0%"),
+        ("", None),
+        ("noise=0.5", None),
+        ("flicker=0.05,drift=0.3", None),
+    ],
+)
+def test_a_wait_that_is_too_short_is_called_out_at_the_start(open_bench, plan, path, sim, arrives):
+    run = Scan(plan, path).run(open_bench(f"noise=0,{sim}" if arrives else sim))
+    said = [event["message"].split()[1] for event in run.events if event["kind"] == "unsettled"]
+    assert said == ([arrives] if arrives else [])

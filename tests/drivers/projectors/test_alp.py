@@ -6,7 +6,7 @@ from ghostbench.drivers.errors import InstrumentError
 from ghostbench.drivers.projectors.alp import Alp, AlpSettings
 
 
-@pytest.mark.parametrize("shape", [(768, 1024), (1080, 1920), (1600, 2560)])
+@pytest.mark.parametrize("shape", [(768, 1024), (1080, 1920), (1050, 1400), (1600, 2560)])
 def test_batches_play_in_order_in_either_data_format(rig, shape, capsys):
     bench = rig("alp")
     bench.emulator.shape = shape
@@ -63,3 +63,38 @@ def test_missing_software_gets_its_remedy(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "ALP4", None)
     with pytest.raises(InstrumentError, match=r"pip install .*\[alp\]"):
         Alp(AlpSettings()).open()
+
+
+def test_a_batch_on_the_board_is_sent_again_only_if_anything_changed(rig):
+    bench, steps = rig("alp").start(), []
+    patterns = bench.patterns(5)
+
+    def is_uploaded(period=1e-3):
+        steps.clear()
+        assert bench.projector.load(patterns, period, None, lambda *s: steps.append(s))[1] == period
+        assert bench.play() == bench.expected(patterns)
+        return bool(steps)
+
+    assert [is_uploaded(), is_uploaded(), is_uploaded(2e-3), is_uploaded()] == [1, 0, 1, 1]
+    patterns[2] = 1 - patterns[2]
+    assert is_uploaded()
+    bench.read(patterns[0])
+    assert is_uploaded()
+
+
+def test_a_board_is_found_through_the_library_that_is_installed(rig, monkeypatch):
+    with pytest.raises(InstrumentError, match="not in its usual place"):
+        Alp.discover()
+    emulator = rig("alp").emulator
+    vendor_class, board = sys.modules["ALP4"].ALP4, emulator.load
+
+    def construct(dmd, version, folder):
+        if version != "4.4":
+            raise OSError("no such library")
+        vars(dmd).update(vars(board()))
+
+    monkeypatch.setattr(vendor_class, "__init__", construct)
+    assert Alp.discover() == [("ViALUX ALP-4.4", {"version": "4.4", "serial": 12345})]
+    assert emulator.faults.handles == 0
+    emulator.faults.inject("unplug")
+    assert Alp.discover() == []
