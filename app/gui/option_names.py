@@ -6,15 +6,15 @@ from ...drivers.settings import Settings
 from .widgets import TaskBar
 
 _ASIDE = re.compile(r" \(--[a-z][^)]*\)| or use --force")
-_OPTION = re.compile(r"(?<!\S)--([a-z][a-z-]*)")
+_OPTION = re.compile(r"(?<!\S)(give )?--([a-z][a-z-]*)")
 
 
 def without_options(message: str, form: type[Settings] = Settings) -> str:
     """Drops the options named in passing, and calls the others by their titles in `form`."""
 
     def title(option: re.Match[str]) -> str:
-        field = form.model_fields.get(option[1].replace("-", "_"))
-        return f"“{field.title}”" if field else option[0]
+        field = form.model_fields.get(option[2].replace("-", "_"))
+        return f"{'set ' if option[1] else ''}“{field.title}”" if field else option[0]
 
     return _OPTION.sub(title, _ASIDE.sub("", message))
 

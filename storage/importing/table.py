@@ -1,6 +1,7 @@
 """Find the table among a file's rows: its header, its body, and what each column holds."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from functools import cache, partial
 from itertools import takewhile
@@ -72,14 +73,14 @@ def find_table(file: str, grid: Grid, options: ImportOptions) -> Table:
         raise ValueError(f"{file} has no column of numbers; check that it holds the readings.")
     if options.header_rows is None:
         first = first_reading(file, grid, kinds)
-    # A column may end early, above the rows that were sampled.
+    # A column may end early, or turn into error messages, above the rows that were sampled.
     top = grid.rows(first, first + 8)
     for k, kind in enumerate(kinds):
-        if kind is Kind.EMPTY and all(has_number(row[k : k + 1]) for row in top):
+        if kind in (Kind.EMPTY, Kind.TEXT) and all(has_number(row[k : k + 1]) for row in top):
             kinds[k] = Kind.NUMBER
     last = next(i for i in range(len(grid) - 1, first - 1, -1) if is_body(grid[i], kinds))
     lines, blanks = body_lines(file, grid, range(first, last + 1), kinds)
-    _check_no_totals(file, grid, lines)
+    lines = _without_totals(file, grid, lines)
     names, units = names_and_units(grid.rows(0, first), kinds)
     above = "".join(grid[first - 1]).strip() if first and options.header_rows is None else ""
     if above in ('""', "-") and len(kinds) == 1:
@@ -103,32 +104,45 @@ def find_table(file: str, grid: Grid, options: ImportOptions) -> Table:
         return values, written or unit
 
     columns = [
-        Column(k + 1, names[k], cache(partial(read, k)), kind, _is_index(grid, lines, k))
+        Column(k + 1, names[k], cache(partial(read, k)), kind, _is_index(_spread(grid, lines, k)))
         for k, kind in enumerate(kinds)
     ]
-    footer = [row for row in grid.rows(last + 1) if not is_blank(row)]
+    footer = [row for row in grid.rows(int(lines[-1]) + 1) if not is_blank(row)]
     notes = [f"Left out the text below the readings, from {quote(footer[0])}."] if footer else []
     return Table(columns, blanks, notes)
 
 
-def _is_index(grid: Grid, lines: np.ndarray, k: int) -> bool:
-    if len(lines) <= 8:
-        return False
-    places = np.linspace(0, len(lines) - 1, 9).astype(int).tolist()
-    texts = {place: "".join(grid[int(lines[place])][k : k + 1]).strip() for place in places}
-    whole = all(text.isdecimal() for text in texts.values())
-    return whole and len({int(text) - place for place, text in texts.items()}) == 1
+def _spread(grid: Grid, lines: np.ndarray, k: int) -> dict[int, str]:
+    """A few cells from all along a column, by their places; none if it is too short to judge."""
+    places = np.linspace(0, len(lines) - 1, 9).astype(int).tolist() if len(lines) > 8 else []
+    return {place: "".join(grid[int(lines[place])][k : k + 1]).strip() for place in places}
 
 
-def _check_no_totals(file: str, grid: Grid, lines: np.ndarray) -> None:
-    """A spreadsheet's sum or mean stands below the readings, with no sample number beside it."""
+def _is_index(cells: dict[int, str]) -> bool:
+    whole = all(text.isdecimal() for text in cells.values())
+    return whole and len({int(text) - place for place, text in cells.items()}) == 1
+
+
+def _keeps_count(cells: Collection[str]) -> bool:
+    if not all(re.fullmatch(r"-?\d+(?:[.,]\d*)?", cell) for cell in cells):
+        return all(kind_of(cell) is Kind.TIME for cell in cells)
+    steps = np.diff([float(cell.replace(",", ".")) for cell in cells])
+    return len(steps) > 0 and 0 < steps.max() < 2.5 * steps.min()
+
+
+def _without_totals(file: str, grid: Grid, lines: np.ndarray) -> np.ndarray:
+    """A spreadsheet's sum or mean stands below the readings, with no number or time beside it."""
     last_first = lines[: -_MOST_TOTALS - 1 : -1].tolist()
-    bare = list(takewhile(lambda line: not grid[line][0].strip(), last_first))
-    if bare and _is_index(grid, lines[: -len(bare)], 0):
+    totals = list(takewhile(lambda line: not re.search(r"\d", grid[line][0]), last_first))
+    above = lines[: len(lines) - len(totals)]
+    if not (totals and _keeps_count(_spread(grid, above, 0).values())):
+        return lines
+    if kind_of(grid[totals[-1]][0]) is not Kind.TEXT:
         raise ValueError(
-            f"{file}, line {bare[-1] + 1}: {quote(grid[bare[-1]])} has no sample number; number "
-            "it if it is a reading, or remove it if it is a sum or a mean."
+            f"{file}, line {totals[-1] + 1}: {quote(grid[totals[-1]])} has no sample number or "
+            "time; add one if it is a reading, or remove it if it is a sum or a mean."
         )
+    return above
 
 
 def _parse(

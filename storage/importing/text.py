@@ -186,6 +186,8 @@ def _commas_separate(path: Path, text: str, sample: list[str], other: str) -> bo
     fraction_like = any(re.search(r",(?:0\d+|\d+[eE][-+]?\d+)(?:,|\s|$)", line) for line in sample)
     # The sample of a long line may end in the middle of a number.
     whole = with_comma[:-1] or with_comma
+    if all(re.fullmatch(r"[-+]?\d+,\d+[^\W\d_]+", line.strip()) for line in sample):
+        return False  # 202,36u has an unknown unit, and is not 202.
     if any(kind_of(cell) is not Kind.NUMBER or cell.count(",") > 1 for cell in whole):
         if not any(re.search(r",0\d+(?:,|$)", line) for line in sample):
             return True

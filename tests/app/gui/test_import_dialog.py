@@ -49,7 +49,7 @@ def test_a_dropped_file_is_recognised_previewed_and_imported(
     assert shows(dialog, LETTER.T)
     dialog.panel.form.enter(pairs=False)
     settle()
-    assert "“Pairs”" in dialog.problem.text() and not dialog.import_button.isEnabled()
+    assert "set “Pairs”" in dialog.problem.text() and not dialog.import_button.isEnabled()
     dialog.panel.form.enter(pairs=True)
     settle()
     dialog.import_button.click()
