@@ -12,7 +12,7 @@ from ...storage import Run, load_run
 from ..workflows.folders import folder
 from ..workflows.messages import explain
 from ..workflows.scanning import load_object, start
-from .widgets import in_background, when_done
+from .widgets import in_background, when_done, without_options
 
 POLL_MILLISECONDS = 20
 SIMULATED_RATE = 100
@@ -65,7 +65,7 @@ class Workspace(QObject):
 
     def report(self, error: BaseException) -> None:
         _log.info("Shown to the user: %s", error)
-        self.message.emit(explain(error), True)
+        self.message.emit(without_options(explain(error)), True)
 
     def use_bench(self, path: Path | None) -> bool:
         """Switch to a bench file, or to the built-in simulated bench. Reports why not."""

@@ -13,8 +13,7 @@ from ...workflows.campaigns.outlook import outlook
 from ...workflows.campaigns.simulating import simulate
 from ...workflows.exporting.child import in_child
 from ..export import ExportDialog
-from ..option_names import FormTaskBar
-from ..widgets import button
+from ..widgets import TaskBar, button
 from ..workspace import Workspace
 from .queue_page import QueuePage
 from .setup_page import SetupPage
@@ -28,7 +27,7 @@ class CollectDialog(QDialog):
         self.campaign: Campaign | None = None
         self.queue: QueuePage | None = None
         self.export_dialog: ExportDialog | None = None
-        self.task = FormTaskBar()
+        self.task = TaskBar()
         self.setup = SetupPage(workspace, self.task)
         self.start_button = button("Start", self.start)
         self.resume_button = button(

@@ -7,8 +7,7 @@ from ....storage import Run
 from ...workflows.campaigns.campaign import Campaign
 from ...workflows.campaigns.takes import Take
 from ...workflows.messages import explain
-from ..option_names import without_options
-from ..widgets import in_background
+from ..widgets import in_background, without_options
 from ..workspace import Workspace
 
 

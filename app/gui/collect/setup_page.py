@@ -16,8 +16,7 @@ from ...workflows.campaigns.objects import mnist_folder
 from ...workflows.campaigns.outlook import outlook
 from ...workflows.campaigns.settings import CampaignSettings, labels_in
 from ...workflows.messages import explain
-from ..option_names import without_options
-from ..widgets import SettingsForm, TaskBar, button, in_background, plain_label
+from ..widgets import SettingsForm, TaskBar, button, in_background, plain_label, without_options
 from ..workspace import Workspace
 
 _ABOUT = {

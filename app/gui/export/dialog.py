@@ -25,8 +25,7 @@ from ...workflows.exporting.dataset import Progress, export_dataset
 from ...workflows.exporting.settings import DatasetSettings
 from ...workflows.exporting.single_run import export_for_flash, export_single_run
 from ...workflows.folders import folder
-from ..option_names import FormTaskBar
-from ..widgets import SettingsForm, button, plain_label
+from ..widgets import SettingsForm, TaskBar, button, plain_label
 from ..workspace import Workspace
 
 _KINDS = {
@@ -57,7 +56,7 @@ class ExportDialog(QDialog):
         self.out = QLineEdit()
         self.replace = QCheckBox("Replace an earlier export of this name")
         self.form = SettingsForm(DatasetSettings)
-        self.task = FormTaskBar()
+        self.task = TaskBar()
         self.export_button = button("Export", self.export)
         self.export_button.setDefault(True)
         self._pickers = [button("Runs…", self._pick_runs), button("Folder…", self._pick_folder)]

@@ -33,8 +33,7 @@ from ...workflows.importing import (
 )
 from ...workflows.messages import explain
 from ...workflows.scanning import next_run_path
-from ..option_names import without_options
-from ..widgets import ImageView, TaskBar, button, plain_label
+from ..widgets import ImageView, TaskBar, button, plain_label, without_options
 from ..widgets.background import Progress
 from ..workspace import Workspace
 from .newest import Newest

@@ -20,7 +20,7 @@ from ....training import PRESETS, TrainingPlan, TrainingProcess, can_resume
 from ...workflows.folders import folder
 from ...workflows.messages import explain
 from ...workflows.training import free_weights_path, with_default_source
-from ..widgets import SettingsForm, button, plain_label
+from ..widgets import SettingsForm, button, plain_label, without_options
 from ..widgets.editors import compact_combo
 from ..workspace import Workspace
 from .progress import TrainingProgress
@@ -101,7 +101,7 @@ class TrainPanel(QWidget):
         try:
             self.process = begin()
         except (ValueError, OSError) as error:
-            self.problem.setText(explain(error))
+            self._report(error)
             return
         self._poll.start()
         self._follow()
@@ -116,9 +116,12 @@ class TrainPanel(QWidget):
             return
         self._poll.stop()
         if process.error:
-            self.problem.setText(explain(process.error))
+            self._report(process.error)
         kept = f" The network is in {process.out}." if process.out.exists() else ""
         self.progress.text.setText(f"Training {process.state}.{kept}")
+
+    def _report(self, error: Exception) -> None:
+        self.problem.setText(without_options(explain(error), TrainingPlan))
 
     def _enable(self) -> None:
         run = self._workspace.run

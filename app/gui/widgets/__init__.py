@@ -3,6 +3,7 @@
 from .background import TaskBar, in_background, when_done
 from .form import SettingsForm
 from .image_view import ImageView
+from .option_names import without_options
 from .plots import ACCENT, WARNING, make_plot
 from .text import button, format_quantity, plain_label
 
@@ -18,4 +19,5 @@ __all__ = [
     "make_plot",
     "plain_label",
     "when_done",
+    "without_options",
 ]

@@ -10,6 +10,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QGridLayout, QProgressBar, QWidget
 
 from ...workflows.messages import explain
+from .option_names import without_options
 from .text import button, plain_label
 
 T = TypeVar("T")
@@ -115,7 +116,7 @@ class TaskBar(QWidget):
 
     def report(self, error: BaseException) -> None:
         self.say("")
-        self.problem.setText(explain(error))
+        self.problem.setText(without_options(explain(error)))
         self.problem.show()
 
     def _progress(self, done: int, total: int) -> None:

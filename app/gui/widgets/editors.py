@@ -66,7 +66,7 @@ def _drop_down(field: Field, choices: Sequence[Any], edited: Edited) -> Editor:
 def _tick_list(field: Field, edited: Edited) -> Editor:
     widget = QWidget()
     grid = QGridLayout(widget)
-    grid.setContentsMargins(0, 0, 0, 0)
+    grid.setContentsMargins(0, 4, 0, 12)
     boxes = {choice: QCheckBox(str(choice)) for choice in field.choices}
     for position, box in enumerate(boxes.values()):
         grid.addWidget(box, *divmod(position, 3))

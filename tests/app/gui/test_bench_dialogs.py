@@ -1,7 +1,6 @@
 import pytest
 
 from ghostbench.app.gui.bench import BenchEditor, SelfTestDialog
-from ghostbench.app.gui.workspace import Workspace
 from ghostbench.drivers import InstrumentError
 from ghostbench.drivers.bench import load_bench
 from ghostbench.drivers.detectors.thorlabs import ThorlabsMeter
@@ -12,15 +11,8 @@ PATIENCE = 60_000
 
 
 @pytest.fixture
-def bench_workspace(qtbot):
-    workspace = Workspace()
-    yield workspace
-    workspace.close()
-
-
-@pytest.fixture
-def editor(qtbot, bench_workspace):
-    editor = BenchEditor(bench_workspace)
+def editor(qtbot, workspace):
+    editor = BenchEditor(workspace)
     qtbot.addWidget(editor)
     editor.show()
     return editor
@@ -31,7 +23,7 @@ def pick(page, name):
     page.drivers.activated.emit(page.drivers.currentIndex())
 
 
-def test_a_bench_is_chosen_saved_used_and_zeroed(qtbot, editor, bench_workspace, private_home):
+def test_a_bench_is_chosen_saved_used_and_zeroed(qtbot, editor, workspace, private_home):
     page = editor.pages["detector"]
     pick(page, "thorlabs-pm")
     page.form.enter(wavelength=530)
@@ -43,11 +35,11 @@ def test_a_bench_is_chosen_saved_used_and_zeroed(qtbot, editor, bench_workspace,
     editor.zero_button.click()
     qtbot.waitUntil(lambda: editor.task.message.text() == "The meter is zeroed.", timeout=PATIENCE)
 
-    assert bench_workspace.bench_path == private_home / "benches/Table_2_left.toml"
-    assert load_bench(bench_workspace.bench_path).detector.settings == {"wavelength": 530}
-    station = bench_workspace.station
+    assert workspace.bench_path == private_home / "benches/Table_2_left.toml"
+    assert load_bench(workspace.bench_path).detector.settings == {"wavelength": 530}
+    station = workspace.station
     editor.save_button.click()
-    assert bench_workspace.station is station and station.config.kind == "emulated"
+    assert workspace.station is station and station.config.kind == "emulated"
 
 
 def test_every_built_in_driver_has_a_form_that_saves(editor):
@@ -57,14 +49,14 @@ def test_every_built_in_driver_has_a_form_that_saves(editor):
             assert getattr(editor.value(), role).driver == name
 
 
-def test_mistakes_are_shown_and_nothing_is_overwritten(editor, bench_workspace, private_home):
+def test_mistakes_are_shown_and_nothing_is_overwritten(editor, workspace, private_home):
     other = private_home / "benches/other.toml"
     other.write_text("kept")
     editor.name.setText("other")
     assert not editor.save() and "already a bench" in editor.task.problem.text()
     editor.simulation.enter(noise=-1)
     assert not editor.save() and editor.tabs.tabText(editor.tabs.currentIndex()) == "Simulation"
-    assert other.read_text() == "kept" and bench_workspace.bench_path is None
+    assert other.read_text() == "kept" and workspace.bench_path is None
 
 
 def test_find_fills_in_the_settings_or_says_why_not(qtbot, editor, monkeypatch):
@@ -81,22 +73,22 @@ def test_find_fills_in_the_settings_or_says_why_not(qtbot, editor, monkeypatch):
     qtbot.waitUntil(lambda: page.problem.text() == "No permission.", timeout=PATIENCE)
 
 
-def test_a_labs_own_file_can_be_chosen(editor, bench_workspace, tmp_path):
+def test_a_labs_own_file_can_be_chosen(editor, workspace, tmp_path):
     plugin = tmp_path / "lab.py"
     plugin.write_text("class Helper: pass\nclass Meter:\n  def read(self): return 1\n")
     editor.pages["projector"].use_file(plugin)
     assert "show() method" in editor.pages["projector"].problem.text()
     editor.pages["detector"].use_file(plugin)
     assert editor.save()
-    assert bench_workspace.station.config.detector.driver == f"{plugin}:Meter"
+    assert workspace.station.config.detector.driver == f"{plugin}:Meter"
 
 
 @pytest.fixture
-def run_self_test(qtbot, bench_workspace, tmp_path):
+def run_self_test(qtbot, workspace, tmp_path):
     def run(text):
         (tmp_path / "bench.toml").write_text(text)
-        bench_workspace.use_bench(tmp_path / "bench.toml")
-        dialog = SelfTestDialog(bench_workspace)
+        workspace.use_bench(tmp_path / "bench.toml")
+        dialog = SelfTestDialog(workspace)
         qtbot.addWidget(dialog)
         dialog.start_button.click()
         qtbot.waitUntil(lambda: not dialog.task.busy, timeout=PATIENCE)

@@ -4,7 +4,6 @@ from PySide6.QtWidgets import QLabel
 
 from ghostbench.acquisition import Scan, ScanPlan, Station
 from ghostbench.app.gui.quality import QualityPanel
-from ghostbench.app.gui.workspace import Workspace
 from ghostbench.drivers.bench import BenchConfig
 from ghostbench.drivers.simulation import parse_simulation
 from ghostbench.reconstruction import make_patterns
@@ -14,15 +13,8 @@ PATIENCE = 60_000
 
 
 @pytest.fixture
-def space(qapp):
-    workspace = Workspace()
-    yield workspace
-    workspace.close()
-
-
-@pytest.fixture
-def panel(qtbot, space):
-    panel = QualityPanel(space)
+def panel(qtbot, workspace):
+    panel = QualityPanel(workspace)
     qtbot.addWidget(panel)
     return panel
 
@@ -39,10 +31,10 @@ def text_of(panel):
     return " ".join(label.text() for label in panel.findChildren(QLabel))
 
 
-def test_find_mark_repair_and_undo(qtbot, space, panel, faulty):
+def test_find_mark_repair_and_undo(qtbot, workspace, panel, faulty):
     marks = []
     panel.marks_changed.connect(marks.append)
-    space.show_run(faulty)
+    workspace.show_run(faulty)
     qtbot.waitUntil(panel.repair.isEnabled, timeout=PATIENCE)
     assert "5 of 200 readings are dark" in text_of(panel) and not panel.undo.isEnabled()
     assert list(marks[-1]) == [40, 41, 42, 43, 44]
@@ -50,33 +42,35 @@ def test_find_mark_repair_and_undo(qtbot, space, panel, faulty):
     panel.repair.click()
     qtbot.waitUntil(lambda: panel.summary.text() == "No fault found", timeout=PATIENCE)
     assert "Repaired: dropout" in text_of(panel) and not len(marks[-1])
-    assert np.isnan(space.run.readings[42]) and np.isnan(load_run(faulty.path).readings[42])
+    assert np.isnan(workspace.run.readings[42]) and np.isnan(load_run(faulty.path).readings[42])
 
     panel.undo.click()
     qtbot.waitUntil(panel.repair.isEnabled, timeout=PATIENCE)
     assert load_run(faulty.path).readings[42] == 0
 
-    space.show_run(None)
+    workspace.show_run(None)
     assert "dark" not in text_of(panel) and not panel.repair.isEnabled()
 
 
-def test_a_repair_that_cannot_be_saved_is_reported(qtbot, space, panel, faulty):
-    space.show_run(faulty)
+def test_a_repair_that_cannot_be_saved_is_reported(qtbot, workspace, panel, faulty):
+    workspace.show_run(faulty)
     qtbot.waitUntil(panel.repair.isEnabled, timeout=PATIENCE)
     faulty.path.unlink()
-    with qtbot.waitSignal(space.message, timeout=PATIENCE) as said:
+    with qtbot.waitSignal(workspace.message, timeout=PATIENCE) as said:
         panel.repair.click()
-    assert "no run file" in said.args[0] and space.run is faulty
+    assert "no run file" in said.args[0] and workspace.run is faulty
 
 
-def test_a_doomed_scan_is_called_out_while_it_runs(qtbot, space, panel, tmp_path):
-    space.station.close()
-    space.station = Station(BenchConfig(simulation=parse_simulation("lag=1,rate=200")), np.tri(16))
+def test_a_doomed_scan_is_called_out_while_it_runs(qtbot, workspace, panel, tmp_path):
+    workspace.station.close()
+    workspace.station = Station(
+        BenchConfig(simulation=parse_simulation("lag=1,rate=200")), np.tri(16)
+    )
     said = []
-    space.message.connect(lambda text, _: said.append(text))
+    workspace.message.connect(lambda text, _: said.append(text))
     scan = Scan(ScanPlan(patterns="pink", size=(16, 16), count=20_000), tmp_path / "run.h5")
-    space.start_scan(scan)
+    workspace.start_scan(scan)
     qtbot.waitUntil(lambda: any("1 pattern late" in text for text in said), timeout=PATIENCE)
-    assert space.scan and not panel.repair.isEnabled()
+    assert workspace.scan and not panel.repair.isEnabled()
     scan.stop()
     qtbot.waitUntil(panel.repair.isEnabled, timeout=PATIENCE)

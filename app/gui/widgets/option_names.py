@@ -2,8 +2,7 @@
 
 import re
 
-from ...drivers.settings import Settings
-from .widgets import TaskBar
+from ....drivers.settings import Settings
 
 _ASIDE = re.compile(r" \(--[a-z][^)]*\)| or use --force")
 _OPTION = re.compile(r"(?<!\S)(give )?--([a-z][a-z-]*)")
@@ -17,11 +16,3 @@ def without_options(message: str, form: type[Settings] = Settings) -> str:
         return f"{'set ' if option[1] else ''}“{field.title}”" if field else option[0]
 
     return _OPTION.sub(title, _ASIDE.sub("", message))
-
-
-class FormTaskBar(TaskBar):
-    """For work that the command line shares, whose errors may name its options."""
-
-    def report(self, error: BaseException) -> None:
-        super().report(error)
-        self.problem.setText(without_options(self.problem.text()))
