@@ -125,9 +125,9 @@ class Bench:
         """
         if self.optics is None:
             return
-        if "projector" in self._hardware and "detector" not in self._hardware:
+        if "projector" in self._hardware:
             raise ValueError(
-                "A simulated detector cannot see a real projector; choose a real detector, "
+                "A simulated detector or monitor cannot see a real projector; choose a real one, "
                 "or set emulated = true to rehearse."
             )
         if region is None or not self._placed:

@@ -72,7 +72,7 @@ class VisaLink:
             answer = self._receive()
             # The marker of a catch-up that itself timed out can come late too.
             for _ in range(_MOST_STALE_ANSWERS):
-                if answer == self.identity:
+                if answer == self.identity and command.upper() != "*IDN?":
                     answer = self._receive()
             return answer
 

@@ -79,9 +79,10 @@ def test_only_a_wholly_real_bench_is_called_real(keys, kind):
     assert Bench(BenchConfig(**keys)).kind == kind
 
 
-def test_a_real_projector_is_not_scanned_with_a_simulated_detector():
+@pytest.mark.parametrize("keys", [{}, {"detector": {"driver": "nidaq"}, "monitor": {}}])
+def test_a_real_projector_is_not_scanned_with_a_simulated_detector(keys):
     with pytest.raises(ValueError, match="cannot see a real projector"):
-        Bench(BenchConfig(projector={"driver": "alp"})).begin_scan((8, 8), 10)
+        Bench(BenchConfig(projector={"driver": "alp"}, **keys)).begin_scan((8, 8), 10)
 
 
 @pytest.mark.parametrize(

@@ -142,3 +142,9 @@ def test_the_answer_behind_a_stray_line_is_not_taken_for_the_next(lamp, monkeypa
         detector.read()
     lamp.set_source(0.5)
     assert detector.read() == 2500
+
+
+def test_set_up_commands_may_ask_for_the_identity(lamp):
+    detector = ScpiDetector.emulated(ScpiSettings(setup="*idn?; *RST"), lamp)
+    detector.open()
+    assert detector.read() == pytest.approx(0.2)
