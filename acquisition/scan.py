@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from concurrent.futures import CancelledError
-from contextlib import nullcontext, suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
@@ -127,7 +127,8 @@ class Scan:
         """Take the scan on an open bench. After an error the readings so far are on disk."""
         control = self._control
         try:
-            run = self._run(bench)
+            with _staying_awake(bench):
+                run = self._run(bench)
         except CancelledError:
             control.report(state="stopped", pattern=None, message="Stopped before any reading.")
             raise
@@ -271,6 +272,15 @@ class Scan:
             self._recorder.note_event("error", str(error))
             self._recorder.close("stopped" if isinstance(error, KeyboardInterrupt) else "failed")
         return f" The readings so far are in {self.path}, which can be resumed."
+
+
+def _staying_awake(bench: Bench) -> AbstractContextManager[object]:
+    """A computer that goes to sleep drops its USB instruments."""
+    if bench.kind != "real":
+        return nullcontext()
+    from wakepy import keep
+
+    return keep.running(on_fail="pass")
 
 
 def _check_same_bench(run: Run, sampler: Sampler) -> None:

@@ -5,6 +5,8 @@ import pytest
 from hypothesis import settings
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+# Keeps tests away from the desktop's own services.
+os.environ["DBUS_SESSION_BUS_ADDRESS"] = "disabled:"
 # Test workers already fill the cores; BLAS threads on top of them only fight each other.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 

@@ -3,12 +3,12 @@
 import math
 import signal
 import sys
-import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import TYPE_CHECKING, Any
 
+from ..workflows.signals import handling_signals
 from .console import progress_bar, say
 
 if TYPE_CHECKING:
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from ...storage import Run
 
 _FIRST_CHECK = 128
-_STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
 
 
 def asking(yes: bool = False, force: bool = False) -> dict[str, Any]:
@@ -79,7 +78,7 @@ def _ask(question: "Question") -> bool:
 
 def interrupted_by_signals() -> AbstractContextManager[None]:
     """Every signal to stop acts as Ctrl-C does, so that cleaning up takes place."""
-    return _handling_signals(signal.default_int_handler)
+    return handling_signals(signal.default_int_handler)
 
 
 @contextmanager
@@ -90,16 +89,5 @@ def stopping_on_signals(stop: Callable[[], None]) -> Iterator[list[int]]:
         received.append(number)
         stop()
 
-    with _handling_signals(handle):
+    with handling_signals(handle):
         yield received
-
-
-@contextmanager
-def _handling_signals(handler: Callable[[int, Any], object]) -> Iterator[None]:
-    with ExitStack() as restore:
-        if threading.current_thread() is threading.main_thread():
-            for number in (getattr(signal, name, None) for name in _STOP_SIGNALS):
-                # Under nohup a hang-up is ignored, and has to stay so.
-                if number and (number.name, signal.getsignal(number)) != ("SIGHUP", signal.SIG_IGN):
-                    restore.callback(signal.signal, number, signal.signal(number, handler))
-        yield

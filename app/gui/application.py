@@ -2,7 +2,6 @@
 
 import gc
 import logging
-import signal
 import sys
 from pathlib import Path
 from types import TracebackType
@@ -10,6 +9,7 @@ from types import TracebackType
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
+from ..workflows.signals import handling_signals
 from .main_window import MainWindow
 
 
@@ -21,12 +21,11 @@ def run_window(application: QApplication, run: Path | None) -> int:
         window.workspace.report(error)
 
     sys.excepthook = report
-    for stop in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stop, lambda *_: window.quit_now())
     share_the_interpreter(window)
     window.show()
     QTimer.singleShot(0, lambda: window.greet(run))
-    return application.exec()
+    with handling_signals(lambda *_: window.quit_now()):
+        return application.exec()
 
 
 def share_the_interpreter(window: MainWindow) -> None:

@@ -24,7 +24,8 @@ from .worker import Worker
 
 _MODEL_ERROR = 0.04
 """The share of the variance that defocus and uneven light may leave unexplained."""
-_USUAL_NOISE_SHARE = 0.1
+_USUAL_NOISE = 0.01
+"""Of the mean reading, for a run that does not reveal its noise."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -191,4 +192,5 @@ def _attempt(stage: _Stage, recipe: Recipe, solve: Callable[[], np.ndarray]) -> 
 
 def _noise_share(readings: np.ndarray, noise: float | None) -> float:
     """The part of the readings' variance that no picture could explain."""
-    return _USUAL_NOISE_SHARE if noise is None else float(noise**2 / np.nanvar(readings))
+    noise = noise or _USUAL_NOISE * float(np.nanmean(readings))
+    return float(noise**2 / np.nanvar(readings))
