@@ -1,5 +1,6 @@
 """The dark theme, which is the default because the lab is dark, and the light one."""
 
+import pyqtgraph as pg
 from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QApplication
 
@@ -42,3 +43,7 @@ def apply_theme(dark: bool = True) -> None:
     assert isinstance(application, QApplication)
     # Setting it again also makes styled widgets take up the new palette.
     application.setStyleSheet(_STYLE_SHEET)
+    pg.setConfigOption("background", window)
+    for widget in application.allWidgets():
+        if isinstance(widget, pg.GraphicsView):
+            widget.setBackground(window)

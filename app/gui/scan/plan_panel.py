@@ -5,6 +5,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QComboBox, QFileDialog, QLineEdit, QVBoxLayout, QWidget
 
 from ....acquisition import presets
+from ....acquisition.plan import MAX_RATIO
 from ....reconstruction.catalog import FAMILIES
 from ...workflows.folders import folder
 from ...workflows.scanning import target_names
@@ -49,7 +50,7 @@ class PlanPanel(QWidget):
         workspace.preset_changed.connect(self._show_preset)
         workspace.plan_changed.connect(self._show_plan)
         workspace.scan_changed.connect(lambda: self.setEnabled(workspace.scan is None))
-        self._editing = False
+        self._editing, self._ratio = False, workspace.plan.ratio
         self._show_bench()
         self._show_object()
         self._show_preset()
@@ -101,13 +102,18 @@ class PlanPanel(QWidget):
     def _show_plan(self) -> None:
         if not self._editing:
             self.form.set_value(self._workspace.plan)
+        plan = self._workspace.plan
+        self._ratio = plan.ratio
+        if plan.count and plan.patterns in FAMILIES:
+            self._ratio = min(plan.count / (plan.size[0] * plan.size[1]), MAX_RATIO)
+            self.form.follow("ratio", self._ratio)
 
     def _edit_plan(self) -> None:
         try:
             plan = self.form.value()
         except ValueError:
             return
-        if plan.count and plan.ratio != self._workspace.plan.ratio:
+        if plan.count and plan.ratio != self._ratio:
             # A count wins over a ratio, so it has to go for the new ratio to mean anything.
             self.form.enter(count=None)
             return

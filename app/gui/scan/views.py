@@ -206,7 +206,7 @@ class ScanViews(QSplitter):
         if picture is self.shown[view]:
             return
         self.shown[view] = picture
-        view.set_note(picture.expects if picture else "")
+        view.set_note(f"Expects: {picture.expects}" if picture and picture.expects else "")
         if picture and picture.values is None:
             view.clear(picture.problem)
         elif picture and picture.values is not None:

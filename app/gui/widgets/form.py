@@ -86,6 +86,12 @@ class SettingsForm(QWidget, Generic[S]):
             self.editors[name].write(value)
         self._edit(*values)
 
+    def follow(self, name: str, value: Any) -> None:
+        """Set a row that depends on others. It is no edit, so `changed` is not emitted."""
+        self._given[name] = value
+        self._edited.discard(name)
+        self.editors[name].write(value)
+
     def show_row(self, name: str, visible: bool) -> None:
         self._rows_of(name).setRowVisible(self.editors[name].widget, visible)
 

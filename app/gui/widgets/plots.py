@@ -10,7 +10,7 @@ ACCENT = "#3d9be9"
 WARNING = "#e5684f"
 INK = "#8a8f98"
 
-pg.setConfigOptions(imageAxisOrder="row-major", background=None, foreground=INK)
+pg.setConfigOptions(imageAxisOrder="row-major", foreground=INK)
 
 
 def make_plot(x_label: str, y_label: str, y_unit: str = "") -> pg.PlotWidget:

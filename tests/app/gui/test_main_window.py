@@ -231,7 +231,10 @@ def test_a_preset_sets_up_its_experiment(window, name):
     preset, box = presets()[name], window.plan_panel.preset
     box.setCurrentText(preset.title)
     box.activated.emit(box.currentIndex())
-    assert window.plan_panel.form.value() == preset.plan
+    assert (
+        window.plan_panel.form.value().make_patterns().checksum
+        == preset.plan.make_patterns().checksum
+    )
     assert window.views.image_recipe.method == preset.image_method
     assert window.views.network_method.recipe.method == preset.network_method
 
@@ -269,6 +272,7 @@ def test_a_bad_setting_or_file_is_named(window, click, wait, tmp_path):
 
 def test_a_new_ratio_takes_over_from_a_presets_count(window, wait):
     window.workspace.use_preset(presets()["digits-0.8"])
+    assert window.plan_panel.form.value().ratio == pytest.approx(0.008, abs=1e-4)
     window.plan_panel.form.enter(ratio=0.05)
     wait(lambda: window.controls.estimate.text().startswith("265 readings"))
 
