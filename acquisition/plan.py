@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from ..reconstruction import PatternSet
 
 MAX_SIDE = 1024
-MAX_RATIO = 16
 MAX_RATIO = 10
 MAX_READINGS = 20_000_000
 

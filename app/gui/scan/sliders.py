@@ -12,6 +12,7 @@ class _Slider(QWidget):
     def __init__(self, title: str, tip: str, widest: str) -> None:
         super().__init__()
         self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider.setMinimumWidth(50)
         self.readout = plain_label(role="muted", wrap=False)
         self.readout.setMinimumWidth(self.fontMetrics().horizontalAdvance(widest))
         self.setToolTip(tip)

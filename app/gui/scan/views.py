@@ -141,8 +141,6 @@ class ScanViews(QSplitter):
             self.frame.reset()
             self._show_truth()
             self.pattern.clear()
-            if run:
-                self._show_transmission(run.planned_patterns[0])
         self._request()
 
     def _show_truth(self) -> None:
@@ -190,6 +188,9 @@ class ScanViews(QSplitter):
             if signal:
                 self.used.set_total(signal.readings)
                 self.frame.set_total(signal.frames)
+            if signal and run and not self._workspace.scan:
+                last_used = self.used.slider.value() - 1
+                self._show_transmission(run.planned_patterns[last_used])
         slow = live.slow_progress
         self._solving.setVisible(slow is not None)
         if slow:

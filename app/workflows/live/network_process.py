@@ -11,6 +11,7 @@ from multiprocessing.process import BaseProcess
 from typing import Any
 
 import numpy as np
+import psutil
 
 from ....reconstruction import PatternSet, edges_of_image
 from ....reconstruction.catalog import NETWORK_METHODS
@@ -73,6 +74,9 @@ def _serve(pipe: Any) -> None:
     # Ctrl-C is the parent's to handle, and half of the cores stay free for it.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.environ.setdefault("OMP_NUM_THREADS", str(max(1, (os.cpu_count() or 2) // 2)))
+    # Where cores are few, the scan comes first.
+    with suppress(psutil.AccessDenied):
+        psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10))
     with suppress(ValueError):
         edges_of_image(np.eye(64), "hed")
     solver = Solver()
