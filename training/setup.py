@@ -50,7 +50,7 @@ def prepare(
         start = find_network(plan.network, bound, plan.start_from, whole=True)
         card, network = read_card(start), load_network(start)
     else:
-        card = resumed or _new_card(plan, bound)
+        card = resumed or _new_card(plan, bound, small=device.type == "cpu")
         network = CLASSES[plan.network](**card.architecture)
     materials = Materials(plan, device, patterns, measured, len(card.training) + 1, progress)
     module, name = _TASKS[plan.network]
@@ -58,10 +58,10 @@ def prepare(
     return task(channels_last(network.to(device)), materials).train(), card
 
 
-def _new_card(plan: TrainingPlan, bound: PatternSet | None) -> Card:
+def _new_card(plan: TrainingPlan, bound: PatternSet | None, small: bool) -> Card:
     return Card(
         network=plan.network,
-        architecture=_architecture(plan, bound),
+        architecture=_architecture(plan, bound, small),
         description=_DESCRIPTIONS[plan.network],
         expects=_EXPECTS.get(plan.data, "Objects like those it was trained on."),
         pattern_family="learned" if plan.learns_patterns else bound.family if bound else "",
@@ -69,7 +69,8 @@ def _new_card(plan: TrainingPlan, bound: PatternSet | None) -> Card:
     )
 
 
-def _architecture(plan: TrainingPlan, bound: PatternSet | None) -> dict[str, Any]:
+def _architecture(plan: TrainingPlan, bound: PatternSet | None, small: bool) -> dict[str, Any]:
+    """A `small` hed or unrolled sees several times as many scenes in the time that a CPU has."""
     if bound:
         sizes = {"count": len(bound), "shape": list(bound.image_shape)}
         if plan.network == "dnn":
@@ -77,7 +78,7 @@ def _architecture(plan: TrainingPlan, bound: PatternSet | None) -> dict[str, Any
         grid = [min(side, 28 if plan.data == "mnist" else 48) for side in bound.image_shape]
         return sizes | {"grid": grid, "width": 512, "depth": 4}
     if plan.network == "unrolled":
-        return {"stages": 5, "widths": [32, 64, 64]}
+        return {"stages": 4 if small else 5, "widths": [16, 32, 32] if small else [32, 64, 64]}
     if plan.published:
         return {"widths": [64, 128, 256, 512, 512], "sharp": False, "enlarge": 224}
-    return {"widths": [32, 64, 128, 128, 128]}
+    return {"widths": [16, 32, 48, 48, 48] if small else [32, 64, 128, 128, 128]}

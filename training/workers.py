@@ -11,9 +11,9 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 Progress = Callable[[int, int], None]
-JOB_SIZE = 100
+JOB_SIZE = 48
 # Starting a worker takes about as long as this many jobs.
-_JOBS_PER_WORKER = 20
+_JOBS_PER_WORKER = 40
 
 
 def run_jobs(

@@ -20,7 +20,6 @@ from .task import PICTURES, Materials, Task, edge_labels, full_precision, random
 _FAMILIES = SPECKLE | {name: 0.4 * odds for name, odds in TRANSFORMS.items()}
 # A GPU, given a free hand, also trains on other sizes: these shares of objects and of sets.
 _OTHER_SHAPES = {(32, 32): 0.1, (54, 98): 0.06, (128, 128): 0.1}
-_SETS_PER_BATCH = 8
 _LARGEST_MATRIX = 2**25
 
 
@@ -31,7 +30,8 @@ class UnrolledTask(Task):
     def __init__(self, network: Unrolled, materials: Materials) -> None:
         super().__init__()
         self.network, self.plan = network, materials.plan
-        self.batch = self.plan.batch or materials.by_device(4, 64)
+        self.batch = self.plan.batch or materials.by_device(8, 64)
+        self.sets_per_batch = materials.by_device(2, 8)
         self.learning_rate = 1e-3
         self.samplers: dict[tuple[int, int], variation.ObjectSampler] = {}
         if materials.measured:
@@ -44,7 +44,7 @@ class UnrolledTask(Task):
         with full_precision(bank.modes.level):
             scans = self.batch * math.prod(self.shape) / max(math.prod(bank.shape), 2048)
             scans = max(1, round(scans)) if bank.shape != self.shape else self.batch
-            sets = min(_SETS_PER_BATCH, scans) if len(bank) > 1 else 1
+            sets = min(self.sets_per_batch, scans) if len(bank) > 1 else 1
             operators = bank.pick(torch.randint(len(bank), (sets,), device=bank.modes.level.device))
             estimate, lit, truth = self._draw(operators, scans // sets * sets)
             step = GaussianStep(estimate)
@@ -96,7 +96,7 @@ class UnrolledTask(Task):
         plan, mix = self.plan, PatternMix(self.plan, materials.patterns)
         self.shape = mix.shape
         objects = plan.objects or materials.by_device(4000, 50_000)
-        sets = 1 if mix.fixed else materials.by_device(min(12, 1 + objects // 20), 220)
+        sets = 1 if mix.fixed else materials.by_device(min(24, 1 + objects // 20), 220)
         shares = {mix.shape: 1.0}
         if materials.device.type != "cpu" and not plan.names_patterns:
             shares |= _OTHER_SHAPES
