@@ -4,7 +4,7 @@ import logging
 from concurrent.futures import CancelledError
 from pathlib import Path
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from ...acquisition import Preset, Scan, ScanPlan, Station, preset_named
 from ...drivers.bench import BenchConfig, load_bench
@@ -14,7 +14,7 @@ from ..workflows.messages import explain
 from ..workflows.scanning import load_object, start
 from .widgets import in_background, when_done, without_options
 
-POLL_MILLISECONDS = 20
+POLL_MILLISECONDS = 25
 SIMULATED_RATE = 100
 _log = logging.getLogger(__name__)
 
@@ -31,7 +31,7 @@ class Workspace(QObject):
     """A scan began or ended."""
     scan_progressed = Signal()
     run_changed = Signal()
-    """Another run is on show, or a longer snapshot of the scan: up to 50 times a second."""
+    """Another run is on show, or a longer snapshot of the scan: up to 40 times a second."""
     run_opened = Signal(Path)
     runs_changed = Signal()
     """A run file was written or edited."""
@@ -52,7 +52,7 @@ class Workspace(QObject):
         """The scan under way."""
         self.run: Run | None = None
         self._opening: Path | None = None
-        self._poll = QTimer(self, interval=POLL_MILLISECONDS)
+        self._poll = QTimer(self, interval=POLL_MILLISECONDS, timerType=Qt.TimerType.PreciseTimer)
         self._poll.timeout.connect(self._follow_scan)
         self._readings_seen = -1
 

@@ -1,7 +1,7 @@
 """The live view: readings in, pictures out, on threads that never hold up a scan or a window."""
 
-from .network_process import ProcessSolver
 from .signal import Signal, envelope
+from .solver_process import ProcessSolver
 from .view import LiveView, Picture, Request
 
 __all__ = ["LiveView", "Picture", "ProcessSolver", "Request", "Signal", "envelope"]

@@ -18,8 +18,8 @@ from ....reconstruction.scores import explained
 from ....storage import Run
 from ..messages import explain
 from ..pictures import Job, Recipe
-from .network_process import ProcessSolver
 from .signal import Signal
+from .solver_process import ProcessSolver
 from .worker import Worker
 
 _MODEL_ERROR = 0.04
@@ -93,7 +93,8 @@ class LiveView:
         return self._progress if since and time.perf_counter() - since > 0.4 else None
 
     def warm_up(self) -> None:
-        self._network_solver.start()
+        self._image_solver.start()
+        self._network_solver.start(with_networks=True)
 
     def show(self, request: Request | None) -> None:
         previous, self._latest = self._latest, request
