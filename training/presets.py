@@ -1,4 +1,4 @@
-"""Named training plans: each paper's recipe, a quick start, and those of the shipped weights."""
+"""Named training plans: each paper's recipe, a quick start, and recipes for a GPU."""
 
 from typing import NamedTuple
 
@@ -49,7 +49,7 @@ PRESETS = {
         ),
     ),
     "hed": Preset(
-        "The shipped hed; meant for a GPU",
+        "A wider hed than the shipped one, on far more scenes; meant for a GPU",
         TrainingPlan(network="hed", objects=80_000, batch=128, minutes=2.5),
     ),
     "dnn": Preset(
@@ -65,7 +65,7 @@ PRESETS = {
         TrainingPlan(data="mnist", patterns="learned", count=21, batch=1024, minutes=2),
     ),
     "unrolled": Preset(
-        "The shipped unrolled network; meant for a GPU",
+        "A larger unrolled network than the shipped one, on far more scenes; meant for a GPU",
         TrainingPlan(network="unrolled", objects=120_000, batch=128, minutes=19),
     ),
 }
