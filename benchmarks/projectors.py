@@ -55,6 +55,12 @@ def white(count: int, size: int) -> np.ndarray:
     return np.random.default_rng(0).integers(0, 2, (count, size, size)).astype(np.float32)
 
 
+def show(projector: Any, pattern: np.ndarray) -> None:
+    """What a stepped scan asks of a projector for each reading."""
+    projector.show(pattern)
+    projector.check_shown()
+
+
 def main() -> None:
     watch = Stopwatch()
     print("## Projector drivers\n\n| What | Target | Measured |\n|---|---|---|")
@@ -62,7 +68,7 @@ def main() -> None:
         with emulated(name, watch) as projector:
             for size, target in [(64, "under 1 ms"), (256, "")]:
                 patterns = white(6400 // size, size)
-                step = np.median([watch.time(partial(projector.show, one)) for one in patterns])
+                step = np.median([watch.time(partial(show, projector, one)) for one in patterns])
                 what = f"{driver.title}: one step of {size} x {size}, median"
                 print(f"| {what} | {target} | {step * 1e3:.2f} ms |")
 

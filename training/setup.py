@@ -7,7 +7,7 @@ import torch
 
 from ..models.cards import BOUND_NETWORKS, Card, read_card
 from ..models.weights import CLASSES, channels_last, load_network
-from ..reconstruction.networks.library import find_network
+from ..reconstruction.networks.finding import find_network
 from ..reconstruction.patterns import PatternSet
 from .measured import load_measured
 from .pattern_choice import fixed_patterns

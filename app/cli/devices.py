@@ -5,7 +5,7 @@ import json
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = "Looks at USB, the screens, and NI's and ViALUX's drivers; never at the network."
+    parser.epilog = "Looks at USB, screens, and NI's and ViALUX's drivers; never at the network."
 
 
 def run(args: argparse.Namespace) -> None:

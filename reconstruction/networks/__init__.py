@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..patterns import PatternSet
-from .library import find_network, learned_patterns
+from .finding import find_network, learned_patterns
 
 if TYPE_CHECKING:
     from .bound import BoundSolver

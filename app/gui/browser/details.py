@@ -7,8 +7,8 @@ import numpy as np
 from PySide6.QtWidgets import QFormLayout, QLineEdit, QPlainTextEdit, QVBoxLayout, QWidget
 
 from ....storage import Run, load_run, update_run
-from ...workflows.library import Entry, Previews, likeness
 from ...workflows.messages import explain
+from ...workflows.run_list import Entry, Previews, likeness
 from ..widgets import ImageView, button, in_background, plain_label
 from ..workspace import Workspace
 

@@ -16,7 +16,7 @@ from PySide6.QtCore import (
     Signal,
 )
 
-from ...workflows.library import Entry, list_runs
+from ...workflows.run_list import Entry, list_runs
 from ..widgets import in_background
 from ..workspace import Workspace
 from .thumbnails import Thumbnails

@@ -15,7 +15,7 @@ from ....storage.datasets import Batch, open_dataset
 from ....storage.datasets.formats import is_dataset
 from ....storage.run_file import load_run, summarize_run
 from ....storage.run_format import open_run
-from ..library import find_runs
+from ..run_list import find_runs
 
 BATCH_PIXELS = 2**20
 SAMPLE_COLUMNS = (

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from ghostbench.app.workflows import library
+from ghostbench.app.workflows import run_list
 from ghostbench.app.workflows.exporting.dataset import export_dataset
-from ghostbench.app.workflows.library import Previews, list_runs
+from ghostbench.app.workflows.run_list import Previews, list_runs
 from ghostbench.reconstruction import make_patterns
 from ghostbench.storage import Run, save_run, update_run
 
@@ -31,8 +31,8 @@ def test_a_file_is_opened_again_only_when_it_changes(path, tmp_path, monkeypatch
     assert Previews().thumbnail(entry, solve=False) is None
     np.testing.assert_array_equal(Previews().thumbnail(entry) > 127, SCENE)
     with monkeypatch.context() as closed:
-        closed.delattr(library, "summarize_run")
-        closed.delattr(library, "load_run")
+        closed.delattr(run_list, "summarize_run")
+        closed.delattr(run_list, "load_run")
         assert list_runs(tmp_path) == [entry]
         assert Previews().thumbnail(entry).shape == (8, 8)
     update_run(path, label="Coin")
