@@ -6,7 +6,13 @@ from typing import TYPE_CHECKING
 
 from ...reconstruction.catalog import EDGE_METHODS, IMAGE_METHODS
 from .console import progress_bar
-from .picture_options import add_picture_options, add_smoothing, chosen_frame, readings_used
+from .picture_options import (
+    add_picture_options,
+    add_smoothing,
+    check_weights,
+    chosen_frame,
+    readings_used,
+)
 
 if TYPE_CHECKING:
     import numpy as np
@@ -30,6 +36,7 @@ def run(args: argparse.Namespace) -> None:
 
     from ...storage.images import check_image_path, save_image
 
+    check_weights(args)
     check_image_path(args.out)
     if args.out.resolve() == args.source.resolve():
         raise ValueError(f"The edges would replace {args.source}; choose another --out.")
@@ -57,4 +64,8 @@ def _of_image(args: argparse.Namespace) -> "np.ndarray":
     from ...reconstruction import edges_of_image
     from ...storage.images import read_image
 
+    if (args.count, args.frame, args.smoothing, args.image_method) != (None, None, 1, "tv"):
+        raise ValueError(
+            f"{args.source} is an image; --count, --frame and the image's options need a run."
+        )
     return edges_of_image(read_image(args.source), args.method, args.weights)

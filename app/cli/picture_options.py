@@ -5,6 +5,8 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ...reconstruction.catalog import NETWORK_METHODS
+
 if TYPE_CHECKING:
     from ...storage import Run
 
@@ -34,6 +36,11 @@ def add_smoothing(parser: argparse.ArgumentParser) -> None:
         metavar="X",
         help="above 1 is smoother and below 1 sharper than the noise suggests (default 1)",
     )
+
+
+def check_weights(args: argparse.Namespace) -> None:
+    if args.weights and args.method not in NETWORK_METHODS:
+        raise ValueError(f"{args.method} takes no --weights; name their network with --method.")
 
 
 def chosen_frame(run: "Run", args: argparse.Namespace) -> "Run":

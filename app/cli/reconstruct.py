@@ -5,7 +5,13 @@ from pathlib import Path
 
 from ...reconstruction.catalog import IMAGE_METHODS
 from .console import progress_bar
-from .picture_options import add_picture_options, add_smoothing, chosen_frame, readings_used
+from .picture_options import (
+    add_picture_options,
+    add_smoothing,
+    check_weights,
+    chosen_frame,
+    readings_used,
+)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -26,6 +32,7 @@ def run(args: argparse.Namespace) -> None:
     from ...storage.images import check_image_path, save_image
     from ..workflows.pictures import Recipe, Solver, run_picture, video_pictures
 
+    check_weights(args)
     is_png = check_image_path(args.out) == ".png"
     recipe, solver = Recipe(args.method, "image", args.weights, args.smoothing), Solver()
 

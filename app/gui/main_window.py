@@ -121,13 +121,10 @@ class MainWindow(QMainWindow):
         self.open_path(Path(event.mimeData().urls()[0].toLocalFile()))
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if (self.workspace.scan or self.training.running) and not self._leaving:
+        if not self._leaving and (warning := self._work_under_way()):
             event.ignore()
-            work = "scan" if self.workspace.scan else "training"
-            self.banner.say(
-                f"A {work} is running. If you quit, it is saved and can be resumed later.",
-                answers={"Stop and quit": self.quit_now, "Keep going": lambda: None},
-            )
+            answers = {"Stop and quit": self.quit_now, "Keep going": lambda: None}
+            self.banner.say(warning, answers=answers)
             return
         self.preferences.set("geometry", self.saveGeometry())
         for splitter in self._named_splitters():
@@ -139,6 +136,14 @@ class MainWindow(QMainWindow):
         self.training.cancel()
         self.workspace.close()
         self.views.live.close()
+
+    def _work_under_way(self) -> str:
+        if self.workspace.scan or self.training.running:
+            work = "scan" if self.workspace.scan else "training"
+            return f"A {work} is running. If you quit, it is saved and can be resumed later."
+        if any(tasks.busy for tasks in self.findChildren(TaskBar)):
+            return "A save or another task is still running. If you quit, it is cancelled."
+        return ""
 
     def _lay_out(self) -> None:
         scroll = QScrollArea(widgetResizable=True)

@@ -1,5 +1,6 @@
 """A line and a box to drag over a picture: its profile, its statistics, and a finer rescan."""
 
+import numpy as np
 import pyqtgraph as pg
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QComboBox, QDialog, QHBoxLayout, QVBoxLayout, QWidget
@@ -66,7 +67,14 @@ class MeasureDialog(QDialog):
 
     def rescan(self) -> None:
         run, box = self._workspace.run, self._pixels()
-        if run and box:
+        scene = self._workspace.station.scene
+        if (
+            run
+            and run.scene is not None
+            and (scene is None or not np.array_equal(run.scene, scene))
+        ):
+            self._workspace.report(ValueError("This run is of another object; choose that first."))
+        elif run and box:
             (top, bottom), (left, right) = ((part.start, part.stop) for part in box)
             region = region_of(run, top, left, bottom - top, right - left)
             self._workspace.set_plan(self._workspace.plan.replace(region=region))

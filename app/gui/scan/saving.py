@@ -38,6 +38,8 @@ class Saving:
     def network(self) -> None:
         if recipe := self._views.network_method.recipe:
             self._picture(recipe)
+        else:
+            self._workspace.notify("The network view is off; choose a method above it.")
 
     def figure(self) -> None:
         views, solve, colour_map = self._views, self._solver(), self._views.colour_map
@@ -54,11 +56,12 @@ class Saving:
         self._save("figure", _FIGURES, write)
 
     def video(self) -> None:
-        recipe = self._views.image_recipe
+        recipe, used = self._views.image_recipe, self._views.used.value
 
         def write(run: Run, path: Path, progress: Progress) -> None:
             with closing(ProcessSolver()) as solver:
-                save_image(path, video_pictures(run, recipe, solver=solver, progress=progress))
+                stack = video_pictures(run, recipe, used=used, solver=solver, progress=progress)
+            save_image(path, stack)
 
         self._save("video", {"TIFF stack": ".tif", "NumPy array": ".npy"}, write)
 
@@ -99,6 +102,9 @@ class Saving:
     ) -> None:
         run = self._workspace.run
         if run is None or self._tasks.busy:
+            self._workspace.notify(
+                "Wait for the save under way." if run else "There is no run yet."
+            )
             return
         filters = {f"{title} (*{suffix})": suffix for title, suffix in formats.items()}
         start = Path(self._preferences.get("save_folder", str(self._workspace.runs_folder)))

@@ -1,6 +1,7 @@
 """Labels, buttons and quantities with SI prefixes."""
 
 import math
+import re
 from collections.abc import Callable
 from typing import Literal
 
@@ -9,6 +10,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel, QPushButton
 
 PREFIXED_UNITS = {"s", "W", "V", "A", "Hz", "m"}
+_PREFIXES = {"p": 1e-12, "n": 1e-9, "m": 1e-3, "k": 1e3, "M": 1e6, "G": 1e9}
+_PREFIXES |= dict.fromkeys("uµμ", 1e-6)
 _STYLES = {
     "normal": "",
     "muted": "color: #8a8f98;",
@@ -50,10 +53,12 @@ def format_quantity(value: float, unit: str, digits: int = 4) -> str:
 
 def parse_quantity(text: str, unit: str) -> float:
     """Reads "10 ms", "10m", "0.01" and "0,01" alike."""
-    number = text.strip().removesuffix(unit).strip().replace(",", ".").replace("μ", "µ")
+    number, scale = text.strip().removesuffix(unit).strip(), 1.0
+    if unit in PREFIXED_UNITS and number[-1:] in _PREFIXES:
+        number, scale = number[:-1].strip(), _PREFIXES[number[-1]]
+    if re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", number):
+        raise ValueError(f"{text!r} could be a decimal or thousands; write it without the comma.")
     try:
-        if unit in PREFIXED_UNITS and number[-1:].isalpha():
-            return float(pg.siEval(number, suffix=""))
-        return float(number)
+        return float(number.replace(",", ".")) * scale
     except ValueError:
         raise ValueError(f"{text!r} is not a number{unit and ' in ' + unit}.") from None

@@ -123,8 +123,7 @@ class LiveView:
         signal = Signal.of(run, request.raw_signal)
         if self._wanted(request):
             self.signal = signal
-            if np.isfinite(run.readings[: request.used]).any():
-                self._workers[1].submit(_Stage(request, run))
+            self._workers[1].submit(_Stage(request, run))
 
     def _solve_image(self, stage: _Stage) -> None:
         request, run, _ = stage
@@ -155,7 +154,6 @@ class LiveView:
         if recipe is None:
             self.network = None
             return
-        # With no image to look at, an edge method solves its own.
         job = Job.of(run, recipe, request.used, image if recipe.needs_image else None)
         picture = _attempt(
             stage, recipe, lambda: self._network_solver.solve(run.planned_patterns, job)
@@ -169,8 +167,14 @@ def _same_scan(one: Request, other: Request) -> bool:
 
 
 def _attempt(stage: _Stage, recipe: Recipe, solve: Callable[[], np.ndarray]) -> Picture:
-    request, run, _ = stage
+    request, run, image = stage
     readings = run.readings[: request.used]
+    if not np.isfinite(readings).any():
+        return Picture(request, recipe, None, len(readings), problem="There are no readings yet.")
+    if recipe.needs_image and image is None:
+        return Picture(
+            request, recipe, None, len(readings), problem="There is no image to look at."
+        )
     began = time.perf_counter()
     try:
         values = solve()

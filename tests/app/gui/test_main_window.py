@@ -1,3 +1,4 @@
+import threading
 import time
 
 import numpy as np
@@ -13,7 +14,7 @@ from ghostbench.app.workflows.pictures import Recipe
 from ghostbench.app.workflows.scanning import load_object
 from ghostbench.reconstruction import reconstruct
 from ghostbench.reconstruction.scores import edge_f1, true_edges
-from ghostbench.storage import load_run
+from ghostbench.storage import Run, load_run
 from ghostbench.storage.images import read_image
 
 
@@ -179,6 +180,8 @@ def test_a_video_can_be_scrubbed_and_saved(
     window.plan_panel.form.enter(size=(16, 16), count=60, frames=3)
     click(window.controls.start_button)
     finish()
+    window.views.used.slider.setValue(40)
+    finish()
     last = window.views.image.image
     window.views.frame.slider.setValue(1)
     finish()
@@ -213,6 +216,37 @@ def test_measure_and_rescan_a_box(window, scanned, click, wait, finish):
     assert run.field == pytest.approx((0.25, 0.25, 0.5, 0.5), abs=0.02)
     window.menus.actions["Scan the whole field"].trigger()
     assert window.workspace.plan.region is None
+
+
+def test_a_rescan_never_takes_another_object(window, scanned, click):
+    window.workspace.use_object("phantom")
+    click(window.show_dialog(MeasureDialog, window.views, window.controls).rescan_button)
+    assert window.workspace.scan is None
+    assert "another object" in window.banner.label.text()
+
+
+def test_no_picture_outlives_its_readings(window, scanned, finish):
+    readings = np.where(np.arange(len(scanned.readings)) < 5, np.nan, scanned.readings)
+    window.workspace.show_run(Run.from_readings(scanned.patterns, readings))
+    finish()
+    window.views.used.slider.setValue(3)
+    finish()
+    assert window.views.image.image is None
+    assert window.views.network.image is None
+
+
+def test_edges_are_never_of_an_unseen_image(window, scanned, finish):
+    window.views.image_method.choose(Recipe("decoder"))
+    finish()
+    assert window.views.network.image is None
+
+
+def test_closing_on_a_save_asks_first(window):
+    finished = threading.Event()
+    window.tasks.start("Saving", lambda _: finished.wait(60), lambda _: None)
+    closed = window.close()
+    finished.set()
+    assert not closed
 
 
 def test_users_text_stays_text(window, use_bench, click, finish, wait):

@@ -19,6 +19,12 @@ def test_a_time_can_be_typed_in_many_ways(text):
     assert parse_quantity(text, "s") == pytest.approx(0.01)
 
 
+@pytest.mark.parametrize("text", ["2 min", "1 h", "1,000", "5 mm", "ms", ""])
+def test_an_unknown_unit_or_an_ambiguous_comma_is_refused(text):
+    with pytest.raises(ValueError, match=r"not a number|thousands"):
+        parse_quantity(text, "s")
+
+
 @given(st.floats(1e-9, 1e6), st.sampled_from(["s", "W", "m", "Hz", "nm", ""]))
 def test_a_shown_quantity_reads_back(value, unit):
     assert parse_quantity(format_quantity(value, unit, 6), unit) == pytest.approx(value, rel=1e-5)
