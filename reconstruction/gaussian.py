@@ -1,7 +1,7 @@
 """The readings as a Gaussian process: an image with a 1/f³ spectrum, a free mean, and noise.
 
-Its posterior mean is the `linear` image, its likelihood gives the noise level and serves the
-diagnosis, and its update is the data step of the unrolled network.
+Its posterior mean is the `linear` image, its likelihood gives the noise level, and its update is
+the data step of the unrolled network.
 """
 
 import math
@@ -52,8 +52,7 @@ class GaussianFit:
 
     def __init__(self, system: System) -> None:
         self.system = system
-        self.ratio, self._variance, self._log_likelihood = 1.0, 0.0, 0.0
-        self._freedom = 0
+        self.ratio, self._variance = 1.0, 0.0
         self._rungs: dict[int, tuple[float, float]] = {}
         if system.known:
             self._maximise()
@@ -69,18 +68,6 @@ class GaussianFit:
         known = self.system.noise
         noise = (self.ratio * self._variance) ** 0.5 if known is None else known
         return noise / self.system.noise_gain
-
-    @property
-    def log_likelihood(self) -> float:
-        return self._log_likelihood - self._freedom * math.log(self.system.unit)
-
-    @cached_property
-    def evidence(self) -> float:
-        """How much likelier, in log units, the readings are from an image than from noise alone."""
-        if not self._freedom:
-            return 0.0
-        precision = self.system.smooth_precision(2.0**30 * self.system.operator.smooth_power())
-        return self._log_likelihood - self._likelihood(precision, None)[0]
 
     @cached_property
     def image(self) -> np.ndarray:
@@ -105,18 +92,6 @@ class GaussianFit:
         change = system.operator.smooth_adjoint(precision(residual)) + precision.mean(residual)
         return image + system.unit * change.astype(float).reshape(np.shape(image))
 
-    def whiten(self, values: ArrayLike) -> np.ndarray:
-        """Vectors (..., readings) as independent unit residuals, without mean, offset and gaps."""
-        system = self.system
-        vectors = np.asarray(values, dtype=float)[..., : system.reading_count]
-        rows = np.apply_along_axis(system.reduce, -1, vectors)
-        rows = np.where(system.missing | np.isnan(rows), 0, rows)
-        return self._precision.whiten(rows) / (self.spread or 1)
-
-    @cached_property
-    def _precision(self) -> Precision:
-        return self.system.smooth_precision(self.ratio)
-
     def _maximise(self) -> None:
         """Climb the ladder of ridges to the likeliest, then interpolate between its neighbours."""
         base = 4.0 ** round(math.log(self.system.operator.smooth_power(), 4))
@@ -135,12 +110,11 @@ class GaussianFit:
             direction = 1 if height(rung + 1) > height(rung) else -1
             while _LOWEST_RUNG < rung < _HIGHEST_RUNG and height(rung + direction) > height(rung):
                 rung += direction
-        self._log_likelihood, self._variance = self._rungs[rung]
+        peak, self._variance = self._rungs[rung]
         if rung - 1 in self._rungs and rung + 1 in self._rungs:
             (below, _), (above, _) = self._rungs[rung - 1], self._rungs[rung + 1]
-            curvature = 2 * self._log_likelihood - below - above
+            curvature = 2 * peak - below - above
             offset = (above - below) / (2 * curvature) if curvature > 0 else 0.0
-            self._log_likelihood += offset * (above - below) / 4
             neighbour = self._rungs[rung + (1 if offset > 0 else -1)][1]
             self._variance *= (neighbour / self._variance) ** abs(offset)
         self.ratio = base * 4.0 ** (rung + offset)
@@ -148,7 +122,7 @@ class GaussianFit:
     def _likelihood(self, precision: Precision, noise: float | None) -> tuple[float, float]:
         """The restricted log-likelihood at this ridge, and the pixel variance that goes with it."""
         white = precision.whiten(self.system.values)
-        self._freedom = freedom = max(precision.freedom, 0)
+        freedom = max(precision.freedom, 0)
         power = float(white @ white)
         # A measured noise level is a lower limit: whatever else the model misses also counts.
         variance = max(power / max(freedom, 1), (noise or 0) ** 2 / precision.ridge, 1e-30)
