@@ -1,16 +1,15 @@
 """The unrolled network: data steps alternate with a learned prior, for any pattern set and size."""
 
 from collections.abc import Sequence
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-STRIDE = 8
 SUMMARY = 13
-_MEMORY = 48
-_PLANES = 3
+_STRIDE = 8
+_MEMORY = 64
 
 
 class DataStep(Protocol):
@@ -27,93 +26,167 @@ class DataStep(Protocol):
         ...
 
 
+class _Features(NamedTuple):
+    """At a half, a quarter and an eighth of the image's size."""
+
+    fine: Tensor
+    middle: Tensor
+    coarse: Tensor
+
+
 class Unrolled(nn.Module):
-    """Returns each stage's image, and the last stage's edge logits."""
+    """Every round uses the same weights, and hands its image, features and memory to the next."""
 
-    def __init__(self, stages: int, widths: Sequence[int]) -> None:
+    def __init__(self, rounds: int, widths: Sequence[int]) -> None:
         super().__init__()
-        self.width = widths[0]
-        self.stages = nn.ModuleList(_Stage(*widths) for _ in range(stages))
-        self.finish = nn.Conv2d(self.width, 4 * 6, 3, padding=1)
-        self.head = nn.Sequential(
-            nn.Conv2d(8, 16, 3, padding=1), nn.ReLU(inplace=True), nn.Conv2d(16, 2, 3, padding=1)
+        self.rounds, self.widths = rounds, list(widths)
+        known = 2 + widths[0] + widths[-1] + _MEMORY
+        # The noise level is only ever estimated, so each round decides how far to trust the data.
+        self.caution = nn.Linear(known, 1)
+        self.think = nn.Sequential(
+            nn.Linear(SUMMARY + known, 128), nn.SiLU(), nn.Linear(128, _MEMORY)
         )
+        self.level_gains = nn.Linear(_MEMORY, 2, bias=False)
+        nn.init.zeros_(self.level_gains.weight)
+        self.prior = _UNet(*widths)
+        self.head = _Head(widths[0])
 
-    def forward(self, data: DataStep) -> tuple[list[Tensor], Tensor]:
-        image = data.start
-        rows, columns = image.shape[-2:]
+    def forward(self, data: DataStep, window: range | None = None) -> tuple[list[Tensor], Tensor]:
+        """The image after each round of `window` and after the head, and the edges' logits.
+
+        Rounds before the window run without gradients, for a third of the cost.
+        """
+        window = window or range(self.rounds)
+        image, images = data.start, []
         level = image.mean((-2, -1), keepdim=True)
-
-        def padded(planes: list[Tensor]) -> Tensor:
-            padding = (0, -columns % STRIDE, 0, -rows % STRIDE)
-            stack = torch.cat(planes, 1)
-            return functional.pad(stack, padding, mode="replicate") if any(padding) else stack
-
-        size = padded([image]).shape[-2:]
-        features = _channels_last(image.new_zeros(len(image), self.width, *(n // 2 for n in size)))
-        memory = image.new_zeros(len(image), _MEMORY)
-        images = []
-        for stage in self.stages:
-            assert isinstance(stage, _Stage)
-            with torch.autocast(image.device.type, enabled=False):
-                seen = features.mean((-2, -1), dtype=torch.float32)
-                known = torch.cat([level.flatten(1).asinh(), seen, memory], 1)
-                caution = 9 * (0.1 * stage.caution(known)[:, 0]).tanh()
-                smooth, sharp, summary = data.correct(image, caution)
-                memory = memory + stage.think(torch.cat([summary, known], 1))
-            image = image + smooth
-            change, features = stage(padded([image - level, 2 * smooth, sharp]), features, memory)
-            image = image + change[..., :rows, :columns]
+        features, memory = self.prior.blank(image), image.new_zeros(len(image), _MEMORY)
+        for index in range(window.stop):
+            with torch.set_grad_enabled(torch.is_grad_enabled() and index in window):
+                image, features, memory = self._round(data, index, level, image, features, memory)
             images.append(image)
-        detail = functional.pixel_shuffle(self.finish(features), 2)
-        planes = padded([image - level, image - data.start]).to(detail.dtype)
-        output = self.head(_channels_last(torch.cat([detail, planes], 1)))
-        change, edges = output[..., :rows, :columns].float().split(1, 1)
-        return [*images, image + 0.1 * change], 4 * edges - 2
+        finished, edges = self.head(features.fine, image, data.start)
+        return [*images[window.start :], finished], edges
+
+    def _round(
+        self,
+        data: DataStep,
+        index: int,
+        level: Tensor,
+        image: Tensor,
+        features: _Features,
+        memory: Tensor,
+    ) -> tuple[Tensor, _Features, Tensor]:
+        with torch.autocast(image.device.type, enabled=False):
+            seen = (f.mean((-2, -1), dtype=torch.float32) for f in (features.fine, features.coarse))
+            earliness = memory.new_full((len(image), 1), 1 / (index + 1))
+            known = torch.cat([level.flatten(1).asinh(), earliness, *seen, memory], 1)
+            caution = 9 * (0.1 * self.caution(known)[:, 0]).tanh()
+            smooth, sharp, summary = data.correct(image, caution)
+            memory = torch.add(self.think(torch.cat([summary, known], 1)), memory, alpha=0.5)
+            level_gains = 1 + 0.1 * self.level_gains(memory)[..., None, None]
+        image = image + smooth
+        contrast = image - level
+        planes = padded([contrast, 2 * smooth, sharp, (2 * image).tanh()])
+        output, features = self.prior(planes, features, memory)
+        change, of_sharp, of_smooth, dark, bright = cropped(output, image).split(1, 1)
+        # The residual belongs where the image is in doubt, which only the prior knows.
+        image = image.addcmul(of_sharp, sharp, value=0.3).addcmul(of_smooth, smooth)
+        odds = torch.cat([4 * dark - contrast, 4 * bright + contrast], 1) - 2
+        return _toward_two_levels(image, odds, level_gains) + change, features, memory
 
 
-class _Stage(nn.Module):
-    """A U-Net that works at a half, a quarter and an eighth of the image's size."""
+def _toward_two_levels(image: Tensor, odds: Tensor, gains: Tensor) -> Tensor:
+    """Move each pixel toward the mean of all dark or all bright ones, by its log-odds of being one.
 
+    A mask has two levels in an unknown unit, which convolutions are slow to learn.
+    """
+    shares = functional.pad(odds, (0, 0, 0, 0, 1, 0)).softmax(1)[:, 1:]
+    weights = shares.square()
+    total = weights.sum((-2, -1), keepdim=True) + 0.01
+    levels = gains * (weights * image).sum((-2, -1), keepdim=True) / total
+    return image + (shares * (levels - image)).sum(1, keepdim=True)
+
+
+class _UNet(nn.Module):
     def __init__(self, fine: int, middle: int, coarse: int) -> None:
         super().__init__()
-        # The noise level is only ever estimated, so each stage decides how far to trust the data.
-        self.caution = nn.Linear(1 + fine + _MEMORY, 1)
-        self.think = nn.Sequential(
-            nn.Linear(SUMMARY + 1 + fine + _MEMORY, 96), nn.SiLU(), nn.Linear(96, _MEMORY)
-        )
-        self.advise = nn.Linear(_MEMORY, fine + middle)
-        self.widths = [fine, middle]
-        self.entry = nn.Conv2d(_PLANES, fine, 4, stride=2, padding=1)
-        self.fine_in, self.fine_out = _Block(fine), _Block(fine)
+        self.widths = [fine, middle, coarse]
+        self.advise = nn.Linear(_MEMORY, fine + middle + coarse)
+        self.entry = nn.Conv2d(4, fine, 4, stride=2, padding=1)
+        self.fine_in, self.fine_out = Block(fine), Block(fine)
         self.to_middle = nn.Conv2d(fine, middle, 2, stride=2)
-        self.middle = _Block(middle)
+        self.middle = Block(middle)
         self.to_coarse = nn.Conv2d(middle, coarse, 2, stride=2)
-        self.coarse = _Block(coarse)
+        self.coarse = Block(coarse)
         self.from_coarse = nn.ConvTranspose2d(coarse, middle, 2, stride=2)
         self.from_middle = nn.ConvTranspose2d(middle, fine, 2, stride=2)
-        self.exit = nn.Conv2d(fine, 4, 1)
+        self.exit = nn.Conv2d(fine, 4 * 5, 1, bias=False)
         nn.init.zeros_(self.exit.weight)
 
-    def forward(self, planes: Tensor, features: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
-        fine_advice, middle_advice = self.advise(memory)[..., None, None].split(self.widths, 1)
-        entered = self.entry(_channels_last(planes))
-        fine = self.fine_in(torch.add(entered + fine_advice, features.to(entered.dtype), alpha=0.7))
-        middle = self.to_middle(fine) + middle_advice
-        middle = self.middle(middle + self.from_coarse(self.coarse(self.to_coarse(middle))))
+    def blank(self, image: Tensor) -> _Features:
+        rows, columns = padded([image]).shape[-2:]
+        return _Features(
+            *(
+                image.new_zeros(len(image), rows // n, columns // n, width).movedim(-1, 1)
+                for n, width in zip((2, 4, 8), self.widths, strict=True)
+            )
+        )
+
+    def forward(self, planes: Tensor, last: _Features, memory: Tensor) -> tuple[Tensor, _Features]:
+        advice = _Features(*self.advise(memory)[..., None, None].split(self.widths, 1))
+        fine = self.fine_in(_merged(self.entry(planes), advice.fine, last.fine))
+        middle = _merged(self.to_middle(fine), advice.middle, last.middle)
+        coarse = self.coarse(_merged(self.to_coarse(middle), advice.coarse, last.coarse))
+        middle = self.middle(middle + self.from_coarse(coarse))
         fine = self.fine_out(fine + self.from_middle(middle))
-        return functional.pixel_shuffle(self.exit(fine).float(), 2), fine
+        output = functional.pixel_shuffle(self.exit(fine).float().contiguous(), 2)
+        return output, _Features(*map(_bounded, (fine, middle, coarse)))
 
 
-class _Block(nn.Module):
+def _merged(fresh: Tensor, advice: Tensor, last: Tensor) -> Tensor:
+    return fresh.add_(advice).add_(last.to(fresh.dtype), alpha=0.5)
+
+
+def _bounded(features: Tensor) -> Tensor:
+    """Keeps features from growing round after round."""
+    size = torch.linalg.vector_norm(features, dim=(1, 2, 3), keepdim=True)
+    return features * (size.square() / features[0].numel() + 1).rsqrt()
+
+
+class _Head(nn.Module):
+    """The last touch to the image, and the edges' logits, at full size."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.detail = nn.Conv2d(width, 4 * 6, 3, padding=1)
+        self.first, self.second = nn.Conv2d(8, 16, 3, padding=1), nn.Conv2d(16, 2, 3, padding=1)
+
+    def forward(self, features: Tensor, image: Tensor, start: Tensor) -> tuple[Tensor, Tensor]:
+        detail = functional.pixel_shuffle(self.detail(features), 2)
+        planes = padded([image - start.mean((-2, -1), keepdim=True), image - start])
+        output = self.second(self.first(padded([detail, planes.to(detail.dtype)])).relu_())
+        change, edges = cropped(output, image).float().split(1, 1)
+        return image + 0.1 * change, 4 * edges - 2
+
+
+class Block(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
         self.first = nn.Conv2d(width, width, 3, padding=1)
         self.second = nn.Conv2d(width, width, 3, padding=1, bias=False)
 
     def forward(self, features: Tensor) -> Tensor:
-        return features + self.second(self.first(features).relu_())
+        return self.second(self.first(features).relu_()).add_(features)
 
 
-def _channels_last(tensor: Tensor) -> Tensor:
-    return tensor.contiguous(memory_format=torch.channels_last)
+def padded(planes: list[Tensor]) -> Tensor:
+    """One stack whose sides the U-Net can halve, laid out as convolutions run fastest."""
+    stack = torch.cat(planes, 1)
+    padding = (0, -stack.shape[-1] % _STRIDE, 0, -stack.shape[-2] % _STRIDE)
+    if any(padding):
+        stack = functional.pad(stack, padding, mode="replicate")
+    return stack.contiguous(memory_format=torch.channels_last)
+
+
+def cropped(planes: Tensor, like: Tensor) -> Tensor:
+    return planes[..., : like.shape[-2], : like.shape[-1]]

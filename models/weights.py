@@ -12,8 +12,16 @@ from .decoder import Decoder
 from .dnn import CorrelationNetwork
 from .hed import Hed
 from .unrolled import Unrolled
+from .unrolled_v1 import UnrolledV1
 
-CLASSES = {"hed": Hed, "dnn": CorrelationNetwork, "unrolled": Unrolled, "decoder": Decoder}
+_CLASSES = {"hed": Hed, "dnn": CorrelationNetwork, "unrolled": Unrolled, "decoder": Decoder}
+
+
+def build_network(card: Card) -> nn.Module:
+    """The card's network, untrained."""
+    if (card.network, card.format_version) == ("unrolled", 1):
+        return UnrolledV1(**card.architecture)
+    return _CLASSES[card.network](**card.architecture)
 
 
 def serialize(network: nn.Module, card: Card, patterns: np.ndarray | None = None) -> bytes:
@@ -41,7 +49,7 @@ def load_network(path: str | Path) -> nn.Module:
     try:
         # Built without memory: the card's sizes count only once the tensors bear them out.
         with torch.device("meta"):
-            network = CLASSES[card.network](**card.architecture)
+            network = build_network(card)
         network.load_state_dict(tensors, assign=True)
     except (TypeError, ValueError, RuntimeError):
         raise ValueError(

@@ -4,6 +4,7 @@ import json
 import math
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
 import safetensors.torch
 import torch
@@ -13,6 +14,8 @@ from ..models.cards import FORMAT_VERSION, Card, open_weights
 from ..storage.files import atomic_write
 from .plan import TrainingPlan
 from .report import Losses
+
+_TENSOR = "$tensor"
 
 
 @dataclass
@@ -30,6 +33,7 @@ class Checkpoint:
     """The card as it stood before this training."""
     standing: Standing
     tensors: dict[str, Tensor]
+    optimizer: dict[str, Any]
 
     def restore(self, task: nn.Module, optimizer: torch.optim.Optimizer) -> None:
         try:
@@ -38,14 +42,21 @@ class Checkpoint:
             raise ValueError(
                 "The training's patterns or data have changed since it began; start it afresh."
             ) from None
+        # Another device may bring another optimiser, whose averages then build up afresh.
+        if self.optimizer.get("kind") == type(optimizer).__name__:
+            self._restore_optimizer(optimizer)
+
+    def _restore_optimizer(self, optimizer: torch.optim.Optimizer) -> None:
         weights = [weight for group in optimizer.param_groups for weight in group["params"]]
-        moments: dict[int, dict[str, Tensor]] = {}
-        for key, value in self._part("optimizer").items():
-            index, name = key.split(".")
-            # A fused optimiser needs each moment laid out in memory as its weight is.
-            laid_out = torch.empty_like(weights[int(index)]).copy_(value) if value.ndim else value
-            moments.setdefault(int(index), {})[name] = laid_out
-        optimizer.load_state_dict(optimizer.state_dict() | {"state": moments})
+        state = {int(index): moments for index, moments in self.optimizer["state"].items()}
+        for index, moments in state.items():
+            for name, value in moments.items():
+                # A fused optimiser needs each moment laid out in memory as its weight is.
+                if isinstance(value, Tensor) and value.shape == weights[index].shape:
+                    moments[name] = torch.empty_like(weights[index]).copy_(value)
+        optimizer.load_state_dict(optimizer.state_dict() | {"state": state})
+        for group, step in zip(optimizer.param_groups, self.optimizer["steps"], strict=True):
+            group["step"] = step
 
     def _part(self, prefix: str) -> dict[str, Tensor]:
         return {
@@ -64,17 +75,27 @@ def write_checkpoint(
     optimizer: torch.optim.Optimizer,
 ) -> None:
     tensors = {f"task.{name}": value for name, value in task.state_dict().items()}
-    for index, moments in optimizer.state_dict()["state"].items():
-        tensors |= {f"optimizer.{index}.{name}": value for name, value in moments.items()}
     facts = {
         "format_version": FORMAT_VERSION,
         "plan": plan.model_dump(mode="json"),
         "card": asdict(card),
         "standing": asdict(standing),
+        "optimizer": {
+            "kind": type(optimizer).__name__,
+            "state": optimizer.state_dict()["state"],
+            "steps": [group.get("step", 0) for group in optimizer.param_groups],
+        },
     }
-    tensors = {name: value.cpu().contiguous() for name, value in tensors.items()}
+
+    def set_aside(tensor: Tensor) -> dict[str, str]:
+        name = f"optimizer.{len(tensors)}"
+        tensors[name] = tensor
+        return {_TENSOR: name}
+
+    text = json.dumps(facts, default=set_aside)
+    stored = {name: value.cpu().contiguous() for name, value in tensors.items()}
     with atomic_write(path, force=True) as temporary:
-        temporary.write_bytes(safetensors.torch.save(tensors, {"checkpoint": json.dumps(facts)}))
+        temporary.write_bytes(safetensors.torch.save(stored, {"checkpoint": text}))
 
 
 def read_checkpoint(path: Path) -> Checkpoint:
@@ -82,12 +103,17 @@ def read_checkpoint(path: Path) -> Checkpoint:
         metadata = file.metadata() or {}
         tensors = {name: file.get_tensor(name).clone() for name in list(file.keys())}
     try:
-        facts = json.loads(metadata["checkpoint"])
+        facts = json.loads(
+            metadata["checkpoint"],
+            object_hook=lambda entry: tensors[entry[_TENSOR]] if _TENSOR in entry else entry,
+        )
         if facts["format_version"] <= FORMAT_VERSION:
             standing = Standing(**facts["standing"])
             standing.history = [Losses(*losses) for losses in standing.history]
             plan = TrainingPlan(**facts["plan"])
-            return Checkpoint(plan, Card(**facts["card"]), standing, tensors)
+            return Checkpoint(
+                plan, Card(**facts["card"]), standing, tensors, facts.get("optimizer", {})
+            )
     except (KeyError, TypeError, ValueError):
         raise ValueError(f"{path} is not a usable checkpoint; start the training afresh.") from None
     raise ValueError(

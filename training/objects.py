@@ -9,7 +9,7 @@ from ..storage.image_folder import ImageFolder
 from ..storage.images import resize, to_bytes
 from ..storage.mnist import CREDIT, download_mnist, load_mnist
 from .plan import TrainingPlan
-from .scenes import Shape, generate_glyph, generate_scene
+from .scenes import Shape, generate_glyph, generate_training_scene
 from .workers import JOB_SIZE, Progress, run_jobs
 
 _DIGIT = (28, 28)
@@ -36,8 +36,8 @@ def load_objects(
         return _pictures(plan, shape, progress)
     held_out = min(512, max(4, count // 20))
     return Objects(
-        _generate(generate_scene, shape, count, seed, progress),
-        _generate(generate_scene, shape, held_out, _VALIDATION_SEED, progress),
+        _generate(generate_training_scene, shape, count, seed, progress),
+        _generate(generate_training_scene, shape, held_out, _VALIDATION_SEED, progress),
         f"{count:,} generated scenes",
     )
 

@@ -38,7 +38,7 @@ class Modes(NamedTuple):
 
 
 def kind_of(patterns: PatternSet) -> str | int:
-    """Sets of one kind can share a batch: the name of their basis, or their padded count."""
+    """Sets of one kind can share a batch: the name of their basis, or a bound on their count."""
     if isinstance(patterns, TransformPatterns):
         return next(name for name, basis in BASES.items() if basis is patterns.basis)
     return max(256, 2 ** math.ceil(math.log2(len(patterns))))
@@ -57,10 +57,11 @@ class Operators:
     def of(
         cls, sets: Sequence[PatternSet], dark_known: Sequence[bool], device: torch.device
     ) -> "Operators":
+        count = max(map(len, sets))
         each = [
             _transform_modes(patterns)
             if isinstance(patterns, TransformPatterns)
-            else _dense_modes(patterns, known, device)
+            else _dense_modes(patterns, known, count, device)
             for patterns, known in zip(sets, dark_known, strict=True)
         ]
         fields = (torch.stack(field).float().to(device) for field in zip(*each, strict=True))
@@ -69,7 +70,10 @@ class Operators:
     def __len__(self) -> int:
         return self._sets
 
-    def pick(self, indices: Tensor | slice) -> "Operators":
+    def draw(self, count: int) -> "Operators":
+        if len(self) == 1:
+            return self
+        indices = torch.randint(len(self), (count,), device=self.modes.level.device)
         return Operators(self.kind, self.shape, Modes(*(field[indices] for field in self.modes)))
 
     def forward(self, images: Tensor) -> Tensor:
@@ -150,7 +154,7 @@ def _phases(side: int, device: torch.device) -> Tensor:
     return index[:, None] * index % side * (2 * math.pi / side)
 
 
-def _dense_modes(patterns: PatternSet, dark_known: bool, device: torch.device) -> Modes:
+def _dense_modes(patterns: PatternSet, dark_known: bool, count: int, device: torch.device) -> Modes:
     device = device if device.type == "cuda" else torch.device("cpu")  # MPS has no float64.
     matrix = torch.from_numpy(np.asarray(patterns)).to(device).double().flatten(1)
     matrix /= (matrix.var(1, correction=0).mean() * matrix.shape[1]).sqrt()
@@ -163,7 +167,7 @@ def _dense_modes(patterns: PatternSet, dark_known: bool, device: torch.device) -
     variances, combinations = torch.linalg.eigh(coloured @ coloured.T)
     present = torch.ones_like(variances)
     present[0] = float(dark_known)  # Centring leaves one mode empty.
-    padding = int(kind_of(patterns)) - len(patterns)
+    padding = count - len(patterns)
     return Modes(
         functional.pad(present[:, None] * combinations.T @ matrix, (0, 0, 0, padding)).float(),
         functional.pad(variances.clamp_min(0), (0, padding))[None],

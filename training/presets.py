@@ -65,7 +65,7 @@ PRESETS = {
         TrainingPlan(data="mnist", patterns="learned", count=21, batch=1024, minutes=2),
     ),
     "unrolled": Preset(
-        "A larger unrolled network than the shipped one, on far more scenes; meant for a GPU",
-        TrainingPlan(network="unrolled", objects=120_000, batch=128, minutes=19),
+        "The shipped unrolled network, which took two CPU processes this long",
+        TrainingPlan(network="unrolled", objects=40_000, minutes=112),
     ),
 }

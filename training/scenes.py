@@ -25,9 +25,14 @@ def generate_shapes(shape: Shape, rng: Generator) -> np.ndarray:
     return _stretched(shape, rng, (0.76, 0.24, 0))
 
 
-def _stretched(shape: Shape, rng: Generator, odds: tuple[float, float, float]) -> np.ndarray:
+def generate_training_scene(shape: Shape, rng: Generator) -> np.ndarray:
+    """As `generate_scene`, with more lettering: labs often image it, and it is slow to learn."""
+    return _stretched(shape, rng, (0.33, 0.1, 0.3, 0.27))
+
+
+def _stretched(shape: Shape, rng: Generator, odds: tuple[float, ...]) -> np.ndarray:
     while True:
-        scene = (_mask, _flat, _photograph)[rng.choice(3, p=odds)](shape, rng)
+        scene = (_mask, _flat, _photograph, _lettering)[rng.choice(len(odds), p=odds)](shape, rng)
         if (span := np.ptp(scene)) > 0.05:
             return ((scene - scene.min()) / span).astype(np.float32)
 
@@ -54,6 +59,14 @@ def _mask(shape: Shape, rng: Generator) -> np.ndarray:
         scene = _drawing(shape, rng, 1 if hard else OVERSAMPLING, grey=False)
         scene = (scene > 0.5).astype(np.float32) if hard else scene
     return 1 - scene if rng.random() < 0.22 else scene
+
+
+def _lettering(shape: Shape, rng: Generator) -> np.ndarray:
+    canvas = Image.new("L", (shape[1], shape[0]))
+    _text(canvas, rng, 255)
+    scene = np.asarray(canvas, np.float32) / 255
+    scene = scene.round() if rng.random() < 0.65 else scene
+    return 1 - scene if rng.random() < 0.15 else scene
 
 
 def _flat(shape: Shape, rng: Generator) -> np.ndarray:

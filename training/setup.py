@@ -6,7 +6,7 @@ from typing import Any
 import torch
 
 from ..models.cards import BOUND_NETWORKS, Card, read_card
-from ..models.weights import CLASSES, channels_last, load_network
+from ..models.weights import build_network, channels_last, load_network
 from ..reconstruction.networks.finding import find_network
 from ..reconstruction.patterns import PatternSet
 from .measured import load_measured
@@ -51,7 +51,7 @@ def prepare(
         card, network = read_card(start), load_network(start)
     else:
         card = resumed or _new_card(plan, bound, small=device.type == "cpu")
-        network = CLASSES[plan.network](**card.architecture)
+        network = build_network(card)
     materials = Materials(plan, device, patterns, measured, len(card.training) + 1, progress)
     module, name = _TASKS[plan.network]
     task = getattr(import_module(f".tasks.{module}", __package__), name)
@@ -70,7 +70,7 @@ def _new_card(plan: TrainingPlan, bound: PatternSet | None, small: bool) -> Card
 
 
 def _architecture(plan: TrainingPlan, bound: PatternSet | None, small: bool) -> dict[str, Any]:
-    """A `small` hed or unrolled sees several times as many scenes in the time that a CPU has."""
+    """A `small` hed sees several times as many scenes in the time that a CPU has."""
     if bound:
         sizes = {"count": len(bound), "shape": list(bound.image_shape)}
         if plan.network == "dnn":
@@ -78,7 +78,7 @@ def _architecture(plan: TrainingPlan, bound: PatternSet | None, small: bool) -> 
         grid = [min(side, 28 if plan.data == "mnist" else 48) for side in bound.image_shape]
         return sizes | {"grid": grid, "width": 512, "depth": 4}
     if plan.network == "unrolled":
-        return {"stages": 4 if small else 5, "widths": [16, 32, 32] if small else [32, 64, 64]}
+        return {"rounds": 7, "widths": [24, 48, 80]}
     if plan.published:
         return {"widths": [64, 128, 256, 512, 512], "sharp": False, "enlarge": 224}
     return {"widths": [16, 32, 48, 48, 48] if small else [32, 64, 128, 128, 128]}

@@ -1,6 +1,7 @@
 """One optimiser step, with its learning-rate schedule."""
 
 from collections import Counter
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -35,11 +36,16 @@ class Stepper:
             {"params": [w for w in weights if w.ndim > 1], "weight_decay": plan.weight_decay},
             {"params": [w for w in weights if w.ndim <= 1], "weight_decay": 0.0},
         ]
-        self.optimizer = (
-            torch.optim.SGD(groups, momentum=0.9)
-            if plan.published
-            else torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True, capturable=self._records)
-        )
+        self.optimizer = self._optimizer(groups)
+
+    def _optimizer(self, groups: list[dict[str, Any]]) -> torch.optim.Optimizer:
+        if self._published:
+            return torch.optim.SGD(groups, momentum=0.9)
+        if self._task.preconditioned:
+            from pytorch_optimizer import SOAP
+
+            return SOAP(groups, betas=(0.95, 0.99), precondition_frequency=20)
+        return torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True, capturable=self._records)
 
     def set_rate(self, fraction: float) -> None:
         """The papers drop the rate tenfold after three quarters. Ours rises, then falls to zero."""
@@ -80,8 +86,10 @@ class Stepper:
         loss.backward()
         weights = [weight for weight in self._task.parameters() if weight.grad is not None]
         norm = torch.nn.utils.clip_grad_norm_(weights, 100.0 if self._published else 1.0)
-        # The fused optimisers skip a step whose gradient is not finite when told so.
-        if not self._published:
+        if isinstance(self.optimizer, torch.optim.AdamW):
+            # Told so, it skips a gradient that is not finite without waiting for the device.
             vars(self.optimizer)["found_inf"] = (~norm.isfinite()).float()
-        self.optimizer.step()
+            self.optimizer.step()
+        elif norm.isfinite():
+            self.optimizer.step()
         return loss.detach()

@@ -31,7 +31,7 @@ class ObjectSampler:
         images = self.pool[indices][:, None] / 255
         if not self.realistic:
             return self._enlarge(images)
-        return _misplace(_restroke(images), self.shape) if self.digits else mirror(images, 0.15)
+        return _misplace(_restroke(images), self.shape) if self.digits else mirror(images, 0.08)
 
     def _enlarge(self, images: Tensor) -> Tensor:
         return functional.interpolate(images, self.shape, mode="bilinear", antialias=True)

@@ -1,5 +1,6 @@
 import json
 from dataclasses import asdict
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -18,6 +19,7 @@ from ghostbench.models.cards import (
 from ghostbench.models.decoder import Decoder, LearnedPatterns
 from ghostbench.models.hed import Hed
 from ghostbench.models.weights import load_network, serialize
+from ghostbench.reconstruction import make_patterns, reconstruct, reconstruct_edges
 
 SIZES = {"count": 3, "shape": [5, 7], "grid": [5, 7], "width": 8, "depth": 1}
 CARD = Card("decoder", SIZES, pattern_family="custom", pattern_shape=[3, 5, 7])
@@ -48,7 +50,7 @@ def with_card(**changes):
         (with_card()[:-3], "damaged or not a safetensors"),
         (safetensors.numpy.save({"weight": np.zeros(2)}), "no readable ghostbench card"),
         (with_card(network="other"), "no readable ghostbench card"),
-        (with_card(format_version=2), "format version 2"),
+        (with_card(format_version=3), "format version 3"),
         (with_card(), "do not fit its card"),
         (with_card(architecture=SIZES | {"width": 10**6}), "do not fit its card"),
     ],
@@ -59,6 +61,16 @@ def test_a_bad_file_is_refused_with_its_reason(tmp_path, content, message):
     path.write_bytes(content)
     with pytest.raises(ValueError, match=message):
         load_network(path)
+
+
+def test_a_version_1_unrolled_network_gives_what_it_gave_in_its_release():
+    path = Path(__file__).parent / "fixtures" / "version_1_unrolled.safetensors"
+    patterns = make_patterns("zigzag", (16, 16), 100)
+    readings = patterns.forward(np.tri(16)) + np.sin(np.arange(100) ** 2)
+    image, edges = np.load(path.with_suffix(".npy"))
+    options = {"method": "unrolled", "dark": 0.0, "weights": path}
+    np.testing.assert_allclose(reconstruct(patterns, readings, **options), image, atol=1e-3)
+    np.testing.assert_allclose(reconstruct_edges(patterns, readings, **options), edges, atol=1e-3)
 
 
 def test_a_listing_skips_other_networks_and_damaged_files(tmp_path):

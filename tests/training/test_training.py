@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
@@ -48,9 +50,10 @@ def test_a_decoder_learns_binary_patterns_and_carries_them(tiny, out):
     assert reconstruct(learned, learned.sum((1, 2)), method="decoder", weights=out).mean() > 0
 
 
-def test_a_cancelled_training_resumes_where_it_stopped(tiny, out, monkeypatch):
+@pytest.mark.parametrize("network", ["dnn", "unrolled"])
+def test_a_cancelled_training_resumes_where_it_stopped(tiny, out, monkeypatch, network):
     monkeypatch.setattr(loop, "_SECONDS_BETWEEN_REPORTS", 0)
-    plan = tiny.replace(network="dnn")
+    plan = tiny.replace(network=network)
     with pytest.raises(Stop):
         train(plan, out, stop_at(0.5))
     first = read_checkpoint(out.with_suffix(".checkpoint"))
@@ -61,9 +64,19 @@ def test_a_cancelled_training_resumes_where_it_stopped(tiny, out, monkeypatch):
     again = read_checkpoint(out.with_suffix(".checkpoint"))
     assert first.standing.step == again.standing.step == 6
     torch.testing.assert_close(again.tensors, first.tensors)
+    assert again.optimizer["steps"] == first.optimizer["steps"]
     steps = [losses.step for losses in resume(out).history]
     assert steps == sorted(set(steps)) and {0, 6, 12} <= set(steps)
     assert not can_resume(out)
+
+
+def test_a_version_1_unrolled_network_can_be_fine_tuned(tiny, out):
+    old = Path(__file__).parents[1] / "models" / "fixtures" / "version_1_unrolled.safetensors"
+    history = train(tiny.replace(network="unrolled", start_from=old), out).history
+    assert history[-1].validation < history[0].validation
+    assert read_card(out).architecture == read_card(old).architecture
+    patterns = make_patterns("pink", (12, 16), 24)
+    assert reconstruct(patterns, np.arange(24.0), method="unrolled", weights=out).std() > 0
 
 
 def test_fine_tuning_on_runs_learns_a_misaligned_bench(tmp_path, out):

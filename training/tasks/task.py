@@ -1,5 +1,6 @@
 """What the training loop needs of any network's training."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -40,7 +41,7 @@ class Materials:
         return torch.tensor(array, dtype=torch.float32, device=self.device)
 
 
-class Task(nn.Module):
+class Task(nn.Module, ABC):
     """Calling it draws a batch on the device and returns the loss.
 
     Each of `variants` is one shape of batch; steps go through the list again and again.
@@ -51,10 +52,12 @@ class Task(nn.Module):
     learning_rate: float
     data_summary: str
     variants: Sequence[int] = (0,)
+    preconditioned: bool = False
+    """Train by SOAP, which learns more from a step than Adam, but cannot be recorded on CUDA."""
 
+    @abstractmethod
     def validate(self) -> tuple[float, Tensor]:
         """The loss on the validation data, and pictures as (PICTURES, 2, rows, columns)."""
-        raise NotImplementedError
 
     def bound_patterns(self) -> np.ndarray | None:
         return None

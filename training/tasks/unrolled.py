@@ -5,7 +5,7 @@ from collections import defaultdict
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from ...models.unrolled import Unrolled
@@ -18,37 +18,52 @@ from ..pattern_choice import SPECKLE, TRANSFORMS, PatternMix
 from .task import PICTURES, Materials, Task, edge_labels, full_precision, random_rows
 
 _FAMILIES = SPECKLE | {name: 0.4 * odds for name, odds in TRANSFORMS.items()}
-# A GPU, given a free hand, also trains on other sizes: these shares of objects and of sets.
-_OTHER_SHAPES = {(32, 32): 0.1, (54, 98): 0.06, (128, 128): 0.1}
+# Given a free hand, it also trains on other sizes: these shares of objects and of sets.
+_OTHER_SHAPES = {(32, 32): 0.08, (54, 98): 0.06, (128, 128): 0.1}
 _LARGEST_MATRIX = 2**25
+_SETS_IN_A_BATCH = 8
+# A CPU gains more from further batches than from gradients through further rounds.
+_ROUNDS_WITH_GRADIENTS = 4
 
 
 class UnrolledTask(Task):
     """The loss is the logarithm of each image's error, so that a decibel counts alike on easy and
-    hard scans. Earlier stages and the edges' cross-entropy count in the same way, for less."""
+    hard scans. Earlier rounds and the edges' cross-entropy count in the same way, for less."""
 
-    def __init__(self, network: Unrolled, materials: Materials) -> None:
+    def __init__(self, network: nn.Module, materials: Materials) -> None:
         super().__init__()
         self.network, self.plan = network, materials.plan
         self.batch = self.plan.batch or materials.by_device(8, 64)
-        self.sets_per_batch = materials.by_device(2, 8)
-        self.learning_rate = 1e-3
+        self.on_cpu = materials.device.type == "cpu"
+        self.preconditioned = self.on_cpu
+        self.learning_rate = 3e-3 if self.on_cpu else 1e-3
+        self.windows: list[range | None] = [None]
+        if self.on_cpu and isinstance(network, Unrolled):
+            length = min(_ROUNDS_WITH_GRADIENTS, network.rounds)
+            self.windows = [range(end - length, end) for end in range(length, network.rounds + 1)]
         self.samplers: dict[tuple[int, int], variation.ObjectSampler] = {}
         if materials.measured:
             self._take_measured(materials, materials.measured)
         else:
             self._simulate(materials)
+        turns = [
+            index * len(self.windows) + window
+            for index, bank in enumerate(self.banks)
+            for window in range(len(self.windows))
+            for _ in range(len(bank))
+        ]
+        self.variants = np.random.default_rng(materials.seed).permutation(turns).tolist()
 
     def forward(self, variant: int) -> Tensor:
-        bank = self.banks[variant]
+        index, window = divmod(variant, len(self.windows))
+        bank = self.banks[index]
         with full_precision(bank.modes.level):
             scans = self.batch * math.prod(self.shape) / max(math.prod(bank.shape), 2048)
             scans = max(1, round(scans)) if bank.shape != self.shape else self.batch
-            sets = min(self.sets_per_batch, scans) if len(bank) > 1 else 1
-            operators = bank.pick(torch.randint(len(bank), (sets,), device=bank.modes.level.device))
-            estimate, lit, truth = self._draw(operators, scans // sets * sets)
+            operators = bank.draw(min(_SETS_IN_A_BATCH, scans))
+            estimate, lit, truth = self._draw(operators, scans - scans % len(operators))
             step = GaussianStep(estimate)
-        return self._loss(step, lit, truth)[0]
+        return self._loss(step, lit, truth, self.windows[window])[0]
 
     def validate(self) -> tuple[float, Tensor]:
         losses, pictures = [], []
@@ -82,23 +97,25 @@ class UnrolledTask(Task):
 
         return estimate._replace(change=rounded), lit, truth
 
-    def _loss(self, step: GaussianStep, lit: Tensor, truth: Tensor) -> tuple[Tensor, Tensor]:
-        stages, logits = self.network(step)
-        images = torch.cat(stages, 1) * step.scale
+    def _loss(
+        self, step: GaussianStep, lit: Tensor, truth: Tensor, window: range | None = None
+    ) -> tuple[Tensor, Tensor]:
+        rounds, logits = self.network(step, window) if window else self.network(step)
+        images = torch.cat(rounds, 1) * step.scale
         errors = torch.log1p((images - lit).square().mean((-2, -1)) / 2e-4)
         entropy = functional.binary_cross_entropy_with_logits(
             logits, edge_labels(truth), reduction="none"
         )
         edges = torch.log1p(entropy.mean((1, 2, 3)) / 0.02)
-        return (errors[:, -1] + 0.1 * errors[:, :-1].mean(1) + 0.5 * edges).mean(), images[:, -1:]
+        return (errors[:, -1] + 0.25 * errors[:, :-1].mean(1) + 0.5 * edges).mean(), images[:, -1:]
 
     def _simulate(self, materials: Materials) -> None:
         plan, mix = self.plan, PatternMix(self.plan, materials.patterns)
         self.shape = mix.shape
         objects = plan.objects or materials.by_device(4000, 50_000)
-        sets = 1 if mix.fixed else materials.by_device(min(24, 1 + objects // 20), 220)
+        sets = 1 if mix.fixed else min(220, 1 + objects // 250)
         shares = {mix.shape: 1.0}
-        if materials.device.type != "cpu" and not plan.names_patterns:
+        if not plan.names_patterns:
             shares |= _OTHER_SHAPES
         rng, kinds = np.random.default_rng(materials.seed), defaultdict(list)
         for shape, share in reversed(shares.items()):
@@ -107,7 +124,8 @@ class UnrolledTask(Task):
             most = min(materials.by_device(1024, 4096), _LARGEST_MATRIX // math.prod(shape))
             for _ in range(math.ceil(share * sets)):
                 patterns = mix.draw(rng, shape, _FAMILIES, min(most, math.prod(shape)))
-                kinds[shape, kind_of(patterns)].append(patterns)
+                # On a CPU, copying sets out of a shared bank would take a tenth of each step.
+                kinds[len(kinds) if self.on_cpu else (shape, kind_of(patterns))].append(patterns)
         if len(shares) > 1:
             self.data_summary += ", and a quarter as many at three other sizes"
         self.banks = []
@@ -115,12 +133,10 @@ class UnrolledTask(Task):
             dark_known = [rng.random() < 0.75 for _ in group]
             self.banks.append(Operators.of(group, dark_known, materials.device))
             materials.progress(len(self.banks), len(kinds))
-        turns = np.repeat(np.arange(len(self.banks)), [len(bank) for bank in self.banks])
-        self.variants = rng.permutation(turns).tolist()
 
         rng, self.held_out = np.random.default_rng(0), []
         validation = self.samplers[mix.shape].validation
-        for truth in validation[: materials.by_device(24, 512)].split(materials.by_device(8, 32)):
+        for truth in validation[: materials.by_device(48, 512)].split(materials.by_device(8, 32)):
             patterns = mix.draw(rng, mix.shape, _FAMILIES, 1024)
             operators = Operators.of([patterns], [True], materials.device)
             noise = plan.noise * operators.mean_reading(truth) * operators.modes.present
