@@ -87,9 +87,9 @@ class GaussianFit:
         if not system.known:
             return np.array(image, dtype=float)
         scaled = (np.ravel(image) / system.unit).astype(np.float32)
-        residual = system.values - system.forward(scaled)
-        precision = system.smooth_precision(ratio)
-        change = system.operator.smooth_adjoint(precision(residual)) + precision.mean(residual)
+        residual = system.values - system.forward(scaled) if scaled.any() else system.values
+        weighted, mean = system.smooth_precision(ratio).with_mean(residual)
+        change = system.operator.smooth_adjoint(weighted) + mean
         return image + system.unit * change.astype(float).reshape(np.shape(image))
 
     def _maximise(self) -> None:

@@ -20,6 +20,7 @@ class System:
     ) -> None:
         self.operator = operator
         self.reading_count = len(readings)
+        self._last_smooth: Precision | None = None
         self.free_offset = dark is None and not operator.pairs
         self._dark_known = dark is not None
         values = self.reduce(readings - (dark or 0.0))
@@ -70,7 +71,10 @@ class System:
 
     def smooth_precision(self, ridge: float) -> "Precision":
         """(A C A' + ridge I)^-1 for about this ridge, with the image's mean left free."""
-        return Precision(self, self.operator.smooth_whitener(self.missing, ridge), 0)
+        whitener = self.operator.smooth_whitener(self.missing, ridge)
+        if self._last_smooth is None or self._last_smooth.ridge != whitener.ridge:
+            self._last_smooth = Precision(self, whitener, 0)
+        return self._last_smooth
 
     def _about_mean(self, values: np.ndarray) -> np.ndarray:
         return (values - values.sum() / self.known) * ~self.missing
@@ -116,12 +120,15 @@ class Precision:
         return self.whitener.transposed(self.whiten(values))
 
     def whiten(self, values: np.ndarray) -> np.ndarray:
-        white = self.whitener.whiten(values)
-        return white - white @ self._basis.T @ self._basis
+        return self._projected(self.whitener.whiten(values))
 
-    def mean(self, values: np.ndarray) -> float:
-        """The image mean that best explains the values; zero if they cannot tell."""
-        return float(self.whitener.whiten(values) @ self._mean_filter)
+    def with_mean(self, values: np.ndarray) -> tuple[np.ndarray, float]:
+        """As a call, with the image mean that best explains the values (0 if they cannot tell)."""
+        white = self.whitener.whiten(values)
+        return self.whitener.transposed(self._projected(white)), float(white @ self._mean_filter)
+
+    def _projected(self, white: np.ndarray) -> np.ndarray:
+        return white - white @ self._basis.T @ self._basis
 
     def log_determinant(self) -> float:
         """Of the covariance, as the restricted likelihood counts it."""
