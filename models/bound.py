@@ -1,12 +1,13 @@
 """What the two networks that serve one fixed pattern set have in common."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
 
 
-class BoundNetwork(nn.Module):
+class BoundNetwork(nn.Module, ABC):
     """Maps readings (batch, count), in any unit, to images (batch, 1, rows, columns) in 0..1."""
 
     moments: Tensor
@@ -16,10 +17,10 @@ class BoundNetwork(nn.Module):
         self.shape = (shape[0], shape[1])
         self.register_buffer("moments", torch.zeros(count, count))
 
+    @abstractmethod
     def forward(self, readings: Tensor, dark_known: Tensor, patterns: Tensor) -> Tensor:
         """`dark_known` is 1 where the dark level has been subtracted, and 0 where any offset may
         remain. `patterns` has one flattened pattern a row."""
-        raise NotImplementedError
 
     def remember(self, readings: Tensor) -> None:
         """Keep the second moments of typical readings, for `fill_gaps`."""

@@ -65,7 +65,7 @@ class PatternMix:
     def draw(
         self, rng: np.random.Generator, shape: Shape, families: dict[str, float], most: int
     ) -> PatternSet:
-        """A set of at most `most` patterns, unless the plan asks for more."""
+        """Speckle, which is held as a matrix, has at most `most` patterns unless the plan asks."""
         if self.fixed:
             return self.fixed
         plan, pixels = self.plan, shape[0] * shape[1]
@@ -74,11 +74,12 @@ class PatternMix:
         odds = np.array(list(families.values()))
         family = plan.patterns or str(rng.choice(list(families), p=odds / odds.sum()))
         if family in SPECKLE:
-            count = 0.085 * np.exp(rng.normal(0, 0.8 if rng.random() < 0.75 else 1.8)) * pixels
+            ratio = 0.085 * np.exp(rng.normal(0, 0.8 if rng.random() < 0.75 else 1.8))
+            count = min(ratio * pixels, most)
         else:
             complete = rng.random() < (0.8 if family in ("hadamard", "raster") else 0.25)
             count = pixels * (1 + (family == "fourier")) * (1 if complete else 0.01 ** rng.random())
-        count = plan.count or (plan.ratio or 0) * pixels or min(max(count, 8), most)
+        count = plan.count or (plan.ratio or 0) * pixels or max(count, 8)
         exponent = rng.uniform(0.5, 1.8) if not plan.patterns and rng.random() < 0.25 else 1.0
         seed = int(rng.integers(1000, 2**31))
         return make_patterns(
