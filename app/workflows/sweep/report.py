@@ -16,7 +16,10 @@ SCORE_TITLES = {
     "mse": "MSE",
     "edge_f1": "Edge F1",
     "edge_snr": "Edge SNR",
+    "contrast_to_noise": "Contrast to noise",
+    "held_out": "Later readings explained",
 }
+_TABLE_ONLY = ("mse", "contrast_to_noise")
 
 
 def save_sweep(sweep: Sweep, folder: Path, figure_format: str = "png") -> list[Path]:
@@ -81,7 +84,11 @@ def _save_pictures(sweep: Sweep, path: Path, caption: str) -> None:
 
 
 def _save_curves(sweep: Sweep, path: Path, caption: str) -> None:
-    shown = [n for n in SCORE_TITLES if n != "mse" and any(n in r.scores for r in sweep.results)]
+    shown = [
+        n
+        for n in SCORE_TITLES
+        if n not in _TABLE_ONLY and any(n in r.scores for r in sweep.results)
+    ]
     percents = sorted({100 * result.count / sweep.reference.size for result in sweep.results})
     curves = {
         _name(name, results): {SCORE_TITLES[score]: score_values(results, score) for score in shown}

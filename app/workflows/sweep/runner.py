@@ -104,6 +104,7 @@ def _solve(
             "edge_snr": scores.edge_snr(picture, edges),
         }
         return replace(result, picture=picture, scores=found)
+    held_out = _held_out(run, picture, result.count)
     fitted = source.response is None or recipe.method in CORRELATION_METHODS
     picture = picture if source.response is None else picture / source.response
     picture = (fitted_to(picture, reference) if fitted else picture).clip(0, 1)
@@ -111,8 +112,19 @@ def _solve(
         "psnr_db": scores.psnr(picture, reference),
         "ssim": scores.ssim(picture, reference),
         "mse": scores.mse(picture, reference),
+        "contrast_to_noise": scores.contrast_to_noise(picture, reference),
+        **({"held_out": held_out} if np.isfinite(held_out) else {}),
     }
     return replace(result, picture=picture, scores=found, scale_fitted=fitted)
+
+
+def _held_out(run: Run, picture: np.ndarray, used: int) -> float:
+    """How well the picture predicts the readings after those it was made from; NaN if none do."""
+    later = np.where(np.arange(len(run.readings)) < used, np.nan, run.readings)
+    if not np.isfinite(later).any():
+        return np.nan
+    lit = picture / run.flatten(np.ones_like(picture))
+    return scores.explained(run.patterns, later, lit, run.dark)
 
 
 def fitted_to(picture: np.ndarray, reference: np.ndarray) -> np.ndarray:

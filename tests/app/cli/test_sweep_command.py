@@ -1,5 +1,6 @@
 import csv
 
+import numpy as np
 import pytest
 
 from ghostbench.app.workflows.scanning import load_object
@@ -37,9 +38,22 @@ def test_more_readings_and_less_noise_score_better(cli, tmp_path):
         psnr["tv", "51", "0.0"], psnr["tv", "256", "0.1"], psnr["gi", "256", "0.0"]
     )
     assert [rows[m, "256", "0.0"]["scale_fitted"] for m in ("tv", "gi")] == ["False", "True"]
+    contrast = {m: float(rows[m, "256", "0.0"]["contrast_to_noise"]) for m in ("tv", "gi")}
+    assert contrast["tv"] > contrast["gi"] > 0
     assert float(rows["sobel edges", "256", "0.0"]["edge_f1"]) > 0.6
     for figure in ("grid.svg", "curves.svg"):
         assert "SIMULATED" in (tmp_path / figure).read_text("utf-8")
+
+
+def test_on_a_run_with_no_truth_the_later_readings_rank_the_methods(cli, tmp_path):
+    patterns = make_patterns("white", (16, 16), 256)
+    readings = patterns.forward(resize(load_object("letter_f"), (16, 16)))
+    light = np.linspace(0.3, 1.7, 256).reshape(16, 16)
+    run = save_run(Run.from_readings(patterns, readings, 0.0, flat_field=light), tmp_path / "a.h5")
+    cli("sweep", run.path, "--methods", "tv,gi", "--ratios", "0.5,1", "--out", tmp_path)
+    tv, whole, gi, _ = (row["held_out"] for row in table(tmp_path))
+    assert float(tv) > 0.9 and float(gi) < 0.7
+    assert whole == ""
 
 
 def test_a_run_is_replayed_and_a_refusing_method_leaves_a_gap(cli, run_file, tmp_path):
