@@ -15,7 +15,7 @@ _MISSING = re.compile(
 _PREFIXES = {"f": 1e-15, "p": 1e-12, "n": 1e-9, "µ": 1e-6, "m": 1e-3, "": 1.0, "k": 1e3}
 _UNIT = r"[fpnuµμmk]?(?:W|V|A|J|lx)(?:/[cm]?m\^?[2²])?|dBm|lux|counts?|cps|a\.u\.|%"
 UNIT = re.compile(_UNIT)
-_NUMBER = re.compile(
+NUMBER = re.compile(
     r"([-+]?(?:\d{1,3}(?:[ '’]\d{3})+(?:[.,]\d*)?|\d{1,3}(?:,\d{3})+(?:\.\d*)?"
     r"|\d{1,3}(?:\.\d{3})+(?:,\d*)?|\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?)"
     rf" ?({_UNIT}|[mµμn]?s|nm)?"
@@ -29,7 +29,6 @@ _WRAPPED = re.compile(
     r"(?:(?:np|numpy)\.\w+|array|tensor|Decimal)\(([^,]*)(?:, ?\w+=.*)?\)"
     r"|\[(.*)\]|b?'(.*?)(?:\\r)?(?:\\n)?'"
 )
-_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 # SCPI instruments answer 9.9e37 when out of range.
 _OVERFLOW = 9e37
 _CHUNK = 2048
@@ -41,14 +40,6 @@ class Kind(Enum):
     NUMBER = "number"
     TIME = "time"
     TEXT = "text"
-
-
-class Commas(Enum):
-    """What the rest of a file says about the commas in its numbers."""
-
-    UNKNOWN = "unknown"
-    LIKELY_DECIMAL = "likely decimal"
-    DECIMAL = "decimal"
 
 
 class UnreadableCell(ValueError):
@@ -72,7 +63,7 @@ def kind_of(cell: str) -> Kind:
     cell = plain(cell)
     if not cell:
         return Kind.EMPTY
-    if _NUMBER.fullmatch(cell):
+    if NUMBER.fullmatch(cell):
         return Kind.NUMBER
     if _is_missing(cell):
         return Kind.MISSING
@@ -85,37 +76,6 @@ def _is_missing(cell: str) -> bool:
 
 def tidy_unit(unit: str) -> str:
     return re.sub(r"\^?2$", "²", re.sub("^[uμ]", "µ", unit))
-
-
-def decimal_mark(cells: Sequence[str], commas: Commas) -> str:
-    """ "point" or "comma". Refuses cells where 1,234 could as well be a thousand and more."""
-    step = max(1, len(cells) // 500)
-    matches = ((index, _NUMBER.fullmatch(plain(cells[index]))) for index in _marked(cells, step))
-    numbers = {index: match[1] for index, match in matches if match}
-    marked = {index: text for index, text in numbers.items() if "." in text or "," in text}
-    for text in marked.values():
-        if not _THOUSANDS.fullmatch(text):
-            last = "." if text.rfind(".") > text.rfind(",") else ","
-            return "point" if (last == ".") == (text.count(last) == 1) else "comma"
-    if not marked:
-        return "point"
-    index, text = next(iter(marked.items()))
-    whole = [len(number.lstrip("+-")) for i, number in numbers.items() if i not in marked]
-    if max(whole, default=0) < 3:
-        if "." in text and commas is not Commas.DECIMAL:
-            return "point"
-        if "," in text and commas is not Commas.UNKNOWN:
-            return "comma"
-    raise UnreadableCell(
-        index, "could be a decimal or thousands; give --decimal comma or --decimal point"
-    )
-
-
-def _marked(cells: Sequence[str], step: int) -> list[int]:
-    """A spread of cells to judge by, with the first that holds a comma however rare those are."""
-    text = "\0".join(cells)
-    rare = [text.count("\0", 0, text.index(","))] if "," in text else []
-    return [*range(0, len(cells), step), *rare]
 
 
 def parse_cells(cells: Sequence[str], decimal: str) -> tuple[np.ndarray, str]:
@@ -144,7 +104,7 @@ def without_overflows(values: np.ndarray) -> np.ndarray:
 def _alike_numbers(cells: Sequence[str], decimal: str) -> tuple[list[float], str]:
     """The quick way, for plain numbers that all have the same unit or none."""
     text = "\0".join(cells) + "\0"
-    first = _NUMBER.fullmatch(cells[0].lstrip())
+    first = NUMBER.fullmatch(cells[0].lstrip())
     unit = (first and first[2]) or ""
     # float() would read a file name such as 12_3 as 123.
     if "_" in text or (decimal == "comma" and "." in text) or text.count(unit + "\0") != len(cells):
@@ -155,7 +115,7 @@ def _alike_numbers(cells: Sequence[str], decimal: str) -> tuple[list[float], str
 
 
 def _parse_cell(cell: str, decimal: str, index: int) -> tuple[float, str]:
-    match = _NUMBER.fullmatch(cell) or _NUMBER.fullmatch(cell := plain(cell))
+    match = NUMBER.fullmatch(cell) or NUMBER.fullmatch(cell := plain(cell))
     if not match:
         if _is_missing(cell):
             return np.nan, ""

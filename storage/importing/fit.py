@@ -41,9 +41,19 @@ def alignment_scores(patterns: PatternSet, candidates: Sequence[np.ndarray]) -> 
 
 def fit_of(run: Run) -> float:
     """The log-likelihood above that of unrelated numbers; 0 unless it is clearly above."""
-    model = _model(run.patterns, np.isfinite(run.readings))
-    evidence = Evidence(model).of(run.readings) if model else 0.0
+    evidence = _evidence(run)
     return evidence if evidence > CLEAR else 0.0
+
+
+def transposing_fits(run: Run, transposed: Run) -> bool | None:
+    """Whether the readings speak for the transposed patterns or against them; None if neither."""
+    gain = _evidence(transposed) - _evidence(run)
+    return gain > 0 if abs(gain) > CLEAR else None
+
+
+def _evidence(run: Run) -> float:
+    model = _model(run.patterns, np.isfinite(run.readings))
+    return Evidence(model).of(run.readings) if model else 0.0
 
 
 def looks_differenced(values: np.ndarray) -> bool:

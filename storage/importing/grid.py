@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from .cells import Commas
+from .decimal_mark import Commas
 
 Row = Sequence[str]
 

@@ -10,17 +10,25 @@ import numpy as np
 from ..exposures import Kind, make_rows
 from ..files import PathLike
 from ..run import Run
-from .fit import alignment_scores
+from .fit import alignment_scores, transposing_fits
 from .layout import Shown, as_shown, from_zero, ordered_hadamard, pattern_of_each_reading
 from .limits import MAX_READINGS
 from .options import ImportOptions
-from .pattern_files import Progress, open_patterns
+from .own_exports import with_export_layout
+from .pattern_files import PatternFile, Progress, open_patterns
 from .series import Series, SeveralCandidates, read_series
 from .trace import Cuts, cut_trace
 
 T = TypeVar("T")
 _DECISIVE = 30.0  # log-likelihood
 _READING_OPTIONS = ("column", "key", "frame", "trigger", "decimal", "header_rows")
+# Other programs make these as a matrix, and reshape its rows in their own way.
+_RESHAPED_FAMILIES = ("hadamard", "raster")
+_PIXEL_ORDER_NOTES = {
+    True: ["Read the patterns column by column, as MATLAB stores them, since that fits better."],
+    False: [],
+    None: ["Read the patterns row by row; give --transpose if the picture is scrambled."],
+}
 
 
 @dataclass(frozen=True)
@@ -42,11 +50,34 @@ class Importer:
     def series(self, path: Path, options: ImportOptions) -> Series:
         """The file's values as they stand, with gaps not yet settled."""
         asked = tuple(getattr(options, name) for name in _READING_OPTIONS)
-        return self._remember("series", path, asked, lambda: read_series(path, options))
+        return self._remember(
+            "series", path, asked, lambda: read_series(path, with_export_layout(options, path))
+        )
 
     def load(self, path: Path, options: ImportOptions, progress: Progress = None) -> Imported:
         if options.patterns is None:
             raise ValueError("Give --patterns: a family such as zigzag, or the file of patterns.")
+        options = with_export_layout(options, path)
+        imported = self._load(path, options, progress)
+        rows, columns = imported.run.planned_patterns.image_shape
+        # The wrong order only transposes a square picture, but it scrambles any other.
+        if options.transpose or options.row_major or rows == columns or 1 in (rows, columns):
+            return imported
+        file = options.pattern_file and self._pattern_file(options.pattern_file, options, progress)
+        if not (file.values.ndim == 2 if file else options.patterns in _RESHAPED_FAMILIES):
+            return imported
+        transposed = self._load(path, options.replace(transpose=True), progress)
+        fits = transposing_fits(imported.run, transposed.run)
+        if fits is None and file and file.is_matlab:
+            raise ValueError(
+                f"The readings do not show whether {file.name} holds each {rows} x {columns} "
+                "pattern column by column or row by row, and the wrong way scrambles the picture; "
+                "give --transpose for MATLAB's columns, or --row-major."
+            )
+        chosen = transposed if fits else imported
+        return replace(chosen, notes=(*chosen.notes, *_PIXEL_ORDER_NOTES[fits]))
+
+    def _load(self, path: Path, options: ImportOptions, progress: Progress) -> Imported:
         series = _linear(self.series(path, options))
         shown = self._shown(series, options, progress)
         whole_set = options.count or shown.complete
@@ -75,10 +106,7 @@ class Importer:
         file = options.pattern_file
         if file is None:
             return Shown(options, None if order is None else ordered_hadamard(order, options))
-        asked = (options.patterns_key, options.size, options.transpose)
-        opened = self._remember(
-            "patterns", file, asked, lambda: open_patterns(file, *asked, progress)
-        )
+        opened = self._pattern_file(file, options, progress)
         found = (len(series.values) - options.skip) // options.repeats
         counts = (found, found // 2) if options.paired else (found,)
         stack = opened.stack(options.size, options.transpose, options.pattern_axis, counts)
@@ -86,6 +114,12 @@ class Importer:
             stack = stack[from_zero(order, len(stack), options.order_base)]
         one_sign = not (np.nanmin(series.values) < 0 < np.nanmax(series.values))
         return Shown(options, as_shown(stack, options, one_sign))
+
+    def _pattern_file(self, file: Path, options: ImportOptions, progress: Progress) -> PatternFile:
+        asked = (options.patterns_key, options.size, options.transpose)
+        return self._remember(
+            "patterns", file, asked, lambda: open_patterns(file, *asked, progress)
+        )
 
     def _order(self, path: Path, key: str | None) -> np.ndarray:
         asked = ImportOptions(key=key, column="all")

@@ -72,6 +72,12 @@ class ImportOptions(Settings):
     pattern_axis: Literal["first", "last"] | None = setting(
         None, "Pattern axis", "The axis of the array that counts patterns", advanced=True
     )
+    row_major: bool = setting(
+        False,
+        "Row-major",
+        "Read patterns row by row, even if columns fit better",
+        advanced=True,
+    )
     order: Path | None = setting(
         None, "Order", "A file of pattern numbers in the order shown", advanced=True
     )

@@ -15,10 +15,12 @@ from ..files import PathLike
 from ..image_folder import ImageFolder
 from ..images import MAX_PIXELS
 from . import arrays, series
-from .cells import UnreadableCell, decimal_mark, parse_cells
+from .cells import UnreadableCell, parse_cells
+from .decimal_mark import decimal_mark
 from .layout import as_shown, within_mirror_range
 from .limits import MAX_ARRAY_BYTES, check_file, reading_as
 from .options import ImportOptions
+from .own_exports import with_export_layout
 from .resolution import reduce_patterns
 from .rows import has_number
 
@@ -34,6 +36,10 @@ class PatternFile:
     name: str
     values: np.ndarray
     pictures: bool = False
+
+    @property
+    def is_matlab(self) -> bool:
+        return self.name.lower().endswith(".mat")
 
     def stack(
         self,
@@ -59,7 +65,7 @@ class PatternFile:
         shape = self.values.shape
         layouts = {"first": (shape[0], shape[1:]), "last": (shape[-1], shape[:-1])}
         # MATLAB users stack pictures along the last axis, and put flattened ones in rows.
-        usual = "last" if len(shape) == 3 and self.name.lower().endswith(".mat") else "first"
+        usual = "last" if len(shape) == 3 and self.is_matlab else "first"
 
         def merit(axis: str) -> tuple[bool, ...]:
             count, rest = layouts[axis]
@@ -88,7 +94,10 @@ def read_patterns(
     They are at their real resolution unless `size` says otherwise. `pairs` adds the complements
     where the file lacks them.
     """
-    stack = open_patterns(Path(path), None, size, False, progress).stack(size)
+    options = with_export_layout(ImportOptions(patterns=str(Path(path).absolute()), size=size))
+    layout = options.size, options.transpose
+    opened = open_patterns(Path(path), options.patterns_key, *layout, progress)
+    stack = opened.stack(*layout, options.pattern_axis)
     if stack.min() < 0 or stack.max() > 1:
         stack = within_mirror_range(stack)
     return as_shown(stack, ImportOptions(pairs=pairs), one_sign=True)

@@ -110,7 +110,7 @@ def _from_arrays(path: Path, options: ImportOptions) -> Series:
     if options.column == "all":
         lines = matrix.reshape(1, -1)
     columns = [
-        Column(number, "", lambda line=line: (without_overflows(line.astype(float)), ""))
+        Column(number, "", lambda *_, line=line: (without_overflows(line.astype(float)), ""))
         for number, line in enumerate(lines, 1)
     ]
     series = _from_table(path.name, Table(columns), options)
@@ -188,7 +188,7 @@ def _from_table(file: str, table: Table, options: ImportOptions) -> Series:
                 "column",
                 [str(column.number) for column in listed],
             )
-    parts, units = zip(*(column.read() for column in chosen), strict=True)
+    parts, unit = _read_together(file, table, chosen, options)
     in_lines = table.in_lines and options.column == "all"
     if not in_lines and len({len(part) for part in parts}) > 1:
         raise ValueError(f"Columns {listing(chosen)} of {file} differ in length; choose one.")
@@ -200,10 +200,27 @@ def _from_table(file: str, table: Table, options: ImportOptions) -> Series:
     return Series(
         file,
         values,
-        units[0],
+        unit,
         origin=f"column {listing(chosen)}" if len(table.columns) > 1 else "",
         trigger=trigger.read()[0] if trigger else None,
         gaps=np.repeat(gaps * len(chosen), len(chosen)),
         framed=framed,
         notes=tuple(table.notes),
     )
+
+
+def _read_together(
+    file: str, table: Table, columns: list[Column], options: ImportOptions
+) -> tuple[Sequence[np.ndarray], str]:
+    """Each column's values, and the unit that they share."""
+    if len(columns) == 1:
+        values, unit = columns[0].read()
+        return [values], unit
+    mark = options.decimal or table.shared_mark(file, columns)
+    parts, units = zip(*(column.read(mark) for column in columns), strict=True)
+    if len(named := sorted(set(units) - {""})) > 1:
+        raise ValueError(
+            f"Columns {listing(columns)} of {file} are in {' and '.join(named)}; save them in one "
+            "unit."
+        )
+    return parts, "".join(named)

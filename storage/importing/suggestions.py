@@ -49,7 +49,8 @@ def suggest(
             progress(done, len(candidates))
         # Most candidates do not even have the right number of patterns.
         with suppress(ValueError):
-            run = importer.load(path, _shortened(importer, path, candidate)).run
+            tried = _shortened(importer, path, candidate).replace(row_major=True)
+            run = importer.load(path, tried).run
             fit = fit_of(run)
             # Naming the axis that is taken anyway changes nothing.
             if Suggestion(candidate.replace(pattern_axis=None), fit) not in found:

@@ -8,7 +8,8 @@ from itertools import takewhile
 
 import numpy as np
 
-from .cells import UNIT, Kind, UnreadableCell, decimal_mark, kind_of, parse_cells, plain, tidy_unit
+from .cells import UNIT, Kind, UnreadableCell, kind_of, parse_cells, plain, tidy_unit
+from .decimal_mark import Commas, decimal_mark
 from .grid import Grid, Row
 from .header import names_and_units
 from .options import ImportOptions
@@ -32,11 +33,15 @@ _MOST_TOTALS = 5
 
 @dataclass(frozen=True)
 class Column:
-    """`read` gives the values and their unit, and raises if a cell cannot be read."""
+    """`read` gives the values and their unit, and raises if a cell cannot be read.
+
+    It may be given the decimal mark. `cells` gives the text, where there is any.
+    """
 
     number: int
     name: str
-    read: Callable[[], tuple[np.ndarray, str]]
+    read: Callable[..., tuple[np.ndarray, str]]
+    cells: Callable[[], Row] = tuple
     kind: Kind = Kind.NUMBER
     is_index: bool = False
     """Known from a few cells to number the rows without a gap, so that it need not be read."""
@@ -57,6 +62,15 @@ class Table:
     blanks: list[int] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     in_lines: bool = False
+    commas: Commas = Commas.UNKNOWN
+
+    def shared_mark(self, file: str, columns: list[Column]) -> str:
+        """The decimal mark of columns that make one series: 1.234 has to mean the same in all."""
+        cells = [cell for column in columns for cell in column.cells()]
+        try:
+            return decimal_mark(cells, self.commas)
+        except UnreadableCell as error:
+            raise ValueError(f"In {file}, {cells[error.index].strip()!r} {error}.") from None
 
 
 def find_table(file: str, grid: Grid, options: ImportOptions) -> Table:
@@ -89,7 +103,7 @@ def find_table(file: str, grid: Grid, options: ImportOptions) -> Table:
     def cells(k: int) -> list[str]:
         return grid.column(lines, k)
 
-    def read(k: int) -> tuple[np.ndarray, str]:
+    def read(k: int, mark: str | None = options.decimal) -> tuple[np.ndarray, str]:
         texts = cells(k)
         beside = set(cells(k + 1)) if kinds[k + 1 : k + 2] == [Kind.TEXT] else set()
         found = {plain(cell) for cell in beside} - {""} if len(beside) < 20 else set()
@@ -100,16 +114,23 @@ def find_table(file: str, grid: Grid, options: ImportOptions) -> Table:
                 texts = [
                     f"{a.strip()} {b.strip()}" for a, b in zip(texts, cells(k + 1), strict=True)
                 ]
-        values, written = _parse(texts, grid, options, lambda i: f"{file}, line {lines[i] + 1}")
+        values, written = _parse(texts, grid, mark, lambda i: f"{file}, line {lines[i] + 1}")
         return values, written or unit
 
     columns = [
-        Column(k + 1, names[k], cache(partial(read, k)), kind, _is_index(_spread(grid, lines, k)))
+        Column(
+            k + 1,
+            names[k],
+            cache(partial(read, k)),
+            partial(cells, k),
+            kind,
+            _is_index(_spread(grid, lines, k)),
+        )
         for k, kind in enumerate(kinds)
     ]
     footer = [row for row in grid.rows(int(lines[-1]) + 1) if not is_blank(row)]
     notes = [f"Left out the text below the readings, from {quote(footer[0])}."] if footer else []
-    return Table(columns, blanks, notes)
+    return Table(columns, blanks, notes, commas=grid.commas)
 
 
 def _spread(grid: Grid, lines: np.ndarray, k: int) -> dict[int, str]:
@@ -146,10 +167,10 @@ def _without_totals(file: str, grid: Grid, lines: np.ndarray) -> np.ndarray:
 
 
 def _parse(
-    cells: Row, grid: Grid, options: ImportOptions, place: Callable[[int], str]
+    cells: Row, grid: Grid, mark: str | None, place: Callable[[int], str]
 ) -> tuple[np.ndarray, str]:
     try:
-        return parse_cells(cells, options.decimal or decimal_mark(cells, grid.commas))
+        return parse_cells(cells, mark or decimal_mark(cells, grid.commas))
     except UnreadableCell as error:
         cell = cells[error.index].strip()[:40]
         raise ValueError(f"{place(error.index)}: {cell!r} {error}.") from None
@@ -168,9 +189,12 @@ def _table_of_rows(file: str, grid: Grid, options: ImportOptions, longest: int) 
         named = kind_of(row[0]) in (Kind.TEXT, Kind.TIME) and not is_spoilt_number(row[0])
         cells = row[named:longest]
 
-        def read(cells: Row = cells, line: int = line) -> tuple[np.ndarray, str]:
+        def read(
+            mark: str | None = options.decimal, cells: Row = cells, line: int = line
+        ) -> tuple[np.ndarray, str]:
             place = f"{file}, line {line + 1}, value"
-            return _parse(cells, grid, options, lambda i: f"{place} {i + 1}")
+            return _parse(cells, grid, mark, lambda i: f"{place} {i + 1}")
 
-        columns.append(Column(number, plain(row[0]) if named else "", cache(read)))
-    return Table(columns, in_lines=True)
+        name = plain(row[0]) if named else ""
+        columns.append(Column(number, name, cache(read), partial(tuple, cells)))
+    return Table(columns, in_lines=True, commas=grid.commas)

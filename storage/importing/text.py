@@ -8,7 +8,8 @@ from pathlib import Path
 
 import charset_normalizer
 
-from .cells import Commas, Kind, kind_of
+from .cells import Kind, kind_of
+from .decimal_mark import Commas
 from .grid import Grid, Row
 from .limits import MAX_TABLE_BYTES, check_file, reading_as
 
@@ -26,6 +27,7 @@ _SCALAR_CALL = re.compile(
 )
 _INNER_LIST = re.compile(r"\[([^\[\]()]*)\]|\(([^\[\]()]*,[^\[\]()]*)\)|\{([^{}]*)\}")
 _ARRAY_DETAILS = re.compile(r"\b(?:dtype|device|shape)=(?:\([^()]*\)|[\w.:']+)")
+_DECIMAL_COMMA = re.compile(r"[;\s](?:-?0,\d|-?\d+,(?:\d\d?|\d{4,})(?![\d,]))")
 _SAMPLE_LINES = 200
 _SAMPLE_WIDTH = 4000
 _SPACES = " "
@@ -79,7 +81,8 @@ def _join_segments(text: str) -> str:
 
 def _commas(text: str, delimiter: str) -> Commas:
     """Semicolons, or a number such as 0,05 in another column, show what 1,234 means."""
-    if delimiter != "," and re.search(r"(?<![\d,.:])0,\d", text[:_SAMPLE_WIDTH]):
+    below_titles = text[max(len(text) // 2 - 1, len(text) - _SAMPLE_WIDTH) :]
+    if delimiter != "," and _DECIMAL_COMMA.search(below_titles):
         return Commas.DECIMAL
     return Commas.LIKELY_DECIMAL if delimiter == ";" else Commas.UNKNOWN
 

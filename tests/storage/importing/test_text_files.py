@@ -132,6 +132,61 @@ def test_whole_counts_are_not_taken_for_decimals(read, text):
     assert read(text).values.tolist() == COUNTS
 
 
+def grouped(counts, mark="."):
+    return [f"{count:,}".replace(",", mark) for count in counts]
+
+
+BRIGHT = list(range(20_236, 25_236))
+
+
+@pytest.mark.parametrize("mark", ".,")
+@pytest.mark.parametrize(
+    ("template", "counts"),
+    [
+        ("{i};{v}", [*COUNTS, 1230]),
+        ("{v}", [35, 20_236, 8, 20_230, -61, 0]),
+        ("{i}\t{v} cps", [20_236, 35, 36, 37, *BRIGHT]),
+        ("{i};{v}", [20_236, 1_020_236, *BRIGHT]),
+    ],
+)
+def test_thousands_are_known_by_the_other_readings(read, template, counts, mark):
+    assert read(lines(template, values=grouped(counts, mark))).values.tolist() == counts
+
+
+def test_thousands_are_known_by_another_column(read):
+    counts = [20_236, 35, 19_001, 21_377]
+    assert read(lines("{i},25;{v}", values=grouped(counts))).values.tolist() == counts
+    rows = [f"{on};{off}" for on, off in zip(grouped(BRIGHT), grouped(COUNTS), strict=False)]
+    values = read("\n".join(rows), column="1,2").values
+    assert (values[0::2].tolist(), values[1::2].tolist()) == (BRIGHT[:40], COUNTS)
+
+
+def test_one_small_number_among_thousands_or_decimals_asks(read):
+    text = lines("{v}", values=grouped([20_236, 35, *BRIGHT]))
+    with pytest.raises(ValueError, match=r"line 1: '20.236' could be a decimal or thousands.* 35"):
+        read(text)
+    assert read(text, decimal="comma").values[:2].tolist() == [20_236, 35]
+    assert read(text, decimal="point").values[:2].tolist() == [20.236, 35]
+
+
+@pytest.mark.parametrize("template", ["{v}", "{i};{v}", "{i},{v}", "{t}\t{v} mW"])
+@pytest.mark.parametrize("second", ["20.230", "0", "0.987", "20.23"])
+def test_three_decimals_are_decimals(read, template, second):
+    cells = ["20.236", second, *grouped(BRIGHT[::-7])]
+    text = lines(template, "Size: 64,64\n", values=cells)
+    assert read(text).values.tolist() == list(map(float, cells))
+
+
+def test_whole_numbers_in_a_smaller_unit_do_not_make_thousands(read):
+    values = read("987 µW\n1.002 mW\n1.230 mW\n950 µW\n961 µW\n").values
+    assert values == pytest.approx([987e-6, 1.002e-3, 1.23e-3, 950e-6, 961e-6])
+
+
+def test_columns_in_different_units_are_not_mixed(read):
+    with pytest.raises(ValueError, match="mW and µW"):
+        read(lines("{v},{v}", "on (mW),off (µW)\n"), column="1,2")
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16"])
 def test_encodings(read, encoding):
     series = read(lines("{i};{v}", "Nr;Power (µW)\n"), encoding)

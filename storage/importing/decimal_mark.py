@@ -1,0 +1,76 @@
+"""Whether the points and commas in a column's numbers mark decimals or thousands."""
+
+import re
+from collections.abc import Sequence
+from enum import Enum
+from itertools import filterfalse
+
+from .cells import NUMBER, UnreadableCell, plain, tidy_unit
+
+# 20.236 or 1,635, with any unit: a number that can be read both ways.
+_DOUBTFUL = re.compile(r"\s*[-+]?[1-9]\d{0,2}[.,]\d{3}[^\d.,]*")
+# Fewer whole numbers than this may have been typed in, or stand for a limit or an error.
+_FEWEST_WHOLE = 3
+
+
+class Commas(Enum):
+    """What the rest of a file says about the commas in its numbers."""
+
+    UNKNOWN = "unknown"
+    LIKELY_DECIMAL = "likely decimal"
+    DECIMAL = "decimal"
+
+
+def decimal_mark(cells: Sequence[str], commas: Commas) -> str:
+    """Either "point" or "comma". Refuses cells that leave it open, where that matters."""
+    text = "".join(cells)
+    if "." not in text and "," not in text:
+        return "point"
+    whole: dict[str, set[float]] = {}
+    seen = set()
+    for cell in filterfalse(_DOUBTFUL.fullmatch, cells):
+        if cell in seen:
+            continue
+        seen.add(cell)
+        match = NUMBER.fullmatch(plain(cell))
+        if not match or _DOUBTFUL.fullmatch(number := match[1]):
+            continue
+        if "." in number or "," in number:
+            last = "." if number.rfind(".") > number.rfind(",") else ","
+            return "point" if (last == ".") == (number.count(last) == 1) else "comma"
+        if value := float(re.sub("[ '’]", "", number)):
+            whole.setdefault(tidy_unit(match[2] or ""), set()).add(value)
+    return _doubtful_mark(cells, commas, whole, mixed="." in text and "," in text)
+
+
+def _doubtful_mark(
+    cells: Sequence[str], commas: Commas, whole: dict[str, set[float]], mixed: bool
+) -> str:
+    """Every mark has three digits after it. `whole` holds the other numbers but 0, by unit.
+
+    Without such numbers the two ways differ by a common factor, which no picture shows.
+    """
+    matches = (NUMBER.fullmatch(plain(cell)) for cell in cells)
+    marked = ((i, m) for i, m in enumerate(matches) if m and _DOUBTFUL.fullmatch(m[1]))
+    index, first = next(marked, (0, None))
+    if first is None:
+        return "point"
+    sign = "." if "." in first[1] else ","
+    as_decimal, as_thousands = ("point", "comma") if sign == "." else ("comma", "point")
+    # An auto-ranging meter writes 987 µW and then 1.230 mW.
+    others = whole.get(tidy_unit(first[2] or ""), ())
+    if not others:
+        usual = commas is not (Commas.DECIMAL if sign == "." else Commas.UNKNOWN)
+        if usual and not (mixed and any(sign not in match[1] for _, match in marked)):
+            return as_decimal
+    elif (sign, commas) == (".", Commas.DECIMAL) or (
+        # No format for decimals writes both 35 and 20.230.
+        len(others) >= _FEWEST_WHOLE and any(match[1].endswith("0") for _, match in marked)
+    ):
+        return as_thousands
+    beside = f", beside whole numbers such as {max(others):g}" if others else ""
+    raise UnreadableCell(
+        index,
+        f"could be a decimal or thousands{beside}; give --decimal {as_decimal} for a decimal, or "
+        f"--decimal {as_thousands} for thousands",
+    )
