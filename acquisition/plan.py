@@ -186,19 +186,6 @@ def _read_patterns(
     path: Path, modified: int, size: tuple[int, int] | None, pairs: bool
 ) -> "PatternSet":
     """`modified` is part of the cache's key."""
-    import numpy as np
-
-    from ..reconstruction import as_pattern_set
     from ..storage.importing import read_patterns
 
-    patterns = read_patterns(path, size)
-    values = np.asarray(patterns)
-    low, high = float(values.min()), float(values.max())
-    if low < 0:
-        # Mirrors cannot show a sign, so +1 is on and -1 is off.
-        values = (values / max(high, -low) + 1) / 2
-    elif high > 1:
-        values = values / high
-    if pairs and not patterns.pairs:
-        values = np.stack([values, 1 - values], axis=1).reshape(-1, *patterns.image_shape)
-    return as_pattern_set(values)
+    return read_patterns(path, size, pairs)

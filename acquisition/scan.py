@@ -270,8 +270,9 @@ class Scan:
             return ""
         with suppress(OSError):
             self._recorder.note_event("error", str(error))
-            self._recorder.close("stopped" if isinstance(error, KeyboardInterrupt) else "failed")
-        return f" The readings so far are in {self.path}, which can be resumed."
+            asked_for = isinstance(error, KeyboardInterrupt | SystemExit)
+            self._recorder.close("stopped" if asked_for else "failed")
+        return f" The readings so far are in {self._recorder.path}, which can be resumed."
 
 
 def _staying_awake(bench: Bench) -> AbstractContextManager[object]:

@@ -1,6 +1,5 @@
 """One bench on its own thread, shared by scans, alignment and calibration."""
 
-import atexit
 import logging
 import queue
 import threading
@@ -13,6 +12,7 @@ import numpy as np
 
 from ..drivers.bench import Bench, BenchConfig
 from ..drivers.errors import InstrumentError
+from ..drivers.program_end import close_at_end
 from .light import STUCK, UNCONTROLLED, rest
 from .setup import Setup
 
@@ -54,7 +54,7 @@ class Station:
             target=self._serve, args=(replaces,), name="bench", daemon=True
         )
         self._thread.start()
-        atexit.register(self.close)
+        self._release = close_at_end(self.close, has_instruments=self.config.kind != "simulated")
 
     def __enter__(self) -> Self:
         return self
@@ -102,7 +102,7 @@ class Station:
             if not job.future.cancel() and job.interrupt:
                 job.interrupt()
         self._thread.join()
-        atexit.unregister(self.close)
+        self._release()
 
     def _serve(self, replaces: "Station | None") -> None:
         if replaces:

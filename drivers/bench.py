@@ -1,6 +1,5 @@
 """A projector, a detector and their helpers, opened and made safe together."""
 
-import atexit
 from contextlib import ExitStack, suppress
 from typing import Any, Self
 
@@ -11,6 +10,7 @@ from .clock import Clock, VirtualClock
 from .errors import InstrumentError
 from .locks import instrument_lock
 from .plugins import PluginDetector, PluginProjector, PluginShutter
+from .program_end import close_at_end
 from .protocols import Detector, Projector, Region, Shutter
 from .registry import BUILT_IN, Role
 from .simulation import Optics
@@ -78,8 +78,7 @@ class Bench:
                 opened.callback(self.instruments[role].close)
                 self.instruments[role].open()
             if self._hardware:
-                atexit.register(self.close)
-                opened.callback(atexit.unregister, self.close)
+                opened.callback(close_at_end(self.close, has_instruments=True))
             self._opened = opened.pop_all()
 
     def close(self) -> None:

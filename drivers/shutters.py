@@ -1,5 +1,6 @@
 """Shutters for a source that the projector cannot switch."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Annotated, Any, Self
@@ -40,7 +41,7 @@ class SerialShutterSettings(_Travel, SerialSettings):
     )
 
 
-class _Shutter:
+class _Shutter(ABC):
     def __init__(self, settings: _Travel, clock: Clock | None) -> None:
         self._travel = settings
         self._clock = clock or Clock()
@@ -69,14 +70,17 @@ class _Shutter:
             raise InstrumentError(f"The shutter may be open: block the beam. {error}") from error
         self._clock.sleep(self._travel.travel_time)
 
+    @abstractmethod
     def _connect(self) -> None:
-        raise NotImplementedError
+        """Open the line to the shutter."""
 
+    @abstractmethod
     def _disconnect(self) -> None:
-        raise NotImplementedError
+        """Free the line. Safe to repeat."""
 
+    @abstractmethod
     def _move(self, is_open: bool) -> None:
-        raise NotImplementedError
+        """Send the command, without waiting for the blade."""
 
 
 class DaqShutter(_Shutter):

@@ -1,5 +1,6 @@
 """What detectors have in common that give one number when asked and have no settings we know."""
 
+from abc import ABC, abstractmethod
 from statistics import fmean
 from typing import Any
 
@@ -19,7 +20,7 @@ class ScaleSettings(Settings):
     inverted: bool = setting(False, "Inverted", "The reading falls as the light rises")
 
 
-class PolledDetector:
+class PolledDetector(ABC):
     """Integrates by averaging answers until the time is up."""
 
     def __init__(self, settings: ScaleSettings, clock: Clock) -> None:
@@ -41,9 +42,9 @@ class PolledDetector:
             values.append(self._ask(first=False))
         return -fmean(values) if self._scale.inverted else fmean(values)
 
+    @abstractmethod
     def _ask(self, first: bool) -> float:
         """One number. The `first` of a reading must have been measured after this call began."""
-        raise NotImplementedError
 
     def _check_answers(self) -> None:
         """Find out on connecting, not in mid-scan, whether the instrument answers."""

@@ -1,6 +1,7 @@
 """A TI DLP controller as hidapi shows it: USB entries, 65-byte writes and 64-byte reads."""
 
 import struct
+from abc import ABC, abstractmethod
 from collections import deque
 from typing import Any, Self
 
@@ -23,7 +24,7 @@ def require(condition: object, code: int = 6) -> None:
         raise Refused(code)
 
 
-class DlpHid:
+class DlpHid(ABC):
     """Stands in for both the `hid` module and its device. A subclass obeys the commands."""
 
     product: int
@@ -81,13 +82,15 @@ class DlpHid:
         self._clock.sleep(timeout_ms / 1000)
         return []
 
+    @abstractmethod
     def _obey(self, command: int, data: bytes) -> None:
-        raise NotImplementedError
+        """Carry out a write, or raise `Refused`."""
 
+    @abstractmethod
     def _answer(self, command: int) -> bytes:
-        raise NotImplementedError
+        """The data of a read, or raise `Refused`."""
 
-    def _note_result(self, command: int, code: int) -> None:
+    def _note_result(self, command: int, code: int) -> None:  # noqa: B027 (optional)
         """Called after each command, with 0 or the code of its refusal."""
 
     def _receive(self, message: bytes, whole: bool) -> None:

@@ -1,6 +1,7 @@
 """Devices on a serial port, behind the calls of pyserial's `Serial`."""
 
 import errno
+from abc import ABC, abstractmethod
 from typing import Self
 
 from ..clock import Clock
@@ -13,7 +14,7 @@ from .visa import GARBLED
 _CONVERSION_TIME = 0.01
 
 
-class _SerialEmulator:
+class _SerialEmulator(ABC):
     """A `timeout` fault holds a line back until the next one is sent."""
 
     def __init__(self, clock: Clock, ending: LineEnding) -> None:
@@ -21,8 +22,9 @@ class _SerialEmulator:
         self._clock, self._ending = clock, LINE_ENDINGS[ending].encode()
         self._input = self._output = self._late = b""
 
+    @abstractmethod
     def answer(self, command: str) -> str | None:
-        raise NotImplementedError
+        """Obey one command. Returns its reply, if it has one."""
 
     def connect(self) -> Self:
         if self.faults.unplugged:

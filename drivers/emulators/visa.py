@@ -1,6 +1,7 @@
 """A message-based VISA resource, and SCPI's rules for reading commands."""
 
 import re
+from abc import ABC, abstractmethod
 from collections import deque
 from functools import cache
 from typing import Self
@@ -22,7 +23,7 @@ def scpi_header(specification: str) -> re.Pattern[str]:
     return re.compile(":?" + pattern.replace("[", "(?:").replace("]", ")?"), re.IGNORECASE)
 
 
-class VisaEmulator:
+class VisaEmulator(ABC):
     """Takes and gives bytes. A `timeout` fault holds an answer back, and it then comes late."""
 
     def __init__(self, clock: Clock) -> None:
@@ -34,8 +35,9 @@ class VisaEmulator:
         self._output: deque[bytes] = deque()
         self._held = False
 
+    @abstractmethod
     def answer(self, header: str, argument: str) -> str | None:
-        raise NotImplementedError
+        """Obey one command. Returns its reply, if it has one."""
 
     def connect(self) -> Self:
         if self.faults.unplugged:

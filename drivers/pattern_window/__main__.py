@@ -12,8 +12,10 @@ from .server import Server
 
 
 def main() -> None:
-    # Ctrl+C reaches this process too, but the parent must put the light out before the window goes.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # These reach this process too, but the parent must put the light out before the window goes.
+    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), signal.SIG_IGN)
     # Graphics drivers print to standard output, so replies get a descriptor of their own.
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)

@@ -1,5 +1,7 @@
 """Draws mosaics on one screen, pixel for pixel."""
 
+from abc import abstractmethod
+
 import numpy as np
 from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import (
@@ -71,8 +73,9 @@ class Window(QWindow):
         if event.key() == Qt.Key.Key_Escape:
             self.hide()
 
+    @abstractmethod
     def _swap(self) -> None:
-        raise NotImplementedError
+        """Draw the frame, and return once it is on the screen."""
 
     def _lines(self) -> np.ndarray:
         return self.frame.with_cells(self.frame.cells | _OPAQUE).lines()

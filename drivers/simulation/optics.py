@@ -1,6 +1,7 @@
 """The light's path. Simulated and emulated projectors light it; their detectors read it."""
 
 import math
+from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -28,16 +29,16 @@ class Pulses(NamedTuple):
     width: float
 
 
-class LightPort:
+class LightPort(ABC):
     """A place where a detector can stand."""
 
     def __init__(self, clock: Clock) -> None:
         self.clock = clock
         self._heard: list[Pulses] | None = None
 
+    @abstractmethod
     def measure(self, integration: float) -> float:
         """Watts, averaged over `integration` seconds."""
-        raise NotImplementedError
 
     def listen(self) -> None:
         """Start keeping trigger pulses."""
