@@ -4,8 +4,8 @@ import errno
 import glob
 import os
 import re
+import secrets
 import shutil
-import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -62,18 +62,27 @@ def atomic_write(path: PathLike, force: bool = False) -> Iterator[Path]:
     with explaining_write_errors(target):
         check_free(target, force)
         resolved = target.resolve()
-        resolved.parent.mkdir(parents=True, exist_ok=True)
         # A folder of its own hides the file from listings and lets it keep its suffix.
-        with tempfile.TemporaryDirectory(
-            _PARTIAL, _partial_prefix(resolved), resolved.parent, ignore_cleanup_errors=True
-        ) as folder:
-            temporary = Path(folder, resolved.name)
+        with scratch_folder(resolved) as folder:
+            temporary = folder / resolved.name
             yield temporary
             if temporary.is_file():
                 with temporary.open("r+b") as file:
                     os.fsync(file.fileno())
             check_free(target, force)
-            _replace(temporary, resolved)
+            move(temporary, resolved)
+
+
+@contextmanager
+def scratch_folder(path: Path) -> Iterator[Path]:
+    """A hidden folder beside `path`, which goes again with all that it holds."""
+    # On Windows, what is made in a folder from tempfile stays readable by its owner alone.
+    folder = path.with_name(f"{_partial_prefix(path)}{secrets.token_hex(4)}{_PARTIAL}")
+    folder.mkdir(parents=True)
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def remove_partial_writes(path: Path) -> None:
@@ -88,7 +97,7 @@ def _partial_prefix(path: Path) -> str:
     return f".{path.name}."
 
 
-def _replace(source: Path, target: Path) -> None:
+def move(source: Path, target: Path) -> None:
     # Windows refuses while a reader or a virus scanner has either file open.
     for wait in (0.02, 0.1, 0.3, 0.6):
         try:

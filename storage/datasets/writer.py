@@ -1,13 +1,12 @@
 """Stream samples into a dataset, which appears under its name only when it is complete."""
 
 import shutil
-import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 
-from ..files import atomic_write, check_free, explaining_write_errors
+from ..files import atomic_write, check_free, explaining_write_errors, move, scratch_folder
 from .formats import format_module, format_of
 from .images_format import is_only_an_export
 from .layout import Batch, Column, Description, Header, check_size
@@ -52,14 +51,17 @@ def check_destination(path: Path, force: bool = False) -> None:
 def _atomic_folder(path: Path, force: bool) -> Iterator[Path]:
     """Unlike `atomic_write`, this can replace a folder."""
     target = path.resolve()
-    with explaining_write_errors(path):
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(".partial", f".{target.name}.", target.parent) as scratch:
-            yield Path(scratch, "new")
-            check_destination(path, force)
+    with explaining_write_errors(path), scratch_folder(target) as scratch:
+        new, old = scratch / "new", scratch / "old"
+        yield new
+        check_destination(path, force)
+        try:
             if target.exists():
-                target.rename(Path(scratch, "old"))
-            Path(scratch, "new").rename(target)
+                move(target, old)
+            move(new, target)
+        finally:
+            if old.exists() and not target.exists():
+                move(old, target)
 
 
 def _check_room(path: Path, needed: int) -> None:

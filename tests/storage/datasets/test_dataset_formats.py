@@ -214,3 +214,18 @@ def test_a_dataset_past_a_limit_is_neither_opened_nor_written(tmp_path, name, li
     for attempt in (lambda: open_dataset(path), lambda: write(path, force=True)):
         with pytest.raises(ValueError, match=r"set.* over a dataset's limit of 5"):
             attempt()
+
+
+def test_a_folder_that_cannot_be_replaced_is_kept(tmp_path, monkeypatch):
+    path = write(tmp_path / "set")
+
+    def move(source, target):
+        if source.name == "new":
+            raise PermissionError(13, "held by a virus scanner")
+        source.replace(target)
+
+    monkeypatch.setattr("ghostbench.storage.datasets.writer.move", move)
+    with pytest.raises(OSError, match="open in another program"):
+        write(path, force=True)
+    assert len(open_dataset(path)) == 6
+    assert list(tmp_path.iterdir()) == [path]
