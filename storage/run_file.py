@@ -1,6 +1,7 @@
 """Loading, saving and editing run files."""
 
 import dataclasses
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -51,6 +52,13 @@ def load_run(path: PathLike) -> Run:
     """Read a run, also one that is being recorded or whose scan was killed. Writes nothing."""
     path = Path(path)
     return _load(path, live=has_writer(path))
+
+
+def is_run(path: Path) -> bool:
+    """Whether this is a run file that opens, and not some other HDF5 file."""
+    with suppress(ValueError, OSError), open_run(path):
+        return True
+    return False
 
 
 def load_held_run(path: Path) -> Run:

@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+from ...storage.files import check_free
 from ...storage.importing.options import ImportOptions, load_options, save_options
 from .console import progress_bar, say
 from .options import add_settings, given_settings
@@ -35,6 +36,9 @@ def run(args: argparse.Namespace) -> int | None:
     several = bool(others) or source.is_dir()
     if several and (args.list or args.suggest or args.plot):
         raise ValueError("--list, --suggest and --plot take one file; name just one.")
+    if args.save_options and args.save_options.suffix.lower() != ".toml":
+        # It is replaced without asking, so it must not be a file of readings.
+        check_free(args.save_options, args.force)
     status = None
     if args.list:
         _list(source, options)

@@ -17,6 +17,7 @@ from ...storage.importing.importer import Imported, Importer
 from ...storage.importing.options import ImportOptions
 from ...storage.importing.series import SUFFIXES, Series
 from ...storage.importing.trace import Cuts
+from ...storage.run_file import is_run
 from .messages import explain
 from .pictures import Progress, Recipe, run_picture
 
@@ -102,7 +103,7 @@ def describe_options(options: ImportOptions) -> str:
 
 
 def files_to_import(folder: Path, options: ImportOptions) -> list[Path]:
-    """The folder's data files, without the patterns, the order and what an import left there."""
+    """The folder's data files, without the patterns, the order runs and an earlier report."""
     inputs = {file.resolve() for file in (options.pattern_file, options.order) if file}
     found = [
         path
@@ -110,9 +111,8 @@ def files_to_import(folder: Path, options: ImportOptions) -> list[Path]:
         if path.resolve() not in inputs
         and path.name != REPORT_NAME
         and not path.name.startswith("~$")  # Excel's mark on a workbook that is open
+        and not (path.suffix.lower() == ".h5" and is_run(path))
     ]
-    sources = {name for path in found if path.suffix != ".h5" for name in _run_names(path)}
-    found = [path for path in found if path.name not in sources]
     if not found:
         raise ValueError(f"{folder} holds no files of readings ({', '.join(SUFFIXES)}).")
     return found
@@ -135,10 +135,14 @@ def import_files(
         for done, source in enumerate(sources):
             if progress:
                 progress(done, len(sources))
-            target = folder / _run_names(source)[stems[source.stem.casefold()] > 1]
-            taken = any(report.run == target for report in reports)
+            name = source.name if stems[source.stem.casefold()] > 1 else source.stem
+            target = folder / f"{name}.h5"
+            # --force is for the runs of an earlier import, not for this one's or for other data.
+            taken = target.exists() and any(_same_file(report.run, target) for report in reports)
             try:
-                check_target(source, target, options, force and not taken)
+                check_target(source, target, options, force)
+                if taken or (target.exists() and not is_run(target)):
+                    raise ValueError(f"{target} holds other data; rename {source.name}.")
                 imported = importer.load(source, options)
                 save_run(imported.run, target, force)
                 reports.append(FileReport(source, target, describe_import(imported)))
@@ -151,13 +155,14 @@ def import_files(
 
 def check_target(source: Path, target: Path, options: ImportOptions, force: bool) -> None:
     inputs = (source, options.pattern_file, options.order)
-    if any(file and file.resolve() == target.resolve() for file in inputs):
-        raise ValueError(f"{target} is a file being imported; save the run under another name.")
+    if any(_same_file(file, target) for file in inputs):
+        raise ValueError(f"{target} is a file being imported; save under another name.")
     check_free(target, force)
 
 
-def _run_names(source: Path) -> tuple[str, str]:
-    return f"{source.stem}.h5", f"{source.name}.h5"
+def _same_file(one: Path | None, other: Path) -> bool:
+    """Names will not tell: Windows and macOS ignore their case."""
+    return one is not None and one.exists() and other.exists() and one.samefile(other)
 
 
 def _write_report(path: Path, reports: list[FileReport]) -> None:

@@ -78,6 +78,16 @@ def tidy_unit(unit: str) -> str:
     return re.sub(r"\^?2$", "²", re.sub("^[uμ]", "µ", unit))
 
 
+def check_not_cut(cells: Sequence[str]) -> None:
+    """A logger that is killed may leave 3.54 of 3.5413e-06, which outweighs all the readings."""
+    *before, last = [cell.strip() for cell in cells[-9:]] or [""]
+    small = sum(bool(re.fullmatch(r"[-+]?\d[.,]\d+[eE]-0*(?:[3-9]|[1-9]\d)", c)) for c in before)
+    if small == 8 and re.fullmatch(r"[-+]?[1-9](?:[.,]\d*)?(?:[eE]-0+)?", last):
+        raise UnreadableCell(
+            len(cells) - 1, "has lost its exponent, so the file was cut short; remove that value"
+        )
+
+
 def parse_cells(cells: Sequence[str], decimal: str) -> tuple[np.ndarray, str]:
     """The values, with NaN for missing ones, and the unit written beside them."""
     values = np.empty(len(cells))

@@ -15,7 +15,8 @@ _OTHER_QUANTITY = re.compile(
     r"\b(?:(?:date)?time(?:stamp)?s?|\w*zeit|date|(?<!per )(?:milli|micro)?seconds?|x value"
     r"|wavelengths?|temp[eé]ratur\w*|settings?|trig(?:ger)?s?|sync)\b"
 )
-_COUNTER = re.compile(r"(?:t|i|n|k|no|nr|id|idx|ind|index|samples?|patterns?)\b")
+_SAMPLE_NUMBER = re.compile(r"(?:i|n|k|no|nr|id|idx|ind|index|samples?|patterns?)\b")
+_COUNTER = re.compile(rf"t\b|{_SAMPLE_NUMBER.pattern}")
 # Past this many, unnamed columns are not worth reading just to find that several vary.
 _MOST_COLUMNS = 64
 
@@ -97,11 +98,24 @@ def is_bookkeeping(name: str, values: np.ndarray | None) -> bool:
     return bool(rises.all())
 
 
-def skipped_numbers(first_column: list[Column]) -> np.ndarray:
+def skipped_numbers(file: str, others: list[Column]) -> np.ndarray:
     """Where a running sample number jumps, rows were lost or deleted."""
-    values = next((values_or_none(c) for c in first_column if not c.is_index), None)
-    steps = np.zeros(1) if values is None or len(values) < 3 else np.diff(values)
-    whole = (steps >= 1).all() and (steps % 1 == 0).all()
-    if not whole or np.mean(steps == 1) < 0.9 or steps.sum() > 2 * len(steps):
-        return np.empty(0, int)
-    return np.repeat(np.arange(1, len(steps) + 1), steps.astype(int) - 1)
+    for column in others:
+        named = bool(_SAMPLE_NUMBER.match(_words(column.name)))
+        if column.is_index:
+            break
+        values = values_or_none(column) if named or column is others[0] else None
+        if values is None or len(values) < 3:
+            continue
+        steps = np.diff(values)
+        # A column with no such name may be a time in milliseconds, which jitters.
+        if (steps % 1).any() or np.mean(steps == 1) < (0.6 if named else 0.9):
+            continue
+        if named and steps.min() == 0:
+            raise ValueError(
+                f"{file} has number {values[steps.argmin()]:.0f} twice in column {column}, and an "
+                "extra row shifts every later reading; remove one of the two."
+            )
+        if steps.min() >= 1 and steps.sum() <= 2 * len(steps):
+            return np.repeat(np.arange(1, len(steps) + 1), steps.astype(int) - 1)
+    return np.empty(0, int)

@@ -11,6 +11,7 @@ from .cells import NUMBER, UnreadableCell, plain, tidy_unit
 _DOUBTFUL = re.compile(r"\s*[-+]?[1-9]\d{0,2}[.,]\d{3}[^\d.,]*")
 # Fewer whole numbers than this may have been typed in, or stand for a limit or an error.
 _FEWEST_WHOLE = 3
+_NAMES = {".": "point", ",": "comma"}
 
 
 class Commas(Enum):
@@ -36,11 +37,29 @@ def decimal_mark(cells: Sequence[str], commas: Commas) -> str:
         if not match or _DOUBTFUL.fullmatch(number := match[1]):
             continue
         if "." in number or "," in number:
-            last = "." if number.rfind(".") > number.rfind(",") else ","
-            return "point" if (last == ".") == (number.count(last) == 1) else "comma"
+            last, other = ".," if number.rfind(".") > number.rfind(",") else ",."
+            if number.count(last) > 1:
+                return _NAMES[other]
+            if other in text:
+                _check_no_stray(cells, last, other)
+            return _NAMES[last]
         if value := float(re.sub("[ '’]", "", number)):
             whole.setdefault(tidy_unit(match[2] or ""), set()).add(value)
     return _doubtful_mark(cells, commas, whole, mixed="." in text and "," in text)
+
+
+def _check_no_stray(cells: Sequence[str], mark: str, other: str) -> None:
+    """Among decimal points 3,750 may be a slip, unless a number such as 3,750.5 vouches for it."""
+    marked = {index: cell for index, cell in enumerate(cells) if other in cell}
+    if any(mark in cell for cell in marked.values()):
+        return
+    for index, cell in marked.items():
+        if _DOUBTFUL.fullmatch(cell):
+            raise UnreadableCell(
+                index,
+                f"does not use a decimal {_NAMES[mark]} as the others do; correct it, or give "
+                f"--decimal {_NAMES[mark]} if its {_NAMES[other]} marks thousands",
+            )
 
 
 def _doubtful_mark(
@@ -56,7 +75,7 @@ def _doubtful_mark(
     if first is None:
         return "point"
     sign = "." if "." in first[1] else ","
-    as_decimal, as_thousands = ("point", "comma") if sign == "." else ("comma", "point")
+    as_decimal, as_thousands = _NAMES[sign], _NAMES["," if sign == "." else "."]
     # An auto-ranging meter writes 987 µW and then 1.230 mW.
     others = whole.get(tidy_unit(first[2] or ""), ())
     if not others:

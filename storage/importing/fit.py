@@ -63,6 +63,12 @@ def looks_differenced(values: np.ndarray) -> bool:
 def doubt_about(run: Run) -> str | None:
     """A warning, if the readings speak against the options that they were imported with."""
     readings, patterns = run.readings, run.patterns
+    largest = np.fmax.reduce(np.abs(readings))
+    if run.dark and abs(run.dark) > 10 * largest:
+        return (
+            f"--dark {run.dark:g} is far above the largest reading, {largest:g}; give it in the "
+            "file's unit, or --decimal comma if points in the file mark thousands."
+        )
     if max(patterns.image_shape) > _LARGEST_CHECKED:
         return None
     if (

@@ -58,15 +58,16 @@ class Importer:
         if options.patterns is None:
             raise ValueError("Give --patterns: a family such as zigzag, or the file of patterns.")
         options = with_export_layout(options, path)
-        imported = self._load(path, options, progress)
+        series = _linear(self.series(path, options))
+        file = self._pattern_file(options, progress)
+        imported = _import(series, self._shown(series, file, options))
         rows, columns = imported.run.planned_patterns.image_shape
         # The wrong order only transposes a square picture, but it scrambles any other.
         if options.transpose or options.row_major or rows == columns or 1 in (rows, columns):
             return imported
-        file = options.pattern_file and self._pattern_file(options.pattern_file, options, progress)
         if not (file.values.ndim == 2 if file else options.patterns in _RESHAPED_FAMILIES):
             return imported
-        transposed = self._load(path, options.replace(transpose=True), progress)
+        transposed = _import(series, self._shown(series, file, options.replace(transpose=True)))
         fits = transposing_fits(imported.run, transposed.run)
         if fits is None and file and file.is_matlab:
             raise ValueError(
@@ -77,45 +78,21 @@ class Importer:
         chosen = transposed if fits else imported
         return replace(chosen, notes=(*chosen.notes, *_PIXEL_ORDER_NOTES[fits]))
 
-    def _load(self, path: Path, options: ImportOptions, progress: Progress) -> Imported:
-        series = _linear(self.series(path, options))
-        shown = self._shown(series, options, progress)
-        whole_set = options.count or shown.complete
-        expected = whole_set and whole_set * options.repeats
-        series = _settle_gaps(series, shown, expected)
-        if options.skip >= len(series.values):
-            raise ValueError(f"{path.name} has only {len(series.values)} values; skip fewer.")
-
-        cuts = _best_cuts(series, shown, expected) if options.is_trace else None
-        values = cuts.readings() if cuts else series.values[options.skip :]
-        if options.frame and not series.framed:
-            values = _frame(path.name, values, options.frame, expected or len(values))
-        if len(values) > MAX_READINGS and not options.count:
-            raise ValueError(
-                f"{path.name} has {len(values):,} readings, over the limit of {MAX_READINGS:,}; "
-                "give --trace if it is a continuous trace, or --count."
-            )
-        run = _run(series, values, shown)
-        notes = (*series.notes, *_remarks(run, len(values), shown, cuts))
-        record = {"file": path.name, "origin": series.origin, "options": options.changed()}
-        run = replace(run, label=path.stem, plan=run.plan | {"import": record})
-        return Imported(run, series.origin, notes, cuts)
-
-    def _shown(self, series: Series, options: ImportOptions, progress: Progress) -> Shown:
+    def _shown(self, series: Series, file: PatternFile | None, options: ImportOptions) -> Shown:
         order = self._order(options.order, options.order_key) if options.order else None
-        file = options.pattern_file
         if file is None:
             return Shown(options, None if order is None else ordered_hadamard(order, options))
-        opened = self._pattern_file(file, options, progress)
         found = (len(series.values) - options.skip) // options.repeats
         counts = (found, found // 2) if options.paired else (found,)
-        stack = opened.stack(options.size, options.transpose, options.pattern_axis, counts)
+        stack = file.stack(options.size, options.transpose, options.pattern_axis, counts)
         if order is not None:
             stack = stack[from_zero(order, len(stack), options.order_base)]
         one_sign = not (np.nanmin(series.values) < 0 < np.nanmax(series.values))
         return Shown(options, as_shown(stack, options, one_sign))
 
-    def _pattern_file(self, file: Path, options: ImportOptions, progress: Progress) -> PatternFile:
+    def _pattern_file(self, options: ImportOptions, progress: Progress) -> PatternFile | None:
+        if (file := options.pattern_file) is None:
+            return None
         asked = (options.patterns_key, options.size, options.transpose)
         return self._remember(
             "patterns", file, asked, lambda: open_patterns(file, *asked, progress)
@@ -131,7 +108,9 @@ class Importer:
             ) from None
 
     def _remember(self, role: str, path: Path, asked: Hashable, read: Callable[[], T]) -> T:
-        key = (path, path.stat().st_mtime_ns if path.exists() else None, asked)
+        # A log that is still growing may keep its time, on Windows and on FAT.
+        stat = path.stat() if path.exists() else None
+        key = (path, stat and (stat.st_mtime_ns, stat.st_size), asked)
         known = self._remembered.get(role)
         if known is None or known[0] != key:
             known = self._remembered[role] = (key, read())
@@ -145,6 +124,30 @@ def import_run(path: PathLike, **options: Any) -> Run:
     if isinstance(options.get("column"), int):
         options["column"] = str(options["column"])
     return Importer().load(Path(path), ImportOptions(**options)).run
+
+
+def _import(series: Series, shown: Shown) -> Imported:
+    options = shown.options
+    whole_set = options.count or shown.complete
+    expected = whole_set and whole_set * options.repeats
+    series = _settle_gaps(series, shown, expected)
+    if options.skip >= len(series.values):
+        raise ValueError(f"{series.file} has only {len(series.values)} values; skip fewer.")
+
+    cuts = _best_cuts(series, shown, expected) if options.is_trace else None
+    values = cuts.readings() if cuts else series.values[options.skip :]
+    if options.frame and not series.framed:
+        values = _frame(series.file, values, options.frame, expected or len(values))
+    if len(values) > MAX_READINGS and not options.count:
+        raise ValueError(
+            f"{series.file} has {len(values):,} readings, over the limit of {MAX_READINGS:,}; "
+            "give --trace if it is a continuous trace, or --count."
+        )
+    run = _run(series, values, shown)
+    notes = (*series.notes, *_remarks(run, len(values), shown, cuts))
+    record = {"file": series.file, "origin": series.origin, "options": options.changed()}
+    run = replace(run, label=Path(series.file).stem, plan=run.plan | {"import": record})
+    return Imported(run, series.origin, notes, cuts)
 
 
 def _linear(series: Series) -> Series:

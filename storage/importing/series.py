@@ -196,7 +196,7 @@ def _from_table(file: str, table: Table, options: ImportOptions) -> Series:
     if np.isnan(values).all():
         raise ValueError(f"Column {chosen[0]} of {file} holds no numbers; check --column.")
     rest = [column for column in table.columns if column not in chosen and column.numeric]
-    gaps = np.array(table.blanks, int) if table.blanks else skipped_numbers(rest[:1])
+    gaps = np.array(table.blanks, int) if table.blanks else skipped_numbers(file, rest)
     return Series(
         file,
         values,

@@ -8,7 +8,7 @@ from itertools import takewhile
 
 import numpy as np
 
-from .cells import UNIT, Kind, UnreadableCell, kind_of, parse_cells, plain, tidy_unit
+from .cells import UNIT, Kind, UnreadableCell, check_not_cut, kind_of, parse_cells, plain, tidy_unit
 from .decimal_mark import Commas, decimal_mark
 from .grid import Grid, Row
 from .header import names_and_units
@@ -78,7 +78,7 @@ def find_table(file: str, grid: Grid, options: ImportOptions) -> Table:
     sample = [row for row in grid.rows(max(first, len(grid) - _SAMPLE_ROWS)) if has_number(row)]
     sample = sample or [row for row in grid.rows(first, first + 10_000) if has_number(row)]
     if not sample:
-        raise ValueError(f"{file} holds no numbers; check that it is the file with the readings.")
+        raise _no_numbers(file, grid)
     longest = max(map(filled_width, sample))
     if longest > max(WIDE, len(sample)):
         return _table_of_rows(file, grid, options, longest)
@@ -133,6 +133,16 @@ def find_table(file: str, grid: Grid, options: ImportOptions) -> Table:
     return Table(columns, blanks, notes, commas=grid.commas)
 
 
+def _no_numbers(file: str, grid: Grid) -> ValueError:
+    last = grid.rows(max(len(grid) - 2, 0))
+    if len(grid) > 2 and (row := next((r for r in last if re.search(r"\d", "".join(r))), None)):
+        return ValueError(
+            f"{file} holds no numbers that can be read, only text such as {quote(row)}; save "
+            "plain numbers such as 1.5e-6, each in a field of its own."
+        )
+    return ValueError(f"{file} holds no numbers; check that it is the file with the readings.")
+
+
 def _spread(grid: Grid, lines: np.ndarray, k: int) -> dict[int, str]:
     """A few cells from all along a column, by their places; none if it is too short to judge."""
     places = np.linspace(0, len(lines) - 1, 9).astype(int).tolist() if len(lines) > 8 else []
@@ -170,6 +180,7 @@ def _parse(
     cells: Row, grid: Grid, mark: str | None, place: Callable[[int], str]
 ) -> tuple[np.ndarray, str]:
     try:
+        check_not_cut(cells)
         return parse_cells(cells, mark or decimal_mark(cells, grid.commas))
     except UnreadableCell as error:
         cell = cells[error.index].strip()[:40]

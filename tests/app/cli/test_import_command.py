@@ -1,5 +1,6 @@
 import csv
 
+import h5py
 import numpy as np
 import pytest
 
@@ -63,3 +64,25 @@ def test_the_cuts_of_a_trace_are_drawn(cli, tmp_path):
     np.savetxt("trace.txt", np.repeat(READINGS, 5))
     assert cli("import", "trace.txt", *WALSH, "--period", "5", "--plot", "cuts.svg")[0] == 0
     assert "16 readings" in (tmp_path / "cuts.svg").read_text("utf-8")
+
+
+def test_readings_in_hdf5_are_neither_skipped_nor_replaced_by_a_run(cli):
+    with h5py.File("y.h5", "w") as file:
+        file["y"] = 2 * READINGS
+    assert cli("import", ".", *WALSH, "--out", ".", "--force")[0] == 0
+    np.testing.assert_allclose(load_run("y.h5.h5").readings, 2 * READINGS)
+    np.savetxt("z.txt", READINGS)
+    status, report, _ = cli("import", "y.txt", "z.txt", *WALSH, "--out", ".", "--force")
+    assert status == 1 and "y.h5 holds other data" in report
+    with h5py.File("y.h5") as file:
+        assert list(file) == ["y"]
+
+
+def test_options_are_not_saved_over_readings(cli):
+    assert cli("import", "y.txt", "--list", "--save-options", "y.txt")[0] == 1
+    np.testing.assert_array_equal(np.loadtxt("y.txt"), READINGS)
+
+
+def test_a_dark_level_in_another_unit_is_doubted(cli):
+    _, _, message = cli("import", "y.txt", *WALSH, "--dark", "120", "--out", "y.h5")
+    assert "--dark 120 is far above the largest reading" in message

@@ -276,6 +276,13 @@ def test_a_jump_in_the_sample_numbers_is_a_gap(read):
     assert np.isnan(read(text, gaps="missing").values).nonzero()[0].tolist() == [7]
 
 
+def test_many_jumps_in_a_later_column_of_sample_numbers_are_gaps(read):
+    rows = lines("{t},{i},{v}").splitlines(keepends=True)
+    text = "time,index,power\n" + "".join(row for i, row in enumerate(rows) if i % 7 != 3)
+    expected = np.where(np.arange(40) % 7 == 3, np.nan, VALUES)
+    np.testing.assert_array_equal(read(text, gaps="missing").values, expected)
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
@@ -288,6 +295,10 @@ def test_a_jump_in_the_sample_numbers_is_a_gap(read):
         (lines("{i},{v}").replace("\n9,", "\npaused\n9,"), "line 10"),
         (lines("{i},{v}").replace("\n9,", ",9,"), "line 9"),
         ("1.5\n2.25\n3,75\n1.5\n", "line 3"),
+        ("1.5\n2.25\n3,750\n1.5\n", "line 3: '3,750' does not use a decimal point"),
+        (lines("1.{v}e-06", values=COUNTS)[:-6], "line 40.*lost its exponent"),
+        (lines("{v}VDC,{i}RDNG#"), "only text such as"),
+        (lines("{i},{v}", "n,P\n").replace("\n8,", "\n7,1.5\n8,"), "number 7 twice"),
         ("1,635,0,031,0,689," * 20, "decimal"),
         (str(np.arange(2000.0)), "numpy.savetxt"),
         ("40\n" + lines("{v}"), "a count"),
