@@ -7,7 +7,14 @@ from typing import Any
 from ...drivers.settings import Settings
 from ..workflows.fields import Field, fields_of, format_field, parse_field
 
-_PLACEHOLDERS = {"integer": "N", "number": "X", "path": "PATH", "size": "64|54x98", "list": "A,B"}
+_PLACEHOLDERS = {
+    "integer": "N",
+    "number": "X",
+    "path": "PATH",
+    "size": "64|54x98",
+    "list": "A,B",
+    "numbers": "X,Y",
+}
 
 
 def add_settings(

@@ -29,9 +29,12 @@ def add_picture_options(
 
 
 def add_smoothing(parser: argparse.ArgumentParser) -> None:
+    def number(text: str) -> float:
+        return float(text.replace(",", "."))
+
     parser.add_argument(
         "--smoothing",
-        type=float,
+        type=number,
         default=1.0,
         metavar="X",
         help="above 1 is smoother and below 1 sharper than the noise suggests (default 1)",

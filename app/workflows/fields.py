@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 from ...drivers.settings import Settings
 
 FieldKind = Literal[
-    "flag", "integer", "number", "text", "path", "choice", "choices", "size", "list"
+    "flag", "integer", "number", "text", "path", "choice", "choices", "size", "list", "numbers"
 ]
 _PLAIN_KINDS: dict[Any, FieldKind] = {
     bool: "flag",
@@ -18,6 +18,8 @@ _PLAIN_KINDS: dict[Any, FieldKind] = {
     str: "text",
     Path: "path",
 }
+# A list may begin 0,0 or 0,1, as a region does; 0,05 and 0,5 are somebody's decimals.
+_DECIMAL_IN_LIST = re.compile(r"(?<![\d.])0,(?![01]\b)\d+(?![\d.eE])")
 
 
 @dataclass(frozen=True)
@@ -70,12 +72,25 @@ def parse_size(text: str) -> tuple[int, int]:
     return int(match[1]), int(match[2] or match[1])
 
 
+def with_decimal_point(text: str) -> str:
+    """A typed number, whichever decimal mark it had."""
+    if re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", text.strip()):
+        raise ValueError(f"{text!r} could be a decimal or thousands; write it without the comma.")
+    return text.replace(",", ".")
+
+
 def parse_field(field: Field, text: str) -> Any:
     """Typed text in the form that the settings class checks and converts."""
     if field.kind == "size":
         return parse_size(text)
+    if field.kind == "integer" and re.fullmatch(r"\d{1,3}([.,]\d{3})+", text.strip()):
+        raise ValueError(f"Write the whole number {text!r} without points or commas.")
+    if field.kind == "number":
+        return with_decimal_point(text)
+    if field.kind == "numbers":
+        return _numbers(text)
     if field.kind in ("choices", "list"):
-        return tuple(part.strip() for part in text.split(",") if part.strip())
+        return _parts(text, ",")
     if field.kind == "choice":
         return next((choice for choice in field.choices if str(choice) == text), text)
     return text
@@ -86,9 +101,23 @@ def format_field(field: Field, value: Any) -> str:
         return ""
     if field.kind == "size":
         return f"{value[0]}x{value[1]}"
-    if field.kind in ("choices", "list"):
+    if field.kind in ("choices", "list", "numbers"):
         return ",".join(str(item) for item in value)
     return str(value)
+
+
+def _parts(text: str, separator: str) -> tuple[str, ...]:
+    return tuple(part.strip() for part in text.split(separator) if part.strip())
+
+
+def _numbers(text: str) -> tuple[str, ...]:
+    if ";" in text:
+        return tuple(map(with_decimal_point, _parts(text, ";")))
+    if _DECIMAL_IN_LIST.search(text):
+        raise ValueError(
+            f"In {text!r} a comma would start the next number; write 0.05,0.1 or 0,05; 0,1."
+        )
+    return _parts(text, ",")
 
 
 def _bare(annotation: Any) -> Any:
@@ -105,4 +134,4 @@ def _kind_of(annotation: Any) -> tuple[FieldKind | None, tuple[Any, ...]]:
         return "size", ()
     if get_origin(arguments[0]) is Literal:
         return "choices", get_args(arguments[0])
-    return "list", ()
+    return "numbers" if arguments[0] is float else "list", ()
