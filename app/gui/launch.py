@@ -7,7 +7,7 @@ import sys
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
-from ..workflows.folders import log_path
+from ..workflows.folders import home, log_path
 
 _HEADLESS = "`ghostbench scan` and the other commands work without a window."
 
@@ -41,7 +41,12 @@ def launch(run: Path | None) -> int:
 
 
 def _start_log() -> None:
-    handler = RotatingFileHandler(log_path(), maxBytes=2**21, backupCount=1, encoding="utf-8")
+    handler: logging.Handler
+    try:
+        home().mkdir(parents=True, exist_ok=True)
+        handler = RotatingFileHandler(log_path(), maxBytes=2**21, backupCount=1, encoding="utf-8")
+    except OSError:
+        handler = logging.StreamHandler()
     line = "%(asctime)s %(levelname)s %(name)s: %(message)s"
     logging.basicConfig(level=logging.INFO, format=line, handlers=[handler])
     logging.captureWarnings(True)

@@ -1,6 +1,8 @@
 """Where the user's runs, bench files, networks and preferences are kept."""
 
 import os
+import uuid
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
@@ -14,11 +16,24 @@ def home() -> Path:
 
 
 def folder(name: Literal["runs", "benches", "networks", "datasets"]) -> Path:
+    """Made if it can be. If not, looking finds nothing, and whatever writes there says why."""
     path = home() / name
-    path.mkdir(parents=True, exist_ok=True)
+    with suppress(OSError):
+        path.mkdir(parents=True, exist_ok=True)
     return path
 
 
+def is_writable(directory: Path) -> bool:
+    """Makes it if need be. Only a write can tell: `os.access` misjudges shares and Windows."""
+    probe = directory / f".{uuid.uuid4().hex}"
+    try:
+        directory.mkdir(parents=True, exist_ok=True)
+        probe.touch()
+        probe.unlink()
+    except OSError:
+        return False
+    return True
+
+
 def log_path() -> Path:
-    home().mkdir(parents=True, exist_ok=True)
     return home() / "ghostbench.log"

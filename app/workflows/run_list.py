@@ -7,7 +7,7 @@ import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +17,7 @@ from ...storage.datasets.formats import is_dataset
 from ...storage.image_folder import natural_key
 from ...storage.images import resize, to_bytes
 from .campaigns.settings import MANIFEST
-from .folders import home
+from .folders import home, is_writable
 from .messages import explain
 from .pictures import Recipe, Solver, run_picture
 
@@ -172,13 +172,17 @@ def likeness(first: np.ndarray, second: np.ndarray) -> str:
     return f"The two images correlate at {value[0, 1]:.3f}."
 
 
+@cache
+def _or_memory(path: Path) -> Path | str:
+    return path if is_writable(path.parent) else ":memory:"
+
+
 @contextmanager
 def _index() -> Iterator[sqlite3.Connection]:
-    """Only a cache, so it is never synced, and a damaged one is thrown away."""
+    """Only a cache, so it is never synced, a damaged one is thrown away, and none is needed."""
     path = home() / _INDEX
-    path.parent.mkdir(parents=True, exist_ok=True)
     try:
-        with closing(sqlite3.connect(path, timeout=30, isolation_level=None)) as index:
+        with closing(sqlite3.connect(_or_memory(path), timeout=30, isolation_level=None)) as index:
             index.execute("PRAGMA synchronous=OFF")
             index.execute(
                 "CREATE TABLE IF NOT EXISTS runs (path PRIMARY KEY, stamp, entry, pixels, rows)"
