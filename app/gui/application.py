@@ -1,7 +1,9 @@
-"""The process around the main window: signals, stray errors and garbage collection."""
+"""The process around the main window: signals, stray errors and memory."""
 
+import ctypes
 import gc
 import logging
+import platform
 import sys
 from pathlib import Path
 from types import TracebackType
@@ -11,6 +13,10 @@ from PySide6.QtWidgets import QApplication
 
 from ..workflows.signals import handling_signals
 from .main_window import MainWindow
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_LARGE_BLOCK = 2**23
+"""Bytes: a pattern set, but more than a projector's frame, which is made for every reading."""
 
 
 def run_window(application: QApplication, run: Path | None) -> int:
@@ -38,3 +44,12 @@ def share_the_interpreter(window: MainWindow) -> None:
     timer = QTimer(window)
     timer.timeout.connect(lambda: gc.collect(2 if gc.get_count()[2] >= 10 else 1))
     timer.start(500)
+    _give_back_large_blocks()
+
+
+def _give_back_large_blocks() -> None:
+    """glibc learns to keep freed blocks of up to 32 MB, in a heap per thread, scan after scan."""
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_M_MMAP_THRESHOLD, _LARGE_BLOCK)
+        libc.mallopt(_M_TRIM_THRESHOLD, _LARGE_BLOCK)

@@ -12,7 +12,8 @@ from ..widgets import in_background
 from ..workspace import Workspace
 
 _MOST_WAITING = 60
-_MOST_KEPT = 2000
+_MOST_KEPT = 120
+"""A few screens; the index on disk has the rest."""
 _ROUND_SECONDS = 0.05
 
 
