@@ -9,10 +9,8 @@ from PySide6.QtCore import QByteArray, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import (
     QDialog,
-    QFrame,
     QHBoxLayout,
     QMainWindow,
-    QScrollArea,
     QSplitter,
     QTabWidget,
     QVBoxLayout,
@@ -21,6 +19,7 @@ from PySide6.QtWidgets import (
 
 from ...acquisition import Question
 from ...storage.run_file import RunSummary
+from ..workflows.folders import is_writable
 from ..workflows.scanning import interrupted_runs
 from .banner import Banner
 from .browser import RecentRuns, RunBrowser
@@ -35,7 +34,7 @@ from .scan.views import ScanViews
 from .setup import SetupView
 from .theme import apply_theme
 from .train import TrainPanel
-from .widgets import TaskBar, in_background
+from .widgets import TaskBar, in_background, resize_within_screen, scrolling
 from .workspace import Workspace
 
 D = TypeVar("D", bound=QDialog)
@@ -81,6 +80,12 @@ class MainWindow(QMainWindow):
     def greet(self, run: Path | None = None) -> None:
         """What can wait until the window is on screen."""
         self.views.live.warm_up()
+        if not is_writable(runs := self.workspace.runs_folder):
+            self.banner.say(
+                f"Scans cannot be saved, because {runs} is read-only. Make it writable, or set "
+                "GHOSTBENCH_HOME to another folder and start again.",
+                is_error=True,
+            )
         if run:
             self.open_path(run)
         else:
@@ -146,17 +151,15 @@ class MainWindow(QMainWindow):
         return ""
 
     def _lay_out(self) -> None:
-        scroll = QScrollArea(widgetResizable=True)
-        scroll.setFrameShape(QFrame.Shape.NoFrame)
+        scroll = scrolling(self.plan_panel)
         scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        scroll.setWidget(self.plan_panel)
         side = QWidget()
         side.setFixedWidth(self.fontMetrics().horizontalAdvance("0" * 34) + 16)
         column = QVBoxLayout(side)
         column.setContentsMargins(0, 0, 0, 0)
-        column.addWidget(scroll, 1)
+        column.addWidget(scroll, 4)
         column.addWidget(self.controls)
-        column.addWidget(RecentRuns(self.workspace))
+        column.addWidget(RecentRuns(self.workspace), 1)
         self.tabs.addTab(self.views, "Scan")
         self.tabs.addTab(self.setup, "Set-up")
         self.tabs.addTab(self.browser, "Runs")
@@ -176,7 +179,7 @@ class MainWindow(QMainWindow):
 
     def _restore(self) -> None:
         if not self.restoreGeometry(self.preferences.get("geometry", QByteArray())):
-            self.resize(1340, 690)
+            resize_within_screen(self, 1340, 690)
         for splitter in self._named_splitters():
             state = self.preferences.get(f"layout/{splitter.objectName()}", QByteArray())
             splitter.restoreState(state)

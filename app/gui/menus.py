@@ -6,8 +6,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QUrl
-from PySide6.QtGui import QAction, QActionGroup, QDesktopServices, QKeySequence
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QDialog, QFileDialog, QMenu
 
 from ..workflows.folders import home, log_path
@@ -21,6 +20,7 @@ from .scan.measure import MeasureDialog
 from .scan.run_details import RunDetailsDialog
 from .sweep import SweepDialog
 from .theme import apply_theme
+from .widgets import reveal
 
 if TYPE_CHECKING:
     from .main_window import MainWindow
@@ -64,7 +64,7 @@ class Menus:
         self._add(menu, "&Export…", self._dialog(ExportDialog), "Ctrl+E")
         menu.addSeparator()
         self._add(menu, "Run &details…", self._dialog(RunDetailsDialog), "Ctrl+D", self._run)
-        self._add(menu, "Show the runs folder", lambda: _reveal(self._workspace.runs_folder))
+        self._add(menu, "Show the runs folder", lambda: reveal(self._workspace.runs_folder))
         menu.addSeparator()
         self._add(menu, "&Quit", window.close, "Ctrl+Q")
 
@@ -118,7 +118,7 @@ class Menus:
         light.setChecked(not preferences.get("dark", True))
 
     def _help(self, menu: QMenu) -> None:
-        self._add(menu, "Show the &log file", lambda: _reveal(log_path()))
+        self._add(menu, "Show the &log file", lambda: reveal(log_path()))
         self._add(menu, "&About", self._about)
 
     def _add(
@@ -200,7 +200,3 @@ class Menus:
             f"ghostbench {version('ghostbench')}, for computational ghost imaging. Its drivers "
             "were checked against protocol emulators and not yet against hardware."
         )
-
-
-def _reveal(path: Path) -> None:
-    QDesktopServices.openUrl(QUrl.fromLocalFile(path))

@@ -14,7 +14,7 @@ _STYLE_SHEET = """
 QCheckBox::indicator:unchecked, QRadioButton::indicator:unchecked {
     border: 1px solid #7d828b; background: palette(base);
 }
-QRadioButton::indicator:unchecked { border-radius: 6px; }
+QRadioButton::indicator:unchecked { width: 12px; height: 12px; border-radius: 7px; }
 """
 
 

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...reconstruction.scores import contrast_to_noise
+
 Point = tuple[float, float]
 Box = tuple[slice, slice]
 
@@ -40,3 +42,15 @@ def pixels_inside(shape: tuple[int, ...], corner: Point, size: Point) -> Box:
 def region_statistics(image: np.ndarray, box: Box) -> Statistics:
     part = image[box]
     return Statistics(*(float(measure(part)) for measure in (np.mean, np.std, np.min, np.max)))
+
+
+def region_contrast(image: np.ndarray, box: Box, truth: np.ndarray | None = None) -> float:
+    """Contrast-to-noise of the truth's object within the box or, with no truth, of the box itself.
+
+    NaN where there is nothing to set it against.
+    """
+    if truth is not None:
+        return contrast_to_noise(image[box], truth[box])
+    inside = np.zeros(image.shape)
+    inside[box] = 1
+    return contrast_to_noise(image, inside)

@@ -9,7 +9,7 @@ import numpy as np
 
 from ... import reconstruction
 from ...reconstruction import PatternSet
-from ...reconstruction.catalog import CORRELATION_METHODS
+from ...reconstruction.catalog import CORRELATION_METHODS, NETWORK_METHODS
 from ...storage import Run
 
 Progress = Callable[[int, int], None]
@@ -26,6 +26,10 @@ class Recipe:
     @property
     def needs_image(self) -> bool:
         return self.shows == "edges" and self.method in EDGES_FROM_IMAGE
+
+    @property
+    def takes_smoothing(self) -> bool:
+        return self.method not in (*CORRELATION_METHODS, *NETWORK_METHODS)
 
     @property
     def levels(self) -> tuple[float, float] | None:
@@ -88,6 +92,11 @@ class Solver:
 def _age(recipe: Recipe) -> int | None:
     """A training rewrites its weight file as it improves."""
     return recipe.weights.stat().st_mtime_ns if recipe.weights else None
+
+
+def same_scan(one: Run | None, other: Run | None) -> bool:
+    """Whether both are the same run, though one may hold more of its readings."""
+    return bool(one and other and (one.path, one.started) == (other.path, other.started))
 
 
 def run_picture(

@@ -9,7 +9,6 @@ from PySide6.QtWidgets import (
     QFormLayout,
     QHBoxLayout,
     QLineEdit,
-    QScrollArea,
     QTabWidget,
     QVBoxLayout,
     QWidget,
@@ -21,7 +20,7 @@ from ....drivers.registry import BUILT_IN
 from ....drivers.simulation import SimulationSettings
 from ....storage.files import safe_name
 from ...workflows.folders import folder
-from ..widgets import SettingsForm, TaskBar, button
+from ..widgets import SettingsForm, TaskBar, button, resize_within_screen, scrolling
 from ..workspace import Workspace
 from .instrument_page import InstrumentPage
 from .selftest import SelfTestDialog
@@ -31,7 +30,7 @@ class BenchEditor(QDialog):
     def __init__(self, workspace: Workspace, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.setWindowTitle("Bench")
-        self.resize(560, 500)
+        resize_within_screen(self, 560, 500)
         self._workspace = workspace
         self._self_test: SelfTestDialog | None = None
         self.name = QLineEdit()
@@ -54,6 +53,12 @@ class BenchEditor(QDialog):
         self._add_tab(self.simulation, "Simulation")
         heading = QFormLayout()
         heading.addRow("Name", self.name)
+        # Whether the hardware is driven at all belongs in sight of every tab.
+        emulated = self.options.editors["emulated"].widget
+        emulated.setProperty("text", "Rehearse with the real drivers and no hardware")
+        title = self.options.rows.takeRow(emulated).labelItem.widget()
+        assert title
+        heading.addRow(title, emulated)
         buttons = QHBoxLayout()
         buttons.addWidget(button("Save and test…", self.test))
         buttons.addStretch()
@@ -145,10 +150,7 @@ class BenchEditor(QDialog):
     def _add_tab(self, content: QWidget, title: str) -> None:
         if isinstance(content, SettingsForm):
             content.setContentsMargins(9, 9, 9, 9)
-        area = QScrollArea(widgetResizable=True)
-        area.setFrameShape(QScrollArea.Shape.NoFrame)
-        area.setWidget(content)
-        self.tabs.addTab(area, title)
+        self.tabs.addTab(scrolling(content), title)
 
 
 def _free_name() -> str:

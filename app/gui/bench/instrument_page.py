@@ -10,8 +10,7 @@ from ....drivers import registry
 from ....drivers.bench import Choice
 from ....drivers.protocols import Found
 from ...workflows.messages import explain
-from ..widgets import SettingsForm, button, in_background, plain_label
-from ..widgets.editors import compact_combo
+from ..widgets import SettingsForm, button, compact_combo, in_background, plain_label, show_text
 
 _ABOUT = {
     "projector": "Shows the patterns.",
@@ -116,9 +115,8 @@ class InstrumentPage(QWidget):
         self.found.clear()
         self.found.addItems([each.description for each in found])
         self.found.setVisible(bool(found))
-        for label, text in (self.message, message), (self.problem, problem):
-            label.setText(text)
-            label.setVisible(bool(text))
+        show_text(self.message, message)
+        show_text(self.problem, problem)
 
     def _use_found(self) -> None:
         if self.form and self._choices:

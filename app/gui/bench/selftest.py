@@ -1,10 +1,9 @@
 """Runs the self-test on the bench in use, and shows its report."""
 
-from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import Qt, QUrl
-from PySide6.QtGui import QColor, QDesktopServices
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor
 from PySide6.QtWidgets import (
     QDialog,
     QHBoxLayout,
@@ -19,10 +18,21 @@ from ....acquisition.light import ALL_ON_QUESTION, allow_light
 from ....acquisition.selftest import Report, self_test
 from ....drivers.bench import Bench
 from ...workflows.devices import save_report
-from ..widgets import TaskBar, button, plain_label
+from ...workflows.pictures import Progress
+from ..widgets import (
+    AMBER,
+    GOOD,
+    INK,
+    WARNING,
+    TaskBar,
+    button,
+    plain_label,
+    resize_within_screen,
+    reveal,
+)
 from ..workspace import Workspace
 
-_COLOURS = {"passed": "#4caf6d", "warning": "#d99a2b", "failed": "#e5684f", "skipped": "#8a8f98"}
+_COLOURS = {"passed": GOOD, "warning": AMBER, "failed": WARNING, "skipped": INK}
 _ABOUT = "Connects, flashes dark and bright, times a reading and checks the trigger."
 
 
@@ -30,7 +40,7 @@ class SelfTestDialog(QDialog):
     def __init__(self, workspace: Workspace, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.setWindowTitle("Self-test")
-        self.resize(760, 380)
+        resize_within_screen(self, 760, 380)
         self._workspace = workspace
         self.report_path: Path | None = None
         self.summary = plain_label(_ABOUT, "heading")
@@ -70,7 +80,7 @@ class SelfTestDialog(QDialog):
             return
         station = self._workspace.station
 
-        def work(progress: Callable[[int, int], None]) -> tuple[Report, Path]:
+        def work(progress: Progress) -> tuple[Report, Path]:
             def job(bench: Bench) -> Report:
                 if consent:
                     allow_light(bench)
@@ -102,4 +112,5 @@ class SelfTestDialog(QDialog):
                 self.table.setItem(row, column, item)
 
     def _open_report(self) -> None:
-        QDesktopServices.openUrl(QUrl.fromLocalFile(str(self.report_path)))
+        if self.report_path:
+            reveal(self.report_path)

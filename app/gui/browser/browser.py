@@ -3,7 +3,7 @@
 from itertools import groupby
 from pathlib import Path
 
-from PySide6.QtCore import QItemSelection, QItemSelectionModel, QModelIndex, Qt, Signal
+from PySide6.QtCore import QItemSelection, QItemSelectionModel, QModelIndex, Qt
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import (
     QFileDialog,
@@ -23,13 +23,10 @@ from .details import Details
 from .model import COLUMNS, RunsModel
 
 _SIDE = 48
-_WIDTHS = (160, 136, 96, 64, 112, 72)
+_WIDTHS = (144, 136, 120, 64, 80, 76)
 
 
 class RunBrowser(QWidget):
-    opened = Signal()
-    """The user opened a run, and will want to see the live view."""
-
     def __init__(self, workspace: Workspace, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self._workspace = workspace
@@ -55,7 +52,7 @@ class RunBrowser(QWidget):
         panes = QSplitter()
         panes.addWidget(self.table)
         panes.addWidget(self.details)
-        panes.setSizes([960, 380])
+        panes.setSizes([990, 350])
         layout = QVBoxLayout(self)
         layout.addLayout(bar)
         layout.addWidget(panes, 1)
@@ -97,7 +94,6 @@ class RunBrowser(QWidget):
 
     def _open(self, entry: Entry) -> None:
         self._workspace.open_run(entry.path)
-        self.opened.emit()
 
     def _pick_folder(self) -> None:
         if name := QFileDialog.getExistingDirectory(self, "Folder of runs", str(self.runs.folder)):
@@ -144,6 +140,7 @@ def _table(runs: RunsModel) -> QTableView:
     header = table.horizontalHeader()
     header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
     header.setStretchLastSection(True)
+    header.setDefaultSectionSize(48)
     header.setHighlightSections(False)
     header.setSortIndicator(list(COLUMNS).index("Started"), Qt.SortOrder.DescendingOrder)
     table.setSortingEnabled(True)

@@ -28,7 +28,7 @@ class Details(QWidget):
         self.label = QLineEdit()
         self.label.returnPressed.connect(self.save)
         self.notes = QPlainTextEdit()
-        self.notes.setMaximumHeight(90)
+        self.notes.setFixedHeight(3 * self.fontMetrics().height() + 12)
         self.save_button = button("Save label and notes", self.save)
         self._editor = QWidget()
         form = QFormLayout(self._editor)

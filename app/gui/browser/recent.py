@@ -31,7 +31,7 @@ class RecentRuns(QListView):
         workspace.runs_changed.connect(self.runs.refresh)
 
     def sizeHint(self) -> QSize:
-        return QSize(280, 130)
+        return QSize(280, self.minimumHeight())
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)

@@ -13,7 +13,7 @@ from ...workflows.campaigns.outlook import outlook
 from ...workflows.campaigns.simulating import simulate
 from ...workflows.exporting.child import in_child
 from ..export import ExportDialog
-from ..widgets import TaskBar, button
+from ..widgets import TaskBar, button, resize_within_screen
 from ..workspace import Workspace
 from .queue_page import QueuePage
 from .setup_page import SetupPage
@@ -46,7 +46,7 @@ class CollectDialog(QDialog):
         self._layout.addWidget(self.setup, 1)
         self._layout.addWidget(self.task)
         self._layout.addLayout(buttons)
-        self.resize(520, 460)
+        resize_within_screen(self, 520, 400)
         self.task.busy_changed.connect(self._update)
         self._update()
 

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QHBoxLayout, QListWidget, QProgressBar, QVBoxLayou
 from ...workflows.campaigns.campaign import Campaign
 from ...workflows.campaigns.takes import seconds_per_object
 from ...workflows.messages import format_duration
-from ..widgets import button, plain_label
+from ..widgets import button, plain_label, show_text
 from ..workspace import Workspace
 from .runner import Runner
 
@@ -62,8 +62,7 @@ class QueuePage(QWidget):
         runner, campaign = self.runner, self.runner.campaign
         skipped = campaign.skipped - runner.finished
         self.prompt.setText(self._prompt())
-        self.problem.setText(runner.problem)
-        self.problem.setVisible(bool(runner.problem))
+        show_text(self.problem, runner.problem)
         self.bar.setValue(campaign.total - len(runner.waiting))
         tally = f"{len(runner.finished):,} measured, {len(skipped):,} skipped"
         if seconds := self._seconds_each * len(runner.waiting):

@@ -43,10 +43,10 @@ class SetupPage(QWidget):
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.addWidget(self.form)
+        layout.addWidget(self.about)
         layout.addWidget(self.labels, 10)
         layout.addWidget(self.download_button)
         layout.addStretch(1)
-        layout.addWidget(self.about)
         layout.addWidget(self.outlook)
 
         self._delay = QTimer(self, interval=200, singleShot=True)

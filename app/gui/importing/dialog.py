@@ -8,12 +8,10 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent, QHideEvent
 from PySide6.QtWidgets import (
     QDialog,
     QFileDialog,
-    QFrame,
     QGridLayout,
     QHBoxLayout,
     QListWidget,
     QPlainTextEdit,
-    QScrollArea,
     QVBoxLayout,
     QWidget,
 )
@@ -32,11 +30,20 @@ from ...workflows.importing import (
     sample_file,
 )
 from ...workflows.messages import explain
+from ...workflows.pictures import Progress
 from ...workflows.scanning import next_run_path
-from ..widgets import ImageView, TaskBar, button, plain_label, without_options
-from ..widgets.background import Progress
+from ..widgets import (
+    ImageView,
+    Newest,
+    TaskBar,
+    button,
+    plain_label,
+    resize_within_screen,
+    scrolling,
+    show_text,
+    without_options,
+)
 from ..workspace import Workspace
-from .newest import Newest
 from .options_panel import OptionsPanel
 from .trace_plot import TracePlot
 
@@ -128,9 +135,7 @@ class ImportDialog(QDialog):
             self.task.cancel()
 
     def _lay_out(self) -> None:
-        scroll = QScrollArea(widgetResizable=True)
-        scroll.setWidget(self.panel)
-        scroll.setFrameShape(QFrame.Shape.NoFrame)
+        scroll = scrolling(self.panel)
         scroll.setFixedWidth(340)
         advice = QVBoxLayout()
         advice.addWidget(plain_label("Options that fit best", "heading"))
@@ -158,7 +163,7 @@ class ImportDialog(QDialog):
         layout = QVBoxLayout(self)
         layout.addLayout(sides, 1)
         layout.addLayout(buttons)
-        self.resize(1080, 660)
+        resize_within_screen(self, 1080, 660)
 
     def _refresh(self) -> None:
         self.import_button.setEnabled(False)
@@ -193,8 +198,7 @@ class ImportDialog(QDialog):
             shown.values, shown.cuts, not self.panel.form.editors["trigger"].read()
         )
         for label, text in ((self.summary, shown.summary), (self.problem, shown.problem)):
-            label.setText(_with_titles(text))
-            label.setVisible(bool(text))
+            show_text(label, _with_titles(text))
         self.import_button.setEnabled(shown.image is not None)
 
     def _show_failure(self, error: BaseException) -> None:
@@ -204,7 +208,8 @@ class ImportDialog(QDialog):
         self._suggested = suggestions
         self.suggestions.addItems([_in_words(suggestion) for suggestion in suggestions])
         self._hint.setText(
-            "Click one to try it. A transposed picture fits as well, so check that by eye."
+            "Click one to try it; a higher fit is likelier. A transposed picture fits as well, "
+            "so check that by eye."
             if suggestions
             else "Nothing fits. Choose the file of patterns, or check the size, seed and skip."
         )

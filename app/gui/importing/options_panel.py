@@ -7,8 +7,7 @@ from PySide6.QtWidgets import QComboBox, QFileDialog, QHBoxLayout, QLineEdit, QV
 
 from ....reconstruction.catalog import FAMILIES
 from ....storage.importing import ImportOptions
-from ..widgets import SettingsForm, button, plain_label
-from ..widgets.editors import compact_combo
+from ..widgets import SettingsForm, button, compact_combo, plain_label
 
 
 class OptionsPanel(QWidget):

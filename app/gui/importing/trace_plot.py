@@ -6,7 +6,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QHBoxLayout, QWidget
 
 from ....storage.importing.trace import Cuts
-from ..widgets import ACCENT, WARNING, make_plot
+from ..widgets import ACCENT, WARNING, make_plot, show_axes
 
 _CLOSE_UP = 12
 
@@ -51,6 +51,7 @@ class TracePlot(QWidget):
         self._cuts = None  # Placing the handles below is not a drag.
         values = cuts.trace if cuts else values
         self._curves[0].setData(values)
+        show_axes(self._whole, len(values) > 0)
         self._whole.setLabel("bottom", "Sample" if cuts else "Reading")
         self._whole.setXRange(0, max(len(values), 1))
         for shown in (self._close, self.span, self._marks[0]):

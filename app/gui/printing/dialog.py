@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QUrl
-from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QDialog, QFileDialog, QHBoxLayout, QVBoxLayout, QWidget
 
 from ....storage.files import safe_name
@@ -11,7 +9,7 @@ from ...workflows.folders import home
 from ...workflows.printing.pdf import save_print
 from ...workflows.printing.plan import SHEETS, PrintPlan
 from ...workflows.scanning import target_names
-from ..widgets import SettingsForm, TaskBar, button, plain_label
+from ..widgets import SettingsForm, TaskBar, button, plain_label, resize_within_screen, reveal
 from ..workspace import Workspace
 
 _HINT = (
@@ -30,7 +28,7 @@ class PrintDialog(QDialog):
         self.task = TaskBar()
         self.image_button = button("Choose an image…", self._choose_image)
         self.save_button = button("Save PDF…", self._save)
-        self.open_button = button("Open PDF", self._open)
+        self.open_button = button("Open PDF", lambda: reveal(self._saved))
         self.open_button.setEnabled(False)
 
         buttons = QHBoxLayout()
@@ -43,7 +41,7 @@ class PrintDialog(QDialog):
         layout.addWidget(self.form, 1)
         layout.addWidget(self.task)
         layout.addLayout(buttons)
-        self.resize(480, 420)
+        resize_within_screen(self, 480, 380)
 
         self.task.busy_changed.connect(self.save_button.setDisabled)
         workspace.preset_changed.connect(self._follow_preset)
@@ -64,9 +62,7 @@ class PrintDialog(QDialog):
             self.task.report(error)
             return
         suggested = home() / f"{safe_name(Path(plan.target).stem)}.pdf"
-        name = QFileDialog.getSaveFileName(self, "Save the target", str(suggested), "PDF (*.pdf)")[
-            0
-        ]
+        name, _ = QFileDialog.getSaveFileName(self, "Save as", str(suggested), "PDF (*.pdf)")
         if not name:
             return
         # The file dialog asked about replacing only the name as it was typed.
@@ -82,6 +78,3 @@ class PrintDialog(QDialog):
         self._saved = path
         self.open_button.setEnabled(True)
         self.task.say(f"Saved {path.name}: {summary}")
-
-    def _open(self) -> None:
-        QDesktopServices.openUrl(QUrl.fromLocalFile(self._saved))

@@ -5,12 +5,12 @@ from typing import Literal
 
 import numpy as np
 from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QScrollArea, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
 from ....reconstruction.diagnosis import KINDS, Diagnosis
 from ....storage import Run
 from ...workflows.diagnosis import name_repairs, repair_run, undo_repairs
-from ..widgets import button, in_background, plain_label
+from ..widgets import button, in_background, plain_label, scrolling, show_text
 from ..workspace import Workspace
 from .watcher import Watcher
 
@@ -31,21 +31,21 @@ class QualityPanel(QWidget):
         self.repair = button("Repair", self._repair)
         self.undo = button("Undo", self._undo, "Take every repair out of this run")
         self._repaired = plain_label(role="muted")
-        self._list = QScrollArea(widgetResizable=True)
-        self._list.setFrameShape(QFrame.Shape.NoFrame)
+        self._list = scrolling()
         self._list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
 
         header, footer = QHBoxLayout(), QHBoxLayout()
         header.addWidget(plain_label("Quality", "heading", wrap=False))
         header.addStretch()
         header.addWidget(self.summary)
-        footer.addWidget(self._repaired, 1)
+        footer.addStretch()
         footer.addWidget(self.undo)
         footer.addWidget(self.repair)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(4, 4, 4, 4)
         layout.addLayout(header)
         layout.addWidget(self._list, 1)
+        layout.addWidget(self._repaired)
         layout.addLayout(footer)
 
         self.watcher = Watcher(workspace, self)
@@ -71,7 +71,7 @@ class QualityPanel(QWidget):
             else f"Repair {name_repairs(repairs) or 'the findings'}; the raw readings are kept"
         )
         self.undo.setEnabled(free and bool(mended))
-        self._repaired.setText(f"Repaired: {name_repairs(mended)}" if mended else "")
+        show_text(self._repaired, f"Repaired: {name_repairs(mended)}" if mended else "")
         self._mark(diagnosis)
         self._call_out(diagnosis if scanning else None)
 

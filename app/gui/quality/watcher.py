@@ -8,6 +8,7 @@ from ....reconstruction.diagnosis import Diagnosis
 from ....storage import Run
 from ...workflows.diagnosis import diagnose_run
 from ...workflows.messages import explain
+from ...workflows.pictures import same_scan
 from ..widgets import in_background
 from ..workspace import Workspace
 
@@ -38,7 +39,7 @@ class Watcher(QObject):
 
     def _follow(self) -> None:
         run, scanning = self._workspace.run, self._workspace.scan is not None
-        if self._diagnosed and not _same_scan(self._diagnosed, run):
+        if self._diagnosed and not _still_holds(self._diagnosed, run):
             self._diagnosed, self.diagnosis, self.problem = None, None, ""
             self.changed.emit()
         if run is None or self.is_current or self._working or (scanning and self._rest.isActive()):
@@ -47,7 +48,7 @@ class Watcher(QObject):
 
         def finish(diagnosis: Diagnosis | None, problem: str = "") -> None:
             self._working = False
-            if _same_scan(run, self._workspace.run):
+            if _still_holds(run, self._workspace.run):
                 self._diagnosed, self.diagnosis, self.problem = run, diagnosis, problem
                 self.changed.emit()
             rest = max(_SHORTEST_REST, _REST_PER_WORK * (time.monotonic() - began))
@@ -58,8 +59,6 @@ class Watcher(QObject):
         self.changed.emit()
 
 
-def _same_scan(one: Run, other: Run | None) -> bool:
+def _still_holds(one: Run, other: Run | None) -> bool:
     """Whether what was found in `one` still holds, perhaps for only a part of `other`."""
-    return other is not None and all(
-        getattr(one, name) == getattr(other, name) for name in ("path", "started", "repairs")
-    )
+    return other is not None and same_scan(one, other) and one.repairs == other.repairs

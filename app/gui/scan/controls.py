@@ -12,7 +12,7 @@ from ....acquisition.timing import estimate_duration
 from ....drivers.bench import BenchConfig
 from ...workflows.messages import explain, format_duration
 from ...workflows.scanning import new_scan, next_run_path
-from ..widgets import button, in_background, plain_label
+from ..widgets import button, in_background, plain_label, show_text
 from ..workspace import Workspace
 from .plan_panel import PlanPanel
 
@@ -89,12 +89,12 @@ class ScanControls(QWidget):
 
     def _show_bench(self) -> None:
         station = self._workspace.station
-        config, lamp = station.config, "●" if station.connected else "○"
-        self.connection.setText(f"{lamp} projector    {lamp} detector")
-        self.connection.setToolTip("Connected" if station.connected else "They connect when needed")
+        config = station.config
+        self.connection.setText(
+            "● Bench connected" if station.connected else "○ The bench connects when needed"
+        )
         warning = station.light_warning if config.kind == "real" or config.external_source else ""
-        self.light_warning.setText(warning)
-        self.light_warning.setVisible(bool(warning))
+        show_text(self.light_warning, warning)
         asked = (station.setup.apply(self._workspace.plan), config)
         if asked == self._estimated:
             return

@@ -1,7 +1,7 @@
 """Adds patterns, repeats or frames to the run on show."""
 
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QDialog, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QDialog, QHBoxLayout, QVBoxLayout, QWidget
 
 from ....acquisition import ScanPlan
 from ..widgets import SettingsForm, button, plain_label
@@ -16,14 +16,17 @@ class ExtendDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Extend this run")
         self._workspace, self._controls = workspace, controls
-        self.form = SettingsForm(ScanPlan, exclude=set(ScanPlan.model_fields) - set(_GROWING))
-        self.form.more.setChecked(True)
-        self.form.more.hide()
+        fixed = set(ScanPlan.model_fields) - set(_GROWING)
+        self.form = SettingsForm(ScanPlan, exclude=fixed, fold=False)
         self.extend_button = button("Extend", self._extend)
         layout = QVBoxLayout(self)
         layout.addWidget(plain_label("Give the new totals. Only what the run lacks is measured."))
         layout.addWidget(self.form)
-        layout.addWidget(self.extend_button)
+        buttons = QHBoxLayout()
+        buttons.addStretch()
+        buttons.addWidget(self.extend_button)
+        buttons.addWidget(button("Close", self.close))
+        layout.addLayout(buttons)
         workspace.run_changed.connect(self.close)
 
     def showEvent(self, event: QShowEvent) -> None:

@@ -10,15 +10,23 @@ from ...workflows.measuring import (
     Box,
     line_profile,
     pixels_inside,
+    region_contrast,
     region_statistics,
 )
-from ..widgets import ACCENT, ImageView, button, format_quantity, make_plot, plain_label
-from ..widgets.plots import set_unit
+from ..widgets import (
+    ACCENT,
+    AMBER,
+    ImageView,
+    button,
+    format_quantity,
+    make_plot,
+    plain_label,
+    resize_within_screen,
+    set_unit,
+)
 from ..workspace import Workspace
 from .controls import ScanControls
 from .views import ScanViews
-
-_BOX_COLOUR = "#d9a521"
 
 
 class MeasureDialog(QDialog):
@@ -29,11 +37,12 @@ class MeasureDialog(QDialog):
         self.setWindowTitle("Measure")
         self._workspace, self._controls = workspace, controls
         self._views = [views.image, views.network, views.truth, views.pattern]
+        self._shown = views.shown
         self._on: ImageView | None = None
         self.choice = QComboBox()
         self.choice.addItems([view.title.text() for view in self._views])
         self.line = pg.LineSegmentROI([(0, 0), (1, 1)], pen=pg.mkPen(ACCENT, width=2))
-        self.box = pg.RectROI((0, 0), (1, 1), pen=pg.mkPen(_BOX_COLOUR, width=2))
+        self.box = pg.RectROI((0, 0), (1, 1), pen=pg.mkPen(AMBER, width=2))
         self.statistics = plain_label()
         self.rescan_button = button(
             "Rescan the box", self.rescan, "Scan only the box, with as many pixels as the whole had"
@@ -41,15 +50,18 @@ class MeasureDialog(QDialog):
         self._plot = plot = make_plot("Along the blue line (pixels)", "")
         self.profile = plot.plot(pen=ACCENT, connect="finite")
 
-        row = QHBoxLayout()
-        row.addWidget(self.choice)
-        row.addStretch()
-        row.addWidget(self.rescan_button)
-        layout = QVBoxLayout(self)
-        layout.addLayout(row)
-        layout.addWidget(plot, 1)
-        layout.addWidget(self.statistics)
-        self.resize(420, 300)
+        column = QVBoxLayout()
+        column.addWidget(self.choice)
+        column.addWidget(self.statistics)
+        column.addStretch()
+        column.addWidget(self.rescan_button)
+        layout = QHBoxLayout(self)
+        layout.addWidget(plot, 3)
+        layout.addLayout(column, 2)
+        # Over the signal, which leaves every picture and the Start button free.
+        resize_within_screen(self, 600, 220)
+        corner = views.mapToGlobal(views.rect().bottomLeft())
+        self.move(corner.x(), corner.y() - self.height())
         self._shape: tuple[int, ...] | None = None
         self.choice.currentIndexChanged.connect(lambda: self._attach(self._chosen))
         for changed in (
@@ -128,6 +140,17 @@ class MeasureDialog(QDialog):
         )
         rows, columns = image[box].shape
         self.statistics.setText(
-            f"Yellow box, {rows} x {columns} pixels: mean {mean}, standard deviation {deviation}, "
-            f"from {low} to {high}"
+            f"Yellow box: {rows} x {columns} pixels\nMean: {mean}\n"
+            f"Standard deviation: {deviation}\nFrom {low} to {high}{self._contrast(box)}"
         )
+
+    def _contrast(self, box: Box) -> str:
+        picture = self._shown.get(self._chosen)
+        if not picture or picture.values is None or picture.recipe.shows != "image":
+            return ""
+        truth = picture.request.run.truth
+        if truth is not None and truth.shape != picture.values.shape:
+            truth = None
+        of = "box against the rest" if truth is None else "object against ground, by the truth"
+        contrast = format_quantity(region_contrast(picture.values, box, truth), "", 3)
+        return f"\nContrast-to-noise: {contrast}\n({of})"

@@ -25,7 +25,7 @@ class RecipeBox(QComboBox):
     def __init__(self, recipes: list[Recipe | None]) -> None:
         super().__init__()
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.setMinimumContentsLength(12)
+        self.setMinimumContentsLength(10)
         self.setMaxVisibleItems(20)
         self._recipes: list[Recipe | None] = []
         for recipe in recipes:

@@ -9,8 +9,7 @@ from ....acquisition.plan import MAX_RATIO
 from ....reconstruction.catalog import FAMILIES
 from ...workflows.folders import folder
 from ...workflows.scanning import target_names
-from ..widgets import SettingsForm
-from ..widgets.editors import compact_combo
+from ..widgets import SettingsForm, compact_combo
 from ..workspace import Workspace
 
 _BROWSE = "Open a file…"

@@ -4,7 +4,7 @@ from PySide6.QtGui import QFontDatabase, QShowEvent
 from PySide6.QtWidgets import QDialog, QPlainTextEdit, QVBoxLayout, QWidget
 
 from ...workflows.run_facts import run_report
-from ..widgets import in_background, plain_label
+from ..widgets import in_background, plain_label, resize_within_screen
 from ..workspace import Workspace
 
 
@@ -18,7 +18,7 @@ class RunDetailsDialog(QDialog):
         layout = QVBoxLayout(self)
         layout.addWidget(self.report)
         layout.addWidget(plain_label("The Runs tab edits a run's label and notes.", "muted"))
-        self.resize(600, 520)
+        resize_within_screen(self, 640, 520)
         workspace.run_changed.connect(lambda: workspace.scan or self._show())
 
     def showEvent(self, event: QShowEvent) -> None:

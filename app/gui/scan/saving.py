@@ -11,10 +11,9 @@ from ....storage import Run
 from ....storage.images import save_image
 from ...workflows.figures import Panel, save_figure
 from ...workflows.live import ProcessSolver
-from ...workflows.pictures import Recipe, run_picture, video_pictures
+from ...workflows.pictures import Progress, Recipe, run_picture, video_pictures
 from ..preferences import Preferences
 from ..widgets import TaskBar
-from ..widgets.background import Progress
 from ..workspace import Workspace
 from .methods import recipe_title
 from .views import ScanViews

@@ -6,8 +6,7 @@ from numpy.typing import ArrayLike
 from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QVBoxLayout, QWidget
 
 from ...workflows.live import Signal, envelope
-from ..widgets import ACCENT, WARNING, make_plot, plain_label
-from ..widgets.plots import set_unit
+from ..widgets import ACCENT, AMBER, WARNING, make_plot, plain_label, set_unit, show_axes
 
 _MOST_MARKS = 300
 
@@ -24,7 +23,7 @@ class SignalPlot(QWidget):
         self._box.setMouseEnabled(y=False)
         self.curve = pg.PlotCurveItem(pen=ACCENT, connect="finite")
         self.marks = pg.ScatterPlotItem(size=6, pen=None, brush=WARNING)
-        self._cut = pg.InfiniteLine(pen=pg.mkPen("#d9a521"))
+        self._cut = pg.InfiniteLine(pen=pg.mkPen(AMBER))
         self._plot.addItem(self.curve)
         self._plot.addItem(self.marks)
         self._box.addItem(self._cut, ignoreBounds=True)
@@ -40,6 +39,7 @@ class SignalPlot(QWidget):
         header.addStretch()
         header.addWidget(self._legend)
         header.addWidget(self.raw)
+        header.addSpacing(12)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(4, 4, 4, 0)
         layout.addLayout(header)
@@ -50,8 +50,7 @@ class SignalPlot(QWidget):
     def show_signal(self, signal: Signal | None, planned: int) -> None:
         """Room is kept for `planned` readings: a fixed axis is calmer, and is not redrawn."""
         self._signal = signal
-        for side in ("left", "bottom"):
-            self._plot.getAxis(side).setOpacity(1 if signal else 0)
+        show_axes(self._plot, signal is not None)
         if signal is None:
             self._zoomed = False
         else:

@@ -12,7 +12,7 @@ class _Slider(QWidget):
     def __init__(self, title: str, tip: str, widest: str) -> None:
         super().__init__()
         self.slider = QSlider(Qt.Orientation.Horizontal)
-        self.slider.setMinimumWidth(50)
+        self.slider.setMinimumWidth(40)
         self.readout = plain_label(role="muted", wrap=False)
         self.readout.setMinimumWidth(self.fontMetrics().horizontalAdvance(widest))
         self.setToolTip(tip)
@@ -58,7 +58,7 @@ class ReplaySlider(_Slider):
 
 class SmoothingSlider(_Slider):
     def __init__(self) -> None:
-        tip = "The middle is the weight that the measured noise calls for"
+        tip = "For TV, TVAL3 and Linear. The middle is the weight that the measured noise calls for"
         super().__init__("Sharper", tip, "Smoother ×0.18")
         self.slider.setRange(-8, 8)
         self.slider.setPageStep(1)

@@ -5,7 +5,7 @@ import html
 from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar
 
 from ...workflows.messages import format_duration
-from ..widgets import plain_label
+from ..widgets import AMBER, plain_label, show_text
 from ..workspace import Workspace
 
 
@@ -19,7 +19,7 @@ class ScanStatus(QStatusBar):
         self.text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.source = plain_label(wrap=False)
         self.source.setStyleSheet(
-            "background: #d9a521; color: black; font-weight: bold; padding: 0 8px;"
+            f"background: {AMBER}; color: black; font-weight: bold; padding: 0 8px;"
         )
         self.setContentsMargins(8, 0, 0, 0)
         self.addWidget(self.bar)
@@ -51,6 +51,7 @@ class ScanStatus(QStatusBar):
             self.text.setToolTip(f"<pre>{html.escape(str(run.path))}</pre>")
         self.bar.setVisible(scan is not None)
         self.text.setText("     ".join(filter(None, parts)) or "Ready")
-        source = run.source if run else self._workspace.station.config.kind
-        self.source.setText(source.upper())
-        self.source.setVisible(source != "real")
+        bench = self._workspace.station.config.kind
+        # An old simulated run on show must not pass a live bench off as harmless.
+        both = run and run.source != bench and f"{run.source} run, {bench} bench"
+        show_text(self.source, (both or ("" if bench == "real" else bench)).upper())

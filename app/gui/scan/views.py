@@ -7,12 +7,14 @@ import numpy as np
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QHBoxLayout, QProgressBar, QSplitter, QVBoxLayout, QWidget
 
-from ...workflows.live import LiveView, Picture, Request
+from ....storage import Run
+from ...workflows.live import LiveView, Picture, Request, held_out_score
 from ...workflows.live import Signal as BucketSignal
-from ...workflows.pictures import Recipe
+from ...workflows.pictures import Recipe, same_scan
 from ..quality import QualityPanel
-from ..widgets import ImageView
+from ..widgets import ImageView, Newest, without_options
 from ..workspace import Workspace
+from .captions import CAPTION_HELP, caption
 from .methods import image_methods, network_methods, recipe_for_weights
 from .signal_plot import SignalPlot
 from .sliders import ReplaySlider, SmoothingSlider
@@ -42,7 +44,8 @@ class ScanViews(QSplitter):
         self._solving.setMaximumSize(100, 10)
         self.shown: dict[ImageView, Picture | None] = {self.image: None, self.network: None}
         self._signal_shown: BucketSignal | None = None
-        self._run_key: object = None
+        self._run_shown: Run | None = None
+        self.scoring = Newest(self, lambda text: self.image.set_caption(*text), lambda _: None)
         self.colour_map = "gray"
         self._lay_out()
 
@@ -104,6 +107,8 @@ class ScanViews(QSplitter):
             layout.setContentsMargins(0, 0, 0, 4)
         for view in (self.pattern, self.truth):
             view.caption.hide()
+        for view in self.shown:
+            view.caption.setToolTip(CAPTION_HELP)
         self._solving.hide()
         self.frame.hide()
         for name, widths in {
@@ -134,9 +139,8 @@ class ScanViews(QSplitter):
 
     def _show_run(self) -> None:
         run = self._workspace.run
-        key = run and (run.path, run.started)
-        if key != self._run_key:
-            self._run_key = key
+        earlier, self._run_shown = self._run_shown, run
+        if not same_scan(earlier, run):
             self.used.reset()
             self.frame.reset()
             self._show_truth()
@@ -162,6 +166,7 @@ class ScanViews(QSplitter):
     def _request(self) -> None:
         run, frame = self._workspace.run, self.frame.value
         self.signal.show_cut(self.used.value)
+        self.smoothing.setEnabled(self.image_recipe.takes_smoothing)
         self.live.show(
             run
             and Request(
@@ -209,22 +214,23 @@ class ScanViews(QSplitter):
         self.shown[view] = picture
         view.set_note(f"Expects: {picture.expects}" if picture and picture.expects else "")
         if picture and picture.values is None:
-            view.clear(picture.problem)
+            view.clear(without_options(picture.problem))
         elif picture and picture.values is not None:
             recipe = picture.recipe
             view.set_image(picture.values, recipe.levels, recipe.unit(picture.request.run))
-            view.set_caption(*_caption(picture))
+            view.set_caption(*caption(picture))
+        if view is self.image:
+            self._score(picture)
         self.pictures_changed.emit()
 
-
-def _caption(picture: Picture) -> tuple[str, bool]:
-    """The text, and whether it is a warning."""
-    assert picture.values is not None
-    if picture.doubtful:
-        return f"Do not trust this: it explains only {picture.fit:.0%} of the readings", True
-    ratio = picture.readings / picture.values.size
-    fit = "" if picture.fit is None else f", explains {picture.fit:.0%}"
-    return (
-        f"{picture.readings:,} readings ({ratio:.1%}), {picture.seconds * 1e3:.0f} ms{fit}",
-        False,
-    )
+    def _score(self, picture: Picture | None) -> None:
+        if picture is None or picture.values is None or picture.request.live:
+            if self.scoring.busy:
+                self.scoring.request(None)
+            return
+        request = picture.request
+        self.scoring.request(
+            lambda _: caption(
+                picture, held_out_score(request.shown_run, picture.recipe, request.used)
+            )
+        )

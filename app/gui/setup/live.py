@@ -11,7 +11,16 @@ from PySide6.QtGui import QFontMetrics, QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QPushButton, QSizePolicy, QVBoxLayout, QWidget
 
 from ....acquisition.alignment import FOCUS, LiveMeter, alignment_pattern, focus_patterns
-from ..widgets import ACCENT, ImageView, button, format_quantity, make_plot, plain_label
+from ..widgets import (
+    ACCENT,
+    ImageView,
+    button,
+    format_quantity,
+    make_plot,
+    plain_label,
+    scrolling,
+    set_unit,
+)
 from ..workspace import Workspace
 from .access import BenchAccess
 
@@ -39,7 +48,9 @@ class LivePanel(QWidget):
         self._timer.timeout.connect(self._refresh)
 
         self.buttons: dict[str, QPushButton] = {}
-        keys = QVBoxLayout()
+        side = QWidget()
+        keys = QVBoxLayout(side)
+        keys.setContentsMargins(0, 0, 0, 0)
         keys.addWidget(plain_label("Align and focus", "heading"))
         for name, (title, key) in CHOICES.items():
             self.buttons[name] = choice = button(f"{title}  ({key})", partial(self.choose, name))
@@ -53,8 +64,10 @@ class LivePanel(QWidget):
         self.stop_button.setShortcut("Esc")
         keys.addWidget(self.stop_button)
         self.preview = ImageView("Pattern", "Mirrors off")
-        self.preview.setFixedWidth(220)
+        self.preview.caption.hide()
         keys.addWidget(self.preview, 1)
+        column = scrolling(side)
+        column.setFixedWidth(170)
 
         self.reading = plain_label("—", wrap=False)
         self.reading.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -69,7 +82,7 @@ class LivePanel(QWidget):
 
         layout = QGridLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
-        layout.addLayout(keys, 0, 0, 3, 1)
+        layout.addWidget(column, 0, 0, 3, 1)
         layout.addWidget(self.reading, 0, 1)
         layout.addWidget(self.caption, 1, 1)
         layout.addWidget(self._plot, 2, 1)
@@ -140,13 +153,8 @@ class LivePanel(QWidget):
         ages, unit = times[-1] - times, "%" if focusing else meter.unit
         recent = ages <= _TREND_SECONDS
         self.trend.setData(ages[recent], np.where(np.isinf(values), np.nan, values)[recent])
-        self._plot.setLabel("left", "Sharpness (%)" if focusing else "Reading", _axis_unit(unit))
+        set_unit(self._plot, "Sharpness (%)" if focusing else unit)
         over_range = math.isinf(values[-1])
         self.reading.setText("Too bright" if over_range else format_quantity(values[-1], unit))
         best = max(value for name, _, value in points if name == meter.choice)
         self.caption.setText(f"Highest lately: {format_quantity(best, unit)}")
-
-
-def _axis_unit(unit: str) -> str:
-    # The axis reads its label as HTML, and a plug-in may name any unit.
-    return unit if unit.isalpha() else ""

@@ -14,8 +14,8 @@ from ....acquisition.setup import FlatField
 from ....acquisition.survey import find_object, measure_flat_field
 from ....drivers.bench import Bench
 from ....drivers.protocols import Region
+from ...workflows.pictures import Progress
 from ..widgets import TaskBar, button, format_quantity, plain_label
-from ..widgets.background import Progress
 from ..workspace import Workspace
 from .access import BenchAccess
 
@@ -78,7 +78,6 @@ class ToolsPanel(QWidget):
         for widget in (*self._tools, self.task):
             layout.addWidget(widget)
         layout.addStretch()
-        self.setFixedWidth(310)
 
         self.task.busy_changed.connect(self._show_results)
         workspace.plan_changed.connect(self._show_results)

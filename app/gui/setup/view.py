@@ -3,7 +3,7 @@
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-from ..widgets import plain_label
+from ..widgets import plain_label, scrolling
 from ..workspace import Workspace
 from .access import BenchAccess
 from .live import LivePanel
@@ -23,7 +23,9 @@ class SetupView(QWidget):
         layout.addWidget(self._scanning, 0, 0, 1, 2)
         layout.addWidget(self.access, 1, 0, 1, 2)
         layout.addWidget(self.live, 2, 0)
-        layout.addWidget(self.tools, 2, 1)
+        tools = scrolling(self.tools)
+        tools.setFixedWidth(290)
+        layout.addWidget(tools, 2, 1)
         layout.setRowStretch(2, 1)
         workspace.scan_changed.connect(self._follow_bench)
         workspace.bench_changed.connect(self._follow_bench)

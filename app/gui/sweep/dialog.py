@@ -9,7 +9,6 @@ from PySide6.QtGui import QHideEvent, QImage, QPixmap, QResizeEvent
 from PySide6.QtWidgets import (
     QDialog,
     QFileDialog,
-    QFrame,
     QHBoxLayout,
     QRadioButton,
     QScrollArea,
@@ -19,11 +18,11 @@ from PySide6.QtWidgets import (
 )
 
 from ...workflows.live import ProcessSolver
+from ...workflows.pictures import Progress
 from ...workflows.sweep.plan import SIMULATION_ONLY, SweepPlan
 from ...workflows.sweep.report import problems_of, save_sweep
 from ...workflows.sweep.runner import Sweep, run_sweep
-from ..widgets import SettingsForm, TaskBar, button, plain_label
-from ..widgets.background import Progress
+from ..widgets import SettingsForm, TaskBar, button, plain_label, resize_within_screen, scrolling
 from ..workspace import Workspace
 
 
@@ -56,10 +55,8 @@ class SweepDialog(QDialog):
         column = QVBoxLayout(settings)
         for widget in (self.on_run, self.simulated, self.form):
             column.addWidget(widget)
-        scroll = QScrollArea(widgetResizable=True)
-        scroll.setWidget(settings)
-        scroll.setFrameShape(QFrame.Shape.NoFrame)
-        scroll.setFixedWidth(settings.sizeHint().width() + 24)
+        scroll = scrolling(settings)
+        scroll.setFixedWidth(settings.minimumSizeHint().width() + 24)
         self.tabs = QTabWidget()
         self.tabs.addTab(self.grid, "Pictures")
         self.tabs.addTab(self.curves, "Curves")
@@ -73,7 +70,7 @@ class SweepDialog(QDialog):
         layout = QVBoxLayout(self)
         layout.addLayout(sides, 1)
         layout.addLayout(buttons)
-        self.resize(1200, 660)
+        resize_within_screen(self, 1200, 660)
 
     def _update(self) -> None:
         self.on_run.setEnabled(self._workspace.run is not None)

@@ -6,11 +6,9 @@ from pathlib import Path
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import (
     QFileDialog,
-    QFrame,
     QGridLayout,
     QHBoxLayout,
     QLineEdit,
-    QScrollArea,
     QVBoxLayout,
     QWidget,
 )
@@ -20,12 +18,20 @@ from ....training import PRESETS, TrainingPlan, TrainingProcess, can_resume
 from ...workflows.folders import folder
 from ...workflows.messages import explain
 from ...workflows.training import free_weights_path, with_default_source
-from ..widgets import SettingsForm, button, plain_label, without_options
-from ..widgets.editors import compact_combo
+from ..widgets import (
+    SettingsForm,
+    button,
+    compact_combo,
+    plain_label,
+    scrolling,
+    show_text,
+    without_options,
+)
 from ..workspace import Workspace
 from .progress import TrainingProgress
 
 _OWN_PLAN = "Your own settings"
+_PATTERN_ROWS = ("patterns", "patterns_from", "size", "count", "ratio", "pairs")
 
 
 class TrainPanel(QWidget):
@@ -56,6 +62,9 @@ class TrainPanel(QWidget):
         self._poll.timeout.connect(self._follow)
         self.preset.activated.connect(self._use_preset)
         workspace.run_changed.connect(self._enable)
+        self.form.changed.connect(self._show_rows)
+        self._use_preset()
+        self._report(None)
         self._enable()
 
     @property
@@ -78,9 +87,6 @@ class TrainPanel(QWidget):
             self.process.cancel()
 
     def _lay_out(self) -> None:
-        scroll = QScrollArea(widgetResizable=True)
-        scroll.setFrameShape(QFrame.Shape.NoFrame)
-        scroll.setWidget(self.form)
         buttons = QGridLayout()
         buttons.addWidget(self.train_button, 0, 0)
         buttons.addWidget(self.cancel_button, 0, 1)
@@ -88,7 +94,7 @@ class TrainPanel(QWidget):
         buttons.addWidget(self.run_button, 1, 0)
         buttons.addWidget(self.use_button, 1, 1, 1, 2)
         left = QVBoxLayout()
-        left.addWidget(scroll, 1)
+        left.addWidget(scrolling(self.form), 1)
         left.addWidget(self.about)
         left.addWidget(self.problem)
         left.addLayout(buttons)
@@ -97,7 +103,7 @@ class TrainPanel(QWidget):
         layout.addWidget(self.progress, 2)
 
     def _start(self, begin: Callable[[], TrainingProcess]) -> None:
-        self.problem.clear()
+        self._report(None)
         try:
             self.process = begin()
         except (ValueError, OSError) as error:
@@ -120,8 +126,8 @@ class TrainPanel(QWidget):
         kept = f" The network is in {process.out}." if process.out.exists() else ""
         self.progress.text.setText(f"Training {process.state}.{kept}")
 
-    def _report(self, error: Exception) -> None:
-        self.problem.setText(without_options(explain(error), TrainingPlan))
+    def _report(self, error: Exception | None) -> None:
+        show_text(self.problem, without_options(explain(error), TrainingPlan) if error else "")
 
     def _enable(self) -> None:
         run = self._workspace.run
@@ -134,7 +140,22 @@ class TrainPanel(QWidget):
     def _use_preset(self) -> None:
         preset = PRESETS.get(self.preset.currentText())
         self.form.set_value(preset.plan if preset else TrainingPlan())
-        self.about.setText(preset.description if preset else "")
+        show_text(self.about, preset.description if preset else "")
+        self._show_rows()
+
+    def _show_rows(self) -> None:
+        """Only those that apply to the data, and any that is filled in."""
+        editors = self.form.editors
+        data = editors["data"].read()
+        applies = dict.fromkeys(_PATTERN_ROWS, data not in ("dataset", "runs"))
+        for name, needed in (
+            applies | {"source": data != "scenes", "download": data == "mnist"}
+        ).items():
+            try:
+                shown = needed or bool(editors[name].read())
+            except ValueError:
+                shown = True
+            self.form.show_row(name, shown)
 
     def _fit_to_run(self) -> None:
         if run := self._workspace.run:

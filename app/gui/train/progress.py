@@ -1,11 +1,13 @@
 """A training's loss curves, validation pictures and time left."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from PySide6.QtWidgets import QProgressBar, QVBoxLayout, QWidget
 
 from ....training import Report
 from ...workflows.messages import format_duration
-from ..widgets import ACCENT, ImageView, make_plot, plain_label
+from ..widgets import ACCENT, AMBER, ImageView, make_plot, plain_label, show_axes
 
 
 class TrainingProgress(QWidget):
@@ -14,27 +16,32 @@ class TrainingProgress(QWidget):
         self.text = plain_label()
         self.bar = QProgressBar(maximum=1000)
         self.pictures = ImageView(
-            "Objects it does not train on (top), and its output",
+            "Unseen objects (top), and the output",
             "Pictures appear once training has begun.",
         )
-        plot = make_plot("Step", "Loss")
+        self._plot = plot = make_plot("Step", "Loss")
         plot.setLogMode(y=True)
         plot.getAxis("left").enableAutoSIPrefix(False)
-        plot.addLegend(offset=(-10, 10))
+        plot.getAxis("left").logTickStrings = _sparse_log_labels
+        # A falling loss leaves the lower left free.
+        self._legend = plot.addLegend(offset=(10, -4))
         self.training = plot.plot(pen=ACCENT, name="training", connect="finite")
-        self.validation = plot.plot(pen="#d9a521", name="validation")
+        self.validation = plot.plot(pen=AMBER, name="validation")
+        self.pictures.caption.hide()
         layout = QVBoxLayout(self)
         layout.addWidget(plot, 1)
         layout.addWidget(self.pictures, 1)
         layout.addWidget(self.bar)
         layout.addWidget(self.text)
         self._shown: Report | None = None
+        self._show_plot(False)
 
     def show_report(self, report: Report) -> None:
         if report is self._shown:
             return
         self._shown = report
         steps, training, validation = np.array(report.history, float).reshape(-1, 3).T
+        self._show_plot(len(steps) > 0)
         self.training.setData(steps, training)
         self.validation.setData(steps, validation)
         self.bar.setValue(round(1000 * report.fraction))
@@ -45,3 +52,14 @@ class TrainingProgress(QWidget):
         else:
             framed = np.pad(report.pictures, [(0, 0), (0, 0), (1, 1), (1, 1)], constant_values=0.3)
             self.pictures.set_image(np.block([list(row) for row in framed.swapaxes(0, 1)]), (0, 1))
+
+    def _show_plot(self, shown: bool) -> None:
+        show_axes(self._plot, shown)
+        self._legend.setVisible(shown)
+
+
+def _sparse_log_labels(values: Sequence[float], scale: float, spacing: float | None) -> list[str]:
+    """pyqtgraph labels all of 1 to 9, and the upper ones run into each other."""
+    numbers = [10**value for value in values]
+    few = len(numbers) <= 4
+    return [f"{number:.3g}" if few or f"{number:.0e}"[0] in "125" else "" for number in numbers]

@@ -1,23 +1,38 @@
 """The parts that every panel and dialog is built from."""
 
 from .background import TaskBar, in_background, when_done
+from .colours import ACCENT, AMBER, GOOD, INK, WARNING
+from .editors import compact_combo
 from .form import SettingsForm
 from .image_view import ImageView
+from .newest import Newest
 from .option_names import without_options
-from .plots import ACCENT, WARNING, make_plot
-from .text import button, format_quantity, plain_label
+from .placing import resize_within_screen, scrolling
+from .plots import make_plot, set_unit, show_axes
+from .text import button, format_quantity, plain_label, reveal, show_text
 
 __all__ = [
     "ACCENT",
+    "AMBER",
+    "GOOD",
+    "INK",
     "WARNING",
     "ImageView",
+    "Newest",
     "SettingsForm",
     "TaskBar",
     "button",
+    "compact_combo",
     "format_quantity",
     "in_background",
     "make_plot",
     "plain_label",
+    "resize_within_screen",
+    "reveal",
+    "scrolling",
+    "set_unit",
+    "show_axes",
+    "show_text",
     "when_done",
     "without_options",
 ]

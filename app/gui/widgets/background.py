@@ -10,11 +10,11 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QGridLayout, QProgressBar, QWidget
 
 from ...workflows.messages import explain
+from ...workflows.pictures import Progress
 from .option_names import without_options
-from .text import button, plain_label
+from .text import button, plain_label, show_text
 
 T = TypeVar("T")
-Progress = Callable[[int, int], None]
 _log = logging.getLogger(__name__)
 
 
@@ -109,15 +109,12 @@ class TaskBar(QWidget):
         self._cancelled.set()
 
     def say(self, text: str) -> None:
-        self.message.setText(text)
-        self.message.setVisible(bool(text))
-        self.problem.clear()
-        self.problem.hide()
+        show_text(self.message, text)
+        show_text(self.problem, "")
 
     def report(self, error: BaseException) -> None:
         self.say("")
-        self.problem.setText(without_options(explain(error)))
-        self.problem.show()
+        show_text(self.problem, without_options(explain(error)))
 
     def _progress(self, done: int, total: int) -> None:
         if self._cancelled.is_set():

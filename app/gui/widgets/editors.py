@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
@@ -14,6 +16,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from ....reconstruction.catalog import FAMILIES
 from ...workflows.fields import Field, format_field, parse_field
 from .text import format_quantity, parse_quantity
 
@@ -40,9 +43,15 @@ def make_editor(field: Field, suggestions: Sequence[str], edited: Edited) -> Edi
     return _line(field, edited)
 
 
+class _Combo(QComboBox):
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        # Scrolling down a form must not switch the bench or the preset on the way.
+        event.ignore()
+
+
 def compact_combo() -> QComboBox:
     """A drop-down that long entries do not widen."""
-    box = QComboBox()
+    box = _Combo()
     box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
     box.setMinimumContentsLength(8)
     return box
@@ -50,8 +59,11 @@ def compact_combo() -> QComboBox:
 
 def _drop_down(field: Field, choices: Sequence[Any], edited: Edited) -> Editor:
     box = compact_combo()
+    meanings = FAMILIES if field.name == "patterns" else {}
     values = [None, *choices] if field.optional else list(choices)
     box.addItems([field.empty if value is None else str(value) for value in values])
+    for index, value in enumerate(values):
+        box.setItemData(index, meanings.get(value), Qt.ItemDataRole.ToolTipRole)
     box.activated.connect(lambda: edited())
 
     def write(value: Any) -> None:
@@ -83,7 +95,8 @@ def _line(field: Field, edited: Edited) -> Editor:
     line = QLineEdit()
     line.textEdited.connect(lambda: edited())
     if field.optional and field.kind not in ("path", "text"):
-        line.setPlaceholderText(field.empty)
+        unit_unseen = field.unit and f"({field.unit})" not in field.title
+        line.setPlaceholderText(field.empty + (f", or in {field.unit}" if unit_unseen else ""))
 
     def read() -> Any:
         text = line.text().strip()

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QFormLayout, QToolButton, QVBoxLayout, QWidget
 from ....drivers.settings import Settings
 from ...workflows.fields import fields_of
 from .editors import Editor, make_editor
-from .text import plain_label
+from .text import plain_label, show_text
 
 S = TypeVar("S", bound=Settings)
 
@@ -19,7 +19,7 @@ class SettingsForm(QWidget, Generic[S]):
     """Edits `settings` (an instance, or a class for its defaults) and names any bad value.
 
     Settings in `exclude` have no row and keep their values. `suggestions` turns a text
-    setting into a drop-down. Advanced settings fold away.
+    setting into a drop-down. Advanced settings fold away if `fold`.
     """
 
     changed = Signal()
@@ -32,10 +32,12 @@ class SettingsForm(QWidget, Generic[S]):
         *,
         exclude: Collection[str] = (),
         suggestions: Mapping[str, Sequence[str]] | None = None,
+        fold: bool = True,
     ) -> None:
         super().__init__(parent)
         self._class = settings if isinstance(settings, type) else type(settings)
         self._fields = {f.name: f for f in fields_of(self._class) if f.name not in exclude}
+        self._fold = fold
         self._given: dict[str, Any] = {}
         self._edited: set[str] = set()
         self.editors: dict[str, Editor] = {}
@@ -78,7 +80,7 @@ class SettingsForm(QWidget, Generic[S]):
         self._edited.clear()
         for name, editor in self.editors.items():
             editor.write(getattr(settings, name))
-        self.problem.hide()
+        show_text(self.problem, "")
 
     def enter(self, **values: Any) -> None:
         """Fill in rows as a user would."""
@@ -86,26 +88,25 @@ class SettingsForm(QWidget, Generic[S]):
             self.editors[name].write(value)
         self._edit(*values)
 
-    def follow(self, name: str, value: Any) -> None:
-        """Set a row that depends on others. It is no edit, so `changed` is not emitted."""
+    def follow(self, name: str, value: float) -> None:
+        """Set a number that depends on other rows. It is no edit, so `changed` is not emitted."""
         self._given[name] = value
         self._edited.discard(name)
-        self.editors[name].write(value)
+        self.editors[name].write(float(f"{value:.3g}"))
 
     def show_row(self, name: str, visible: bool) -> None:
         self._rows_of(name).setRowVisible(self.editors[name].widget, visible)
 
     def _rows_of(self, name: str) -> QFormLayout:
-        return self._folded_rows if self._fields[name].advanced else self.rows
+        return self._folded_rows if self._fold and self._fields[name].advanced else self.rows
 
     def _edit(self, *names: str) -> None:
         self._edited.update(names)
         try:
             self.value()
-            self.problem.clear()
+            show_text(self.problem, "")
         except ValueError as error:
-            self.problem.setText(str(error))
-        self.problem.setVisible(bool(self.problem.text()))
+            show_text(self.problem, str(error))
         self.changed.emit()
 
 

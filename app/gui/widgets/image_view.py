@@ -9,8 +9,8 @@ from PySide6.QtGui import QColor, QLinearGradient, QPainter, QPaintEvent
 from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QStackedLayout, QVBoxLayout, QWidget
 
 from ....storage.images import display_range
-from .plots import INK, WARNING
-from .text import format_quantity, plain_label
+from .colours import INK, WARNING
+from .text import format_quantity, plain_label, show_text
 
 
 class ImageView(QWidget):
@@ -28,8 +28,9 @@ class ImageView(QWidget):
         self.unit = ""
         self.title = plain_label(title, "heading", wrap=False)
         self.title.setMinimumHeight(self.fontMetrics().height() + 8)
-        self.caption = plain_label(role="muted", wrap=False)
-        self.caption.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.caption = plain_label(role="muted")
+        self.caption.setAlignment(Qt.AlignmentFlag.AlignHCenter)
+        self.caption.setMinimumWidth(1)
         self.note = plain_label(role="muted")
         self.placeholder = plain_label(placeholder, "muted")
         self.placeholder.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -45,6 +46,8 @@ class ImageView(QWidget):
         self.canvas = pg.GraphicsView()
         self.canvas.setCentralItem(self.box)
         self.canvas.setMinimumSize(64, 64)
+        # A wrapping caption would otherwise make layouts insist on pyqtgraph's 600 x 480.
+        self.canvas.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self._pages = QStackedLayout()
         self._pages.addWidget(self.placeholder)
         self._pages.addWidget(self.canvas)
@@ -92,8 +95,7 @@ class ImageView(QWidget):
 
     def set_note(self, text: str) -> None:
         """A sentence above the picture."""
-        self.note.setText(text)
-        self.note.setVisible(bool(text))
+        show_text(self.note, text)
 
     def fit(self) -> None:
         self.box.enableAutoRange()
@@ -122,13 +124,17 @@ class _ColourBar(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         if not self._ends:
             return
-        margin = self.fontMetrics().horizontalAdvance("-8.88 mW ")
-        ramp = QRectF(self.rect()).adjusted(margin, 4, -margin, -4)
+        margin = self.fontMetrics().horizontalAdvance("-8.88e-06  ")
+        whole = QRectF(self.rect())
+        ramp = whole.adjusted(margin, 4, -margin, -4)
         self.gradient.setStart(ramp.topLeft())
         self.gradient.setFinalStop(ramp.topRight())
         with QPainter(self) as painter:
             painter.fillRect(ramp, self.gradient)
             painter.setPen(QColor(INK))
             painter.drawRect(ramp)
-            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignLeft, self._ends[0])
-            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignRight, self._ends[1])
+            low, high = self._ends
+            before = whole.adjusted(0, 0, margin - whole.width() - 5, 0)
+            painter.drawText(before, Qt.AlignmentFlag.AlignRight, low)
+            after = whole.adjusted(whole.width() - margin + 5, 0, 0, 0)
+            painter.drawText(after, Qt.AlignmentFlag.AlignLeft, high)

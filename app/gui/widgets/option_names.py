@@ -5,6 +5,7 @@ import re
 from ....drivers.settings import Settings
 
 _ASIDE = re.compile(r" \(--[a-z][^)]*\)| or use --force")
+_TRAIN_COMMAND = re.compile(r"with `ghostbench train [^`]*`")
 _OPTION = re.compile(r"(?<!\S)(give )?--([a-z][a-z-]*)")
 
 
@@ -15,4 +16,5 @@ def without_options(message: str, form: type[Settings] = Settings) -> str:
         field = form.model_fields.get(option[2].replace("-", "_"))
         return f"{'set ' if option[1] else ''}“{field.title}”" if field else option[0]
 
+    message = _TRAIN_COMMAND.sub("in the Train tab", message)
     return _OPTION.sub(title, _ASIDE.sub("", message))

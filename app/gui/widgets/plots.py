@@ -4,11 +4,8 @@ import html
 
 import pyqtgraph as pg
 
+from .colours import INK
 from .text import PREFIXED_UNITS
-
-ACCENT = "#3d9be9"
-WARNING = "#e5684f"
-INK = "#8a8f98"
 
 pg.setConfigOptions(imageAxisOrder="row-major", foreground=INK)
 
@@ -26,5 +23,13 @@ def set_unit(plot: pg.PlotWidget, unit: str) -> None:
     axis, prefixed = plot.getAxis("left"), unit in PREFIXED_UNITS
     if (axis.labelText or axis.labelUnits) != unit:
         axis.enableAutoSIPrefix(prefixed)
+        # Switching prefixes off leaves the last one's factor on the ticks.
+        axis.autoSIPrefixScale = 1.0
         # pyqtgraph draws labels as HTML, and an imported unit is the user's text.
         axis.setLabel("" if prefixed else html.escape(unit), units=unit if prefixed else "")
+
+
+def show_axes(plot: pg.PlotWidget, shown: bool) -> None:
+    """An empty plot's ticks mean nothing. Hidden this way, they keep their room."""
+    for side in ("left", "bottom"):
+        plot.getAxis(side).setOpacity(shown)

@@ -1,22 +1,26 @@
 """Labels, buttons and quantities with SI prefixes."""
 
 import math
-import re
 from collections.abc import Callable
+from pathlib import Path
 from typing import Literal
 
 import pyqtgraph as pg
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QLabel, QPushButton
+
+from ...workflows.fields import with_decimal_point
+from .colours import INK, WARNING
 
 PREFIXED_UNITS = {"s", "W", "V", "A", "Hz", "m"}
 _PREFIXES = {"p": 1e-12, "n": 1e-9, "m": 1e-3, "k": 1e3, "M": 1e6, "G": 1e9}
 _PREFIXES |= dict.fromkeys("uµμ", 1e-6)
 _STYLES = {
     "normal": "",
-    "muted": "color: #8a8f98;",
+    "muted": f"color: {INK};",
     "heading": "font-weight: bold;",
-    "problem": "color: #e5684f;",
+    "problem": f"color: {WARNING};",
 }
 
 
@@ -32,6 +36,17 @@ def plain_label(
     label.setWordWrap(wrap)
     label.setStyleSheet(f"QLabel {{ {_STYLES[role]} }}" if _STYLES[role] else "")
     return label
+
+
+def show_text(label: QLabel, text: str) -> None:
+    """A label with no text takes no room."""
+    label.setText(text)
+    label.setVisible(bool(text))
+
+
+def reveal(path: Path) -> None:
+    """Open a file or a folder in the desktop's own program."""
+    QDesktopServices.openUrl(QUrl.fromLocalFile(path))
 
 
 def button(text: str, action: Callable[[], object], tip: str = "") -> QPushButton:
@@ -56,9 +71,8 @@ def parse_quantity(text: str, unit: str) -> float:
     number, scale = text.strip().removesuffix(unit).strip(), 1.0
     if unit in PREFIXED_UNITS and number[-1:] in _PREFIXES:
         number, scale = number[:-1].strip(), _PREFIXES[number[-1]]
-    if re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", number):
-        raise ValueError(f"{text!r} could be a decimal or thousands; write it without the comma.")
+    number = with_decimal_point(number)
     try:
-        return float(number.replace(",", ".")) * scale
+        return float(number) * scale
     except ValueError:
         raise ValueError(f"{text!r} is not a number{unit and ' in ' + unit}.") from None

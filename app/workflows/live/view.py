@@ -14,18 +14,13 @@ import numpy as np
 from ....models.cards import BOUND_NETWORKS, read_card
 from ....reconstruction.catalog import NETWORK_METHODS
 from ....reconstruction.networks import find_network
-from ....reconstruction.scores import explained
 from ....storage import Run
 from ..messages import explain
-from ..pictures import Job, Recipe
+from ..pictures import Job, Recipe, same_scan
+from .fit import network_fit
 from .signal import Signal
 from .solver_process import ProcessSolver
 from .worker import Worker
-
-_MODEL_ERROR = 0.04
-"""The share of the variance that defocus and uneven light may leave unexplained."""
-_USUAL_NOISE = 0.01
-"""Of the mean reading, for a run that does not reveal its noise."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +35,12 @@ class Request:
     """Start from the last image. Otherwise solve afresh, as for a picture to keep."""
     raw_signal: bool = False
     made: float = field(default_factory=time.perf_counter)
+
+    @property
+    def shown_run(self) -> Run:
+        """The run, or its frame that is on show."""
+        run = self.run
+        return run if self.frame is None else run.frame(min(self.frame, run.frame_count - 1))
 
 
 class Picture(NamedTuple):
@@ -60,7 +61,7 @@ class Picture(NamedTuple):
 class _Stage(NamedTuple):
     request: Request
     run: Run
-    """The frame of `request.run` that is on show."""
+    """`request.shown_run`, cut out once."""
     image: np.ndarray | None = None
 
 
@@ -76,11 +77,10 @@ class LiveView:
         self._latest: Request | None = None
         self._warm_start: tuple[Request, np.ndarray] | None = None
         self._image_solver, self._network_solver = ProcessSolver(), ProcessSolver()
-        self._workers = (
-            Worker("signal", self._follow_signal),
-            Worker("reconstruction", self._solve_image),
-            Worker("network", self._solve_network),
-        )
+        self._signals = Worker("signal", self._follow_signal)
+        self._images = Worker("reconstruction", self._solve_image)
+        self._networks = Worker("network", self._solve_network)
+        self._workers = self._signals, self._images, self._networks
 
     @property
     def busy(self) -> bool:
@@ -98,10 +98,10 @@ class LiveView:
 
     def show(self, request: Request | None) -> None:
         previous, self._latest = self._latest, request
-        if not (request and previous and _same_scan(request, previous)):
+        if not (request and previous and same_scan(request.run, previous.run)):
             self.signal = self.image = self.network = None
         if request:
-            self._workers[0].submit(request)
+            self._signals.submit(request)
 
     def close(self) -> None:
         self._latest = None
@@ -114,16 +114,14 @@ class LiveView:
 
     def _wanted(self, request: Request) -> bool:
         latest = self._latest
-        return latest is not None and _same_scan(request, latest) and request.image == latest.image
+        return latest is not None and _same_image(request, latest)
 
     def _follow_signal(self, request: Request) -> None:
-        run = request.run
-        if request.frame is not None:
-            run = run.frame(min(request.frame, run.frame_count - 1))
+        run = request.shown_run
         signal = Signal.of(run, request.raw_signal)
         if self._wanted(request):
             self.signal = signal
-            self._workers[1].submit(_Stage(request, run))
+            self._images.submit(_Stage(request, run))
 
     def _solve_image(self, stage: _Stage) -> None:
         request, run, _ = stage
@@ -135,7 +133,7 @@ class LiveView:
 
         def solve() -> np.ndarray:
             earlier, start = self._warm_start or (request, None)
-            warm = request.live and _same_scan(earlier, request) and earlier.image == request.image
+            warm = request.live and _same_image(earlier, request)
             job = Job.of(run, request.image, request.used, start if warm else None)
             image = self._image_solver.solve(run.planned_patterns, job, progress)
             self._warm_start = (request, image)
@@ -146,7 +144,7 @@ class LiveView:
         self._solving_since = None
         if self._wanted(request):
             self.image = picture
-            self._workers[2].submit(stage._replace(image=picture.values))
+            self._networks.submit(stage._replace(image=picture.values))
 
     def _solve_network(self, stage: _Stage) -> None:
         request, run, image = stage
@@ -162,8 +160,8 @@ class LiveView:
             self.network = picture
 
 
-def _same_scan(one: Request, other: Request) -> bool:
-    return (one.run.path, one.run.started) == (other.run.path, other.run.started)
+def _same_image(one: Request, other: Request) -> bool:
+    return same_scan(one.run, other.run) and one.image == other.image
 
 
 def _attempt(stage: _Stage, recipe: Recipe, solve: Callable[[], np.ndarray]) -> Picture:
@@ -180,22 +178,12 @@ def _attempt(stage: _Stage, recipe: Recipe, solve: Callable[[], np.ndarray]) -> 
         values = solve()
     except Exception as error:
         return Picture(request, recipe, None, len(readings), problem=explain(error))
-    seconds, fit = time.perf_counter() - began, None
+    seconds, fit, doubtful, expects = time.perf_counter() - began, None, False, ""
     if recipe.shows == "image":
         if recipe.method in NETWORK_METHODS:
-            fit = explained(run.planned_patterns[: len(readings)], readings, values, run.dark)
+            fit, doubtful = network_fit(run, readings, values)
         values = run.flatten(values)
-    picture = Picture(request, recipe, values, len(readings), seconds)
     if recipe.method in BOUND_NETWORKS:
         weights = find_network(recipe.method, run.planned_patterns, recipe.weights)
-        picture = picture._replace(expects=read_card(weights).expects)
-    if fit is None or np.isnan(fit):
-        return picture
-    doubtful = 1 - fit > _MODEL_ERROR + 1.5 * _noise_share(readings, run.noise)
-    return picture._replace(fit=fit, doubtful=doubtful)
-
-
-def _noise_share(readings: np.ndarray, noise: float | None) -> float:
-    """The part of the readings' variance that no picture could explain."""
-    noise = noise or _USUAL_NOISE * float(np.nanmean(readings))
-    return float(noise**2 / np.nanvar(readings))
+        expects = read_card(weights).expects
+    return Picture(request, recipe, values, len(readings), seconds, fit, doubtful, expects)

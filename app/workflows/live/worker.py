@@ -11,8 +11,8 @@ _log = logging.getLogger(__name__)
 
 class Worker(Generic[T]):
     def __init__(self, name: str, work: Callable[[T], None]) -> None:
-        self.waiting: T | None = None
-        self.closed = False
+        self._waiting: T | None = None
+        self._closed = False
         self._work = work
         self._working = False
         self._changed = threading.Condition()
@@ -22,17 +22,17 @@ class Worker(Generic[T]):
     @property
     def busy(self) -> bool:
         with self._changed:
-            return self._working or self.waiting is not None
+            return self._working or self._waiting is not None
 
     def submit(self, request: T) -> None:
         """Takes the place of a request that has not been started."""
         with self._changed:
-            self.waiting = request
+            self._waiting = request
             self._changed.notify()
 
     def close(self) -> None:
         with self._changed:
-            self.closed = True
+            self._closed = True
             self._changed.notify()
 
     def join(self, timeout: float) -> None:
@@ -48,7 +48,7 @@ class Worker(Generic[T]):
     def _take(self) -> T | None:
         with self._changed:
             self._working = False
-            self._changed.wait_for(lambda: self.closed or self.waiting is not None)
-            request, self.waiting = self.waiting, None
-            self._working = not self.closed
-            return None if self.closed else request
+            self._changed.wait_for(lambda: self._closed or self._waiting is not None)
+            request, self._waiting = self._waiting, None
+            self._working = not self._closed
+            return None if self._closed else request

@@ -1,9 +1,12 @@
 import gc
 
+import numpy as np
 import pytest
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog
 
 from ghostbench.app.gui.workspace import Workspace
+from ghostbench.app.workflows.pictures import Recipe
 
 PATIENCE = 60_000
 
@@ -63,3 +66,46 @@ def pick_file(monkeypatch):
 
     pick("")
     return pick
+
+
+@pytest.fixture
+def click(qtbot):
+    return lambda button: qtbot.mouseClick(button, Qt.MouseButton.LeftButton)
+
+
+@pytest.fixture
+def use_bench(window, tmp_path):
+    def use(options="", projector="simulated", detector="simulated", rate=20000):
+        path = tmp_path / "bench.toml"
+        path.write_text(
+            f'{options}\n[projector]\ndriver = "{projector}"\n[detector]\ndriver = "{detector}"\n'
+            f"[simulation]\nrate = {rate}\n"
+        )
+        assert window.workspace.use_bench(path)
+
+    return use
+
+
+@pytest.fixture
+def finish(window, wait):
+    def finish():
+        wait(lambda: window.workspace.run and not window.workspace.scan and window.views.settled)
+        return window.workspace.run
+
+    return finish
+
+
+@pytest.fixture
+def scanned(window, use_bench, click, finish):
+    """A quick scan with Sobel edges, which need no torch."""
+    use_bench()
+    window.views.network_method.choose(Recipe("sobel", "edges"))
+    window.workspace.use_object("letter_f")
+    window.plan_panel.form.enter(size=(24, 32), ratio=0.5)
+    click(window.controls.start_button)
+    return finish()
+
+
+@pytest.fixture
+def correlation():
+    return lambda one, other: np.corrcoef(np.ravel(one), np.ravel(other))[0, 1]

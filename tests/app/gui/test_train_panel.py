@@ -37,3 +37,11 @@ def test_a_plan_that_cannot_train_says_why(window):
     window.training.train_button.click()
     assert "source" in window.training.problem.text()
     assert window.training.process is None
+
+
+def test_a_row_that_does_not_apply_is_hidden_unless_it_is_filled_in(window):
+    form = window.training.form
+    form.enter(count=20, data="dataset")
+    hidden = {name for name, editor in form.editors.items() if editor.widget.isHidden()}
+    assert {"size", "download"} <= hidden
+    assert not {"source", "count"} & hidden

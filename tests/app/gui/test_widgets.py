@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtGui import QWheelEvent
 
 from ghostbench.acquisition import ScanPlan
 from ghostbench.app.gui.widgets import SettingsForm, TaskBar, format_quantity
@@ -70,3 +72,13 @@ def test_a_long_signal_keeps_its_spikes_in_few_points():
     assert len(shown) <= 2000
     assert (shown.max(), shown.min()) == (9, -4)
     assert numbers[shown.argmax()] == pytest.approx(123_456, abs=1000)
+
+
+def test_scrolling_over_a_drop_down_changes_nothing(qtbot, qapp):
+    form = SettingsForm(ScanPlan(), suggestions={"patterns": ["white", "pink"]})
+    qtbot.addWidget(form)
+    here, turn = QPointF(5, 5), QPoint(0, -120)
+    keys = Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier
+    wheel = QWheelEvent(here, here, QPoint(), turn, *keys, Qt.ScrollPhase.NoScrollPhase, False)
+    qapp.sendEvent(form.editors["patterns"].widget, wheel)
+    assert form.value().patterns == "white"

@@ -6,8 +6,7 @@ from typing import Any
 
 from PySide6.QtCore import QObject, QTimer
 
-from ..widgets import in_background
-from ..widgets.background import Progress
+from .background import Progress, in_background
 
 _TYPING_PAUSE_MILLISECONDS = 120
 

@@ -1,0 +1,47 @@
+import numpy as np
+import tifffile
+
+from ghostbench.storage.images import read_image
+
+
+def test_saved_pictures_are_the_ones_on_screen(
+    window, scanned, pick_file, wait, tmp_path, correlation
+):
+    for action, name in [
+        ("Save image", "image.npy"),
+        ("Save image", "image.tif"),
+        ("Save image", "bare"),
+        ("Save network output", "edges.png"),
+        ("Save figure", "figure.svg"),
+    ]:
+        pick_file(tmp_path / name)
+        window.menus.actions[action].trigger()
+        wait(lambda: not window.tasks.busy)
+        assert window.banner.label.text().startswith("Saved")
+    image, edges = window.views.image.image, window.views.network.image
+    np.testing.assert_array_equal(np.load(tmp_path / "image.npy"), image)
+    np.testing.assert_allclose(tifffile.imread(tmp_path / "image.tif"), image, rtol=1e-6)
+    np.testing.assert_allclose(read_image(tmp_path / "edges.png"), edges, atol=0.003)
+    assert correlation(read_image(tmp_path / "bare.png"), scanned.truth) > 0.9
+    assert "simulated" in (tmp_path / "figure.svg").read_text("utf-8")
+
+
+def test_a_video_can_be_scrubbed_and_saved(
+    window, use_bench, click, finish, pick_file, wait, tmp_path
+):
+    use_bench()
+    window.views.network_method.choose(None)
+    window.plan_panel.form.enter(size=(16, 16), count=60, frames=3)
+    click(window.controls.start_button)
+    finish()
+    window.views.used.slider.setValue(40)
+    finish()
+    last = window.views.image.image
+    window.views.frame.slider.setValue(1)
+    finish()
+    stack = pick_file(tmp_path / "video.tif")
+    window.menus.actions["Save video"].trigger()
+    wait(lambda: not window.tasks.busy)
+    frames = tifffile.imread(stack)
+    assert len(frames) == 3
+    np.testing.assert_allclose(frames[[0, 2]], [window.views.image.image, last], rtol=1e-4)

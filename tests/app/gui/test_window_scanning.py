@@ -1,0 +1,157 @@
+import time
+
+import numpy as np
+import pytest
+
+from ghostbench.acquisition import presets
+from ghostbench.app.gui.scan.extend import ExtendDialog
+from ghostbench.app.gui.scan.run_details import RunDetailsDialog
+from ghostbench.app.workflows.pictures import Recipe
+from ghostbench.app.workflows.scanning import load_object
+from ghostbench.reconstruction import reconstruct
+from ghostbench.reconstruction.scores import edge_f1, true_edges
+from ghostbench.storage import load_run
+
+
+def test_one_click_gives_a_picture_its_edges_and_a_saved_run(
+    window, click, wait, finish, correlation
+):
+    window.workspace.use_object("box")
+    click(window.controls.start_button)
+    wait(lambda: window.views.image.image is not None)
+    assert window.workspace.scan, "the picture forms while the scan runs"
+    run = load_run(finish().path)
+    assert (run.status, len(run.readings), run.label) == ("complete", 512, "box")
+    assert run.path.parent == window.workspace.runs_folder
+    assert correlation(window.views.image.image, load_object("box")) > 0.95
+    assert edge_f1(window.views.network.image, true_edges(load_object("box"))) > 0.85
+    assert window.status.source.text() == "SIMULATED"
+    assert run.path.name in window.status.text.text()
+
+
+def test_pause_change_method_and_stop(window, click, wait, finish, qtbot, correlation):
+    views, controls = window.views, window.controls
+    views.network_method.choose(None)
+    window.plan_panel.form.enter(size=(32, 32), ratio=8)
+    click(controls.start_button)
+    scan = window.workspace.scan
+    wait(lambda: scan.progress.done > 20)
+    views.image_method.choose(Recipe("dgi"))
+    wait(lambda: (shown := views.shown[views.image]) and shown.recipe.method == "dgi")
+
+    click(controls.pause_button)
+    wait(lambda: scan.progress.state == "paused")
+    done = scan.progress.done
+    qtbot.wait(100)
+    assert scan.progress.done == done
+    click(controls.pause_button)
+    wait(lambda: scan.progress.done > done)
+    click(controls.stop_button)
+
+    run = load_run(finish().path)
+    assert run.status == "stopped"
+    assert len(run.patterns) == len(run.readings) == scan.progress.done
+    expected = reconstruct(run.patterns, run.readings, "dgi", dark=run.dark)
+    assert correlation(views.image.image, expected) > 0.9999
+    assert controls.start_button.isEnabled()
+
+
+def test_real_drivers_scan_on_while_the_window_is_blocked(
+    window, use_bench, click, wait, finish, correlation
+):
+    use_bench("emulated = true", "lightcrafter4500", "thorlabs-pm", rate=150)
+    window.views.network_method.choose(None)
+    window.workspace.use_object("letter_f")
+    window.plan_panel.form.enter(size=(24, 32), ratio=0.6)
+    click(window.controls.start_button)
+    scan = window.workspace.scan
+    wait(lambda: scan.progress.done > 5)
+    before = scan.progress.done
+    time.sleep(1)
+    assert scan.progress.done > before
+    run = finish()
+
+    image, letter = window.views.image.image, load_object("letter_f")[::2, ::2]
+    assert (run.source, run.status) == ("emulated", "complete")
+    assert correlation(image, letter) > 0.85
+    for flipped in (letter[::-1], letter[:, ::-1], letter[::-1, ::-1]):
+        assert correlation(image, flipped) < 0.7
+
+
+@pytest.mark.parametrize("role", ["projector", "detector"])
+def test_a_pulled_cable_is_explained_and_keeps_the_readings(window, use_bench, click, wait, role):
+    use_bench("emulated = true", "lightcrafter4500", "thorlabs-pm", rate=100)
+    window.views.network_method.choose(None)
+    bench = window.workspace.station.submit(lambda bench: bench).result()
+    click(window.controls.start_button)
+    scan = window.workspace.scan
+    wait(lambda: scan.progress.done > 5)
+    getattr(bench, role).emulator.faults.inject("unplug")
+    wait(lambda: not window.workspace.scan)
+    assert "can be resumed" in window.banner.label.text()
+    assert load_run(scan.path).counts.sum() == scan.progress.done
+    assert window.menus.actions["Resume this run"].isEnabled()
+
+
+def test_extend_a_finished_run(window, scanned, click, wait, finish):
+    dialog = window.show_dialog(ExtendDialog, window.controls)
+    dialog.form.enter(count=500)
+    click(dialog.extend_button)
+    wait(lambda: len(window.workspace.run.planned_patterns) == 500)
+    run = finish()
+    assert run.path == scanned.path
+    assert set(run.counts) == {1}
+    np.testing.assert_array_equal(run.raw["value"][: len(scanned.raw)], scanned.raw["value"])
+
+
+def test_users_text_stays_text(window, use_bench, click, finish, wait):
+    use_bench()
+    window.views.network_method.choose(None)
+    window.plan_panel.label.setText("../<b>é</b>")
+    window.plan_panel.form.enter(size=(8, 8))
+    click(window.controls.start_button)
+    assert finish().path.parent == window.workspace.runs_folder
+    details = window.show_dialog(RunDetailsDialog)
+    wait(lambda: "../<b>é</b>" in details.report.toPlainText())
+
+
+@pytest.mark.parametrize("name", presets())
+def test_a_preset_sets_up_its_experiment(window, name):
+    preset, box = presets()[name], window.plan_panel.preset
+    box.setCurrentText(preset.title)
+    box.activated.emit(box.currentIndex())
+    assert (
+        window.plan_panel.form.value().make_patterns().checksum
+        == preset.plan.make_patterns().checksum
+    )
+    assert window.views.image_recipe.method == preset.image_method
+    assert window.views.network_method.recipe.method == preset.network_method
+
+
+def test_a_bad_setting_or_file_is_named(window, click, wait, tmp_path):
+    window.plan_panel.form.enter(patterns="zigzag", size=(50, 50))
+    click(window.controls.start_button)
+    wait(lambda: not window.workspace.scan)
+    assert "64" in window.banner.label.text()
+    assert not list(window.workspace.runs_folder.iterdir())
+    (tmp_path / "bad.h5").write_text("not a run")
+    window.open_path(tmp_path / "bad.h5")
+    wait(lambda: "bad.h5" in window.banner.label.text())
+
+
+def test_a_new_ratio_takes_over_from_a_presets_count(window, wait):
+    window.workspace.use_preset(presets()["digits-0.8"])
+    assert window.plan_panel.form.value().ratio == pytest.approx(0.008, abs=1e-4)
+    window.plan_panel.form.enter(ratio=0.05)
+    wait(lambda: window.controls.estimate.text().startswith("265 readings"))
+
+
+def test_a_laser_is_not_let_through_unasked(window, use_bench, click, wait, finish):
+    use_bench("emulated = true\nexternal_source = true")
+    window.views.network_method.choose(None)
+    window.plan_panel.form.enter(size=(8, 8))
+    click(window.controls.start_button)
+    wait(window.question.isVisible)
+    assert window.workspace.run is None
+    click(window.question.buttons[window.workspace.scan.progress.question.yes])
+    assert finish().status == "complete"
