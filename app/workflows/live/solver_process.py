@@ -9,6 +9,7 @@ import threading
 import time
 from concurrent.futures import CancelledError
 from contextlib import suppress
+from dataclasses import dataclass
 from multiprocessing.process import BaseProcess
 from typing import Any
 
@@ -22,11 +23,19 @@ from ..pictures import Job, Progress, Solver
 _PROGRESS_INTERVAL = 0.1
 
 
+@dataclass(frozen=True)
+class _Solved:
+    picture: np.ndarray
+    seconds: float
+
+
 class ProcessSolver(Solver):
     """Solves like `Solver`. Close it when done."""
 
     def __init__(self) -> None:
         super().__init__()
+        self.seconds = 0.0
+        """What the last solve took, without any wait for the process to start."""
         self._process: BaseProcess | None = None
         self._pipe: Any = None
         self._patterns_sent: PatternSet | None = None
@@ -51,7 +60,8 @@ class ProcessSolver(Solver):
             answer = self._ask(True)
         if isinstance(answer, str):
             raise ValueError(answer)
-        return answer
+        self.seconds = answer.seconds
+        return answer.picture
 
     def start(self, with_networks: bool = False) -> None:
         """Loading torch takes seconds, so it can be done before the first picture is wanted."""
@@ -71,7 +81,7 @@ class ProcessSolver(Solver):
         self._end()
 
     def _ask(self, message: object) -> Any:
-        """The answer is a picture, an error's text, or progress that wants a yes to go on."""
+        """The answer is `_Solved`, an error's text, or progress that wants a yes to go on."""
         if self._closed:
             raise CancelledError
         try:
@@ -105,7 +115,9 @@ def _serve(pipe: Any, with_networks: bool) -> None:
             stored, job = pipe.recv()
             try:
                 patterns = PatternSet.from_stored(*stored) if stored else patterns
-                answer = solver.solve(patterns, job, _reporting_to(pipe))
+                began = time.perf_counter()
+                picture = solver.solve(patterns, job, _reporting_to(pipe))
+                answer = _Solved(picture, time.perf_counter() - began)
             except Exception as error:
                 answer = explain(error)
             pipe.send(answer)

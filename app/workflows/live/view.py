@@ -140,7 +140,7 @@ class LiveView:
             return image
 
         self._progress, self._solving_since = (0, 0), time.perf_counter()
-        picture = _attempt(stage, request.image, solve)
+        picture = _attempt(stage, request.image, solve)._replace(seconds=self._image_solver.seconds)
         self._solving_since = None
         if self._wanted(request):
             self.image = picture
@@ -157,7 +157,7 @@ class LiveView:
             stage, recipe, lambda: self._network_solver.solve(run.planned_patterns, job)
         )
         if self._wanted(request):
-            self.network = picture
+            self.network = picture._replace(seconds=self._network_solver.seconds)
 
 
 def _same_image(one: Request, other: Request) -> bool:
@@ -173,12 +173,11 @@ def _attempt(stage: _Stage, recipe: Recipe, solve: Callable[[], np.ndarray]) -> 
         return Picture(
             request, recipe, None, len(readings), problem="There is no image to look at."
         )
-    began = time.perf_counter()
     try:
         values = solve()
     except Exception as error:
         return Picture(request, recipe, None, len(readings), problem=explain(error))
-    seconds, fit, doubtful, expects = time.perf_counter() - began, None, False, ""
+    fit, doubtful, expects = None, False, ""
     if recipe.shows == "image":
         if recipe.method in NETWORK_METHODS:
             fit, doubtful = network_fit(run, readings, values)
@@ -186,4 +185,6 @@ def _attempt(stage: _Stage, recipe: Recipe, solve: Callable[[], np.ndarray]) -> 
     if recipe.method in BOUND_NETWORKS:
         weights = find_network(recipe.method, run.planned_patterns, recipe.weights)
         expects = read_card(weights).expects
-    return Picture(request, recipe, values, len(readings), seconds, fit, doubtful, expects)
+    return Picture(
+        request, recipe, values, len(readings), fit=fit, doubtful=doubtful, expects=expects
+    )
