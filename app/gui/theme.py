@@ -4,7 +4,7 @@ import pyqtgraph as pg
 from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QApplication
 
-from .widgets import ACCENT
+from .widgets import ACCENT, INK
 
 _Role = QPalette.ColorRole
 
@@ -31,7 +31,7 @@ def apply_theme(dark: bool = True) -> None:
         text: (_Role.WindowText, _Role.Text, _Role.ButtonText, _Role.ToolTipText),
         ACCENT: (_Role.Highlight, _Role.Link, _Role.Accent),
         "#ffffff": (_Role.HighlightedText,),
-        "#7d828b": (_Role.PlaceholderText,),
+        INK if dark else "#666b73": (_Role.PlaceholderText,),
     }.items():
         for role in roles:
             palette.setColor(role, QColor(colour))

@@ -18,7 +18,7 @@ from ....acquisition.selftest import zero_detector
 from ....drivers.bench import BenchConfig, BenchOptions, save_bench
 from ....drivers.registry import BUILT_IN
 from ....drivers.simulation import SimulationSettings
-from ....storage.files import safe_name
+from ....storage.files import explaining_write_errors, safe_name
 from ...workflows.folders import folder
 from ..widgets import SettingsForm, TaskBar, button, resize_within_screen, scrolling
 from ..workspace import Workspace
@@ -93,7 +93,9 @@ class BenchEditor(QDialog):
             if not in_use or config.to_stored() != workspace.station.config.to_stored():
                 if workspace.scan:
                     raise ValueError("Stop the scan before changing the bench.")
-                save_bench(config, path)
+                with explaining_write_errors(path):
+                    path.parent.mkdir(parents=True, exist_ok=True)
+                    save_bench(config, path)
                 workspace.use_bench(path)
         except (ValueError, OSError) as error:
             self.task.report(error)

@@ -80,29 +80,25 @@ class SelfTestDialog(QDialog):
             return
         station = self._workspace.station
 
-        def work(progress: Progress) -> tuple[Report, Path]:
+        def work(progress: Progress) -> Report:
             def job(bench: Bench) -> Report:
                 if consent:
                     allow_light(bench)
                 return self_test(bench, progress)
 
             try:
-                report = station.submit(job, self.task.cancel).result()
+                return station.submit(job, self.task.cancel).result()
             except (OSError, ValueError) as error:
-                report = Report.of_failed_connection(station.config, error)
-            return report, save_report(report)
+                return Report.of_failed_connection(station.config, error)
 
         self.table.setRowCount(0)
         self.summary.setText(_ABOUT)
         self.consent_button.hide()
-        self.task.start("Testing…", work, lambda result: self._show(*result))
+        self.task.start("Testing…", work, self._show)
 
-    def _show(self, report: Report, path: Path) -> None:
-        self.report_path = path
+    def _show(self, report: Report) -> None:
         self.summary.setText(ALL_ON_QUESTION.text if report.needs_consent else report.summary())
         self.consent_button.setVisible(report.needs_consent)
-        self.open_button.setEnabled(True)
-        self.task.say(f"The report is in {path}")
         checks = [c for c in report.checks if c.verdict == "passed" or not report.needs_consent]
         self.table.setRowCount(len(checks))
         for row, check in enumerate(checks):
@@ -110,6 +106,13 @@ class SelfTestDialog(QDialog):
             items[1].setForeground(QColor(_COLOURS[check.verdict]))
             for column, item in enumerate(items):
                 self.table.setItem(row, column, item)
+        self.open_button.setEnabled(False)
+        self.task.start("Saving the report…", lambda _: save_report(report), self._saved)
+
+    def _saved(self, path: Path) -> None:
+        self.report_path = path
+        self.open_button.setEnabled(True)
+        self.task.say(f"The report is in {path}")
 
     def _open_report(self) -> None:
         if self.report_path:

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 
 import numpy as np
+import pyqtgraph as pg
 from PySide6.QtWidgets import QProgressBar, QVBoxLayout, QWidget
 
 from ....training import Report
 from ...workflows.messages import format_duration
-from ..widgets import ACCENT, AMBER, ImageView, make_plot, plain_label, show_axes
+from ..widgets import ACCENT, AMBER, ImageView, make_plot, plain_label
 
 
 class TrainingProgress(QWidget):
@@ -24,24 +25,25 @@ class TrainingProgress(QWidget):
         plot.getAxis("left").enableAutoSIPrefix(False)
         plot.getAxis("left").logTickStrings = _sparse_log_labels
         # A falling loss leaves the lower left free.
-        self._legend = plot.addLegend(offset=(10, -4))
-        self.training = plot.plot(pen=ACCENT, name="training", connect="finite")
-        self.validation = plot.plot(pen=AMBER, name="validation")
+        plot.addLegend(offset=(10, -4))
+        self.training = plot.plot(pen=pg.mkPen(ACCENT, width=2), name="training", connect="finite")
+        self.validation = plot.plot(pen=pg.mkPen(AMBER, width=2), name="validation")
         self.pictures.caption.hide()
         layout = QVBoxLayout(self)
+        plot.setSizePolicy(self.pictures.canvas.sizePolicy())
         layout.addWidget(plot, 1)
         layout.addWidget(self.pictures, 1)
         layout.addWidget(self.bar)
         layout.addWidget(self.text)
         self._shown: Report | None = None
-        self._show_plot(False)
+        plot.hide()
 
     def show_report(self, report: Report) -> None:
         if report is self._shown:
             return
         self._shown = report
         steps, training, validation = np.array(report.history, float).reshape(-1, 3).T
-        self._show_plot(len(steps) > 0)
+        self._plot.setVisible(len(steps) > 0)
         self.training.setData(steps, training)
         self.validation.setData(steps, validation)
         self.bar.setValue(round(1000 * report.fraction))
@@ -52,10 +54,6 @@ class TrainingProgress(QWidget):
         else:
             framed = np.pad(report.pictures, [(0, 0), (0, 0), (1, 1), (1, 1)], constant_values=0.3)
             self.pictures.set_image(np.block([list(row) for row in framed.swapaxes(0, 1)]), (0, 1))
-
-    def _show_plot(self, shown: bool) -> None:
-        show_axes(self._plot, shown)
-        self._legend.setVisible(shown)
 
 
 def _sparse_log_labels(values: Sequence[float], scale: float, spacing: float | None) -> list[str]:

@@ -5,11 +5,11 @@ from collections.abc import Callable
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QLinearGradient, QPainter, QPaintEvent
+from PySide6.QtGui import QLinearGradient, QPainter, QPaintEvent
 from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QStackedLayout, QVBoxLayout, QWidget
 
 from ....storage.images import display_range
-from .colours import INK, WARNING
+from .colours import MUTED, WARNING
 from .text import format_quantity, plain_label, show_text
 
 
@@ -35,7 +35,7 @@ class ImageView(QWidget):
         self.placeholder = plain_label(placeholder, "muted")
         self.placeholder.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.placeholder.setMargin(8)
-        self.placeholder.setStyleSheet(f"QLabel {{ color: {INK}; background: palette(base); }}")
+        self.placeholder.setStyleSheet(f"QLabel {{ color: {MUTED}; background: palette(base); }}")
         self.header = QHBoxLayout()
         self.header.addWidget(self.title)
         self.header.addStretch()
@@ -89,7 +89,7 @@ class ImageView(QWidget):
 
     def set_caption(self, text: str, is_warning: bool = False) -> None:
         self.caption.setText(text)
-        style = f"QLabel {{ color: {WARNING if is_warning else INK}; }}"
+        style = f"QLabel {{ color: {WARNING if is_warning else MUTED}; }}"
         if style != self.caption.styleSheet():
             self.caption.setStyleSheet(style)
 
@@ -131,7 +131,7 @@ class _ColourBar(QWidget):
         self.gradient.setFinalStop(ramp.topRight())
         with QPainter(self) as painter:
             painter.fillRect(ramp, self.gradient)
-            painter.setPen(QColor(INK))
+            painter.setPen(self.palette().placeholderText().color())
             painter.drawRect(ramp)
             low, high = self._ends
             before = whole.adjusted(0, 0, margin - whole.width() - 5, 0)

@@ -11,14 +11,14 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QLabel, QPushButton
 
 from ...workflows.fields import with_decimal_point
-from .colours import INK, WARNING
+from .colours import MUTED, WARNING
 
 PREFIXED_UNITS = {"s", "W", "V", "A", "Hz", "m"}
 _PREFIXES = {"p": 1e-12, "n": 1e-9, "m": 1e-3, "k": 1e3, "M": 1e6, "G": 1e9}
 _PREFIXES |= dict.fromkeys("uµμ", 1e-6)
 _STYLES = {
     "normal": "",
-    "muted": f"color: {INK};",
+    "muted": f"color: {MUTED};",
     "heading": "font-weight: bold;",
     "problem": f"color: {WARNING};",
 }

@@ -77,6 +77,13 @@ def test_a_home_that_cannot_be_written_still_shows_runs(open_window, wait, tmp_p
     wait(lambda: window.browser.runs.shown)
     window.controls.start_button.click()
     wait(lambda: "Cannot write" in window.banner.label.text())
+    self_test = window.show_dialog(SelfTestDialog)
+    self_test.start()
+    wait(self_test.task.problem.text)
+    assert self_test.table.rowCount()
+    editor = window.show_dialog(BenchEditor)
+    assert not editor.save()
+    assert "Cannot write" in editor.task.problem.text()
 
 
 def test_every_window_fits_the_screen(window):
