@@ -115,9 +115,9 @@ class _UNet(nn.Module):
         self.entry = nn.Conv2d(4, fine, 4, stride=2, padding=1)
         self.fine_in, self.fine_out = Block(fine), Block(fine)
         self.to_middle = nn.Conv2d(fine, middle, 2, stride=2)
-        self.middle = Block(middle)
+        self.middle = _NormalisedBlock(middle)
         self.to_coarse = nn.Conv2d(middle, coarse, 2, stride=2)
-        self.coarse = Block(coarse)
+        self.coarse = _NormalisedBlock(coarse)
         self.from_coarse = nn.ConvTranspose2d(coarse, middle, 2, stride=2)
         self.from_middle = nn.ConvTranspose2d(middle, fine, 2, stride=2)
         self.exit = nn.Conv2d(fine, 4 * 5, 1, bias=False)
@@ -177,6 +177,14 @@ class Block(nn.Module):
 
     def forward(self, features: Tensor) -> Tensor:
         return self.second(self.first(features).relu_()).add_(features)
+
+
+class _NormalisedBlock(Block):
+    """The deeper levels are of no use early in a training, which would switch their units off."""
+
+    def forward(self, features: Tensor) -> Tensor:
+        hidden = functional.layer_norm(self.first(features).movedim(1, -1), features.shape[1:2])
+        return self.second(hidden.movedim(-1, 1).relu()).add_(features)
 
 
 def padded(planes: list[Tensor]) -> Tensor:
