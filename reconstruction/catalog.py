@@ -11,11 +11,21 @@ FAMILIES = {
     "zigzag": "Hadamard patterns in JPEG zigzag order, coarse to fine",
     "cake-cutting": "Hadamard patterns by their number of regions",
     "russian-doll": "Hadamard patterns, one complete resolution after another",
+    "walsh-rows": "Walsh products row by row, as kron(W, W) has them; for complete sets",
+    "sequency": "The rows of one long Walsh matrix, as fwht has them; for complete sets",
     "fourier": "Grey sinusoids from low frequency to high, in four phase steps",
     "raster": "One pixel at a time",
     "learned": "Binary patterns trained together with the digit decoder",
 }
-HADAMARD_FAMILIES = ("hadamard", "walsh", "zigzag", "cake-cutting", "russian-doll")
+HADAMARD_FAMILIES = (
+    "hadamard",
+    "walsh",
+    "zigzag",
+    "cake-cutting",
+    "russian-doll",
+    "walsh-rows",
+    "sequency",
+)
 
 IMAGE_METHODS = {
     "tv": "Total variation, with its weight set by the noise",

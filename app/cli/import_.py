@@ -66,7 +66,7 @@ def _list(source: Path, options: ImportOptions) -> None:
 
 def _suggest(source: Path, options: ImportOptions) -> None:
     from ...storage.importing import Importer
-    from ...storage.importing.suggestions import NOTHING_FITS, suggest
+    from ...storage.importing.suggestions import NOTHING_FITS, close_call, suggest
     from ..workflows.importing import describe_options
 
     with progress_bar("Trying options") as progress:
@@ -75,6 +75,8 @@ def _suggest(source: Path, options: ImportOptions) -> None:
         raise ValueError(NOTHING_FITS)
     for suggestion in suggestions:
         print(f"fit {suggestion.fit:7.0f}  {describe_options(suggestion.options)}")
+    if warning := close_call(suggestions):
+        say(warning)
 
 
 def _import_one(source: Path, args: argparse.Namespace, options: ImportOptions) -> None:

@@ -37,9 +37,9 @@ def find_network(
     count, rows, columns = patterns.shape
     raise ValueError(
         f"{Path(weights).name if weights else f'The {method} network'} knows only its own "
-        f"{' or '.join(known)}, not these {count} {patterns.family} patterns of {rows} x "
-        f"{columns}; scan with its patterns, use unrolled, or train one for yours with "
-        f"`ghostbench train --network {method} --patterns-from RUN.h5`."
+        f"patterns, not these {count} {patterns.family} ones of {rows} x {columns}. Use unrolled, "
+        f"train one with `ghostbench train --network {method} --patterns-from RUN.h5`, or scan "
+        f"with {' or '.join(known)}."
     )
 
 

@@ -22,6 +22,10 @@ def _sequency_keys(family: str, shape: tuple[int, int]) -> list[np.ndarray]:
         return [diagonal, np.where(diagonal % 2, down, across)]
     if family == "cake-cutting":
         return [regions, square, down]
+    if family == "walsh-rows":
+        return [down, across]
+    if family == "sequency":
+        return [sequencies(shape[0] * shape[1]).reshape(shape)]
     resolution = np.frexp(square)[1]
     return [resolution, regions, square, down]
 

@@ -23,7 +23,10 @@ NOTHING_FITS = (
     "--size, --seed and --skip."
 )
 _RANDOM = ("white", "pink")
+# Their first patterns give no picture, so nobody scans a part of them.
+_WHOLE_SETS = ("walsh-rows", "sequency")
 _MOST = 5
+_CLOSE = 12.0  # log-likelihood
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,16 @@ def suggest(
     return [suggestion for suggestion in found[:_MOST] if suggestion.fit > found[0].fit / 2]
 
 
+def close_call(suggestions: list[Suggestion]) -> str:
+    """A warning, if the readings hardly favour the best family over another."""
+    rivals = dict.fromkeys(
+        str(each.options.patterns) for each in suggestions if each.fit > suggestions[0].fit - _CLOSE
+    )
+    if len(rivals) < 2:
+        return ""
+    return f"These fit about equally well, so compare their pictures: {', '.join(rivals)}."
+
+
 def _sources(importer: Importer, path: Path, options: ImportOptions) -> list[ImportOptions]:
     try:
         importer.series(path, options)
@@ -86,6 +99,8 @@ def _candidates(values: np.ndarray, options: ImportOptions) -> Iterator[ImportOp
     # The number of readings cannot tell a square matrix's patterns from its pixels.
     axes = [None, "last"] if options.pattern_file and not options.pattern_axis else []
     for family, size, axis in itertools.product(families, sizes, axes or [options.pattern_axis]):
+        if family in _WHOLE_SETS and size and not options.size and size[0] * size[1] != count:
+            continue
         # A square picture fits just as well transposed, so only the eye can tell.
         square = size is None or size[0] == size[1]
         for transpose in [options.transpose] if square else [False, True]:

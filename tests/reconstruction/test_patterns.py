@@ -81,6 +81,8 @@ def test_pairs_are_complements_and_are_recognised_in_an_array(family):
         ("zigzag", "00 01 10 20 11 02 03 12 21 30"),
         ("cake-cutting", "00 01 10 02 20 11 03 30 04 40"),
         ("russian-doll", "00 01 10 11 02 20 03 30 12 21"),
+        ("walsh-rows", "00 01 02 03 04 05 06 07 10 11"),
+        ("sequency", "00 10 20 30 40 50 60 70 71 61"),
     ],
 )
 def test_the_first_patterns_of_each_hadamard_order(family, sequencies):

@@ -19,7 +19,7 @@ from PySide6.QtWidgets import (
 from ....storage import save_run
 from ....storage.importing import Importer, ImportOptions
 from ....storage.importing.options import load_options, save_options
-from ....storage.importing.suggestions import Suggestion, suggest
+from ....storage.importing.suggestions import Suggestion, close_call, suggest
 from ...workflows.importing import (
     REPORT_NAME,
     FileReport,
@@ -207,9 +207,9 @@ class ImportDialog(QDialog):
     def _show_suggestions(self, suggestions: list[Suggestion]) -> None:
         self._suggested = suggestions
         self.suggestions.addItems([_in_words(suggestion) for suggestion in suggestions])
+        advice = close_call(suggestions) or "A higher fit is likelier."
         self._hint.setText(
-            "Click one to try it; a higher fit is likelier. A transposed picture fits as well, "
-            "so check that by eye."
+            f"Click one to try it. {advice} A transposed picture fits as well, so check by eye."
             if suggestions
             else "Nothing fits. Choose the file of patterns, or check the size, seed and skip."
         )

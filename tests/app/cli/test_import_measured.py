@@ -64,6 +64,11 @@ def likeness(run, reference):
             (25.4, -0.2, 0.05219727),
             "light_sensor32/touch-mannequin_317",
         ),
+        (
+            f"{MANNEQUIN} --patterns walsh-rows --size 32 --signed --transpose",
+            (25.4, -0.2, 0.05219727),
+            "light_sensor32/touch-mannequin_317",
+        ),
     ],
 )
 def test_measured_runs(imported, command, first_last_mean, reference):
@@ -126,3 +131,10 @@ def test_logs(cli, shared_data, file, rows, missing, first_last_mean, unit):
 def test_the_right_options_are_suggested_first(cli, shared_data, file, options):
     _, suggested, _ = cli("import", shared_data / "measured" / file, "--suggest")
     assert suggested.splitlines()[0].endswith(options)
+
+
+def test_orders_that_a_noisy_run_cannot_tell_apart_are_named(cli, shared_data):
+    _, _, said = cli("import", shared_data / "measured" / MANNEQUIN, "--suggest")
+    assert "compare their pictures: walsh, walsh-rows" in said
+    _, _, said = cli("import", shared_data / "measured/walsh64_text/usaf1_271125.txt", "--suggest")
+    assert "compare" not in said

@@ -80,7 +80,7 @@ def test_a_stopped_scan_is_solved_as_the_start_of_its_set():
     ids=["seed", "count", "size", "order"],
 )
 def test_other_patterns_are_refused_with_the_presets_that_fit(patterns):
-    with pytest.raises(ValueError, match=r"digits-learned.*digits-0\.8.*ghostbench train"):
+    with pytest.raises(ValueError, match=r"ghostbench train.*digits-learned.*digits-0\.8"):
         reconstruct(patterns, np.arange(len(patterns)), method="decoder")
 
 
