@@ -14,7 +14,7 @@ from ghostbench.acquisition import Scan, ScanPlan
 from ghostbench.drivers.bench import Bench, BenchConfig
 from ghostbench.drivers.simulation import parse_simulation
 from ghostbench.reconstruction import PatternSet, Reconstructor, make_patterns
-from ghostbench.reconstruction.catalog import HADAMARD_FAMILIES
+from ghostbench.reconstruction.catalog import HADAMARD_FAMILIES, WHOLE_SET_FAMILIES
 from ghostbench.reconstruction.diagnosis import KINDS, apply_repairs, diagnose
 from ghostbench.reconstruction.scores import psnr
 from ghostbench.resources import TARGETS
@@ -85,7 +85,8 @@ def detection() -> None:
         print(f"| {what} | {' | '.join(cells)} |")
 
     counts = Counter()
-    for shown, assumed in product(HADAMARD_FAMILIES, repeat=2):
+    orders = [family for family in HADAMARD_FAMILIES if family not in WHOLE_SET_FAMILIES]
+    for shown, assumed in product(orders, repeat=2):
         patterns = make_patterns(assumed, SHAPE, COUNT)
         for _, light, noise, _ in trials(make_patterns(shown, SHAPE, COUNT), range(1)):
             suggestion = diagnose(patterns, light + noise).suggestion

@@ -17,14 +17,15 @@ FAMILIES = {
     "raster": "One pixel at a time",
     "learned": "Binary patterns trained together with the digit decoder",
 }
+# The first patterns of these give no picture, so a part of a set is never taken for one of them.
+WHOLE_SET_FAMILIES = ("walsh-rows", "sequency")
 HADAMARD_FAMILIES = (
     "hadamard",
     "walsh",
     "zigzag",
     "cake-cutting",
     "russian-doll",
-    "walsh-rows",
-    "sequency",
+    *WHOLE_SET_FAMILIES,
 )
 
 IMAGE_METHODS = {

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..catalog import HADAMARD_FAMILIES
+from ..catalog import HADAMARD_FAMILIES, WHOLE_SET_FAMILIES
 from ..patterns import PatternSet, as_pattern_set, make_patterns
 from .covariance import GroupCovariance
 from .findings import Finding, Suggestion
@@ -129,6 +129,8 @@ def suggest_order(series: Series, model: ReadingModel) -> Suggestion | None:
     given = model.patterns
     if not model.waves or given.family not in HADAMARD_FAMILIES:
         return None
+    if given.family in WHOLE_SET_FAMILIES:
+        return None  # In these orders a symmetric object looks like one in the natural order.
     centred = model.centred(series.light[model.rows, None])
 
     def evidence(patterns: PatternSet) -> float:
@@ -141,9 +143,11 @@ def suggest_order(series: Series, model: ReadingModel) -> Suggestion | None:
             score -= 25 * np.log1p(negative / 0.005)
         return score
 
+    whole = len(given) == (1 + given.pairs) * given.image_shape[0] * given.image_shape[1]
     scores = {
         family: evidence(make_patterns(family, given.image_shape, len(given), pairs=given.pairs))
         for family in HADAMARD_FAMILIES
+        if whole or family not in WHOLE_SET_FAMILIES
     }
     best, own = max(scores, key=lambda family: scores[family]), evidence(given)
     if scores[best] < own + 0.1 * abs(own) + _ORDER_MARGIN:

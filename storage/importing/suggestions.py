@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ...reconstruction.catalog import HADAMARD_FAMILIES
+from ...reconstruction.catalog import HADAMARD_FAMILIES, WHOLE_SET_FAMILIES
 from .fit import JUDGED_READINGS, fit_of, looks_differenced
 from .importer import Importer
 from .layout import DEFAULT_SIZE
@@ -23,8 +23,6 @@ NOTHING_FITS = (
     "--size, --seed and --skip."
 )
 _RANDOM = ("white", "pink")
-# Their first patterns give no picture, so nobody scans a part of them.
-_WHOLE_SETS = ("walsh-rows", "sequency")
 _MOST = 5
 _CLOSE = 12.0  # log-likelihood
 
@@ -99,7 +97,12 @@ def _candidates(values: np.ndarray, options: ImportOptions) -> Iterator[ImportOp
     # The number of readings cannot tell a square matrix's patterns from its pixels.
     axes = [None, "last"] if options.pattern_file and not options.pattern_axis else []
     for family, size, axis in itertools.product(families, sizes, axes or [options.pattern_axis]):
-        if family in _WHOLE_SETS and size and not options.size and size[0] * size[1] != count:
+        if (
+            family in WHOLE_SET_FAMILIES
+            and size
+            and not options.size
+            and size[0] * size[1] != count
+        ):
             continue
         # A square picture fits just as well transposed, so only the eye can tell.
         square = size is None or size[0] == size[1]

@@ -204,3 +204,11 @@ def test_measured_differenced_runs_are_sound(shared_data):
         patterns = matrix.reshape(-1, 32, 32)
         assert diagnose(patterns, readings.ravel()).kinds == ()
         assert diagnose(patterns, np.roll(readings.ravel(), 1)).kinds == ("lag",)
+
+
+@pytest.mark.parametrize("family", ["walsh-rows", "sequency"])
+def test_a_symmetric_object_in_a_whole_set_order_is_sound(family):
+    patterns, frame = make_patterns(family, (32, 32), 1024), np.zeros((32, 32))
+    frame[6:26, 6:26], frame[12:20, 12:20] = 1, 0
+    readings = patterns.forward(frame) + np.random.default_rng(0).normal(0, 1, 1024)
+    assert not diagnose(patterns, readings).findings
