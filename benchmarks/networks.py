@@ -82,7 +82,7 @@ def edges() -> None:
 
 
 def gain_over_tv(patterns: PatternSet, name: str, bench: Bench) -> str:
-    truth = target(name)
+    truth = target(name, patterns.image_shape)
     scans = bench(patterns, np.array([truth] * 3))
 
     def quality(method: str, smoothing: float = 1.0) -> float:
@@ -103,6 +103,22 @@ def images() -> None:
         for name, goal in goals.items():
             gains = (gain_over_tv(patterns, name, bench) for bench in BENCHES.values())
             row(f"{count} {family}", name, goal, *gains)
+
+
+def other_sets() -> None:
+    table("The same, with other sizes and families", "Patterns", "Object")
+    for family, side, count in (
+        ("pink", 32, 256),
+        ("zigzag", 64, 1024),
+        ("fourier", 64, 1024),
+        ("hadamard", 64, 4096),
+        ("pink", 128, 1024),
+        ("zigzag", 256, 16_384),
+    ):
+        patterns = patterns_of(family, (side, side), count)
+        for name in ("nupt", "camera"):
+            gains = (gain_over_tv(patterns, name, bench) for bench in BENCHES.values())
+            row(f"{count} {family}, {side} x {side}", name, *gains)
 
 
 def digit_error(solver: Reconstructor, objects: np.ndarray, bench: Bench) -> float:
@@ -143,4 +159,5 @@ def main() -> None:
     print("## Networks")
     edges()
     images()
+    other_sets()
     digits()

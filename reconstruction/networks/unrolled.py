@@ -4,12 +4,15 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from threadpoolctl import ThreadpoolController
 from torch import Tensor
 
-from ..gaussian import GaussianModel
+from ..gaussian import GaussianFit, GaussianModel
 from ..patterns import PatternSet
 from .data_step import LEAST_RATIO, Estimate, GaussianStep
 from .loading import loaded
+
+_THREADS = ThreadpoolController()
 
 
 class _Unrolled:
@@ -20,7 +23,12 @@ class _Unrolled:
     def image_and_edges(
         self, readings: np.ndarray, dark: float | None = None, noise: float | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
-        fit = self._model.fit(readings, dark, noise)
+        system = self._model.system(readings, dark, noise)
+        # Taking turns, the idle threads of numpy and of torch would spin on each other's cores.
+        with _THREADS.limit(limits=1, user_api="blas"):
+            return self._solve(GaussianFit(system))
+
+    def _solve(self, fit: GaussianFit) -> tuple[np.ndarray, np.ndarray]:
         # Nanowatts or counts would leave the range of float32 once squared.
         unit = np.abs(fit.image).max()
         if not unit > 0:

@@ -49,8 +49,7 @@ def test_unrolled_restores_a_mask_with_any_set_and_size(family, shape, count, pa
     )
     edges = reconstruct_edges(patterns, readings, method="unrolled", dark=dark)
     assert unrolled > linear + 2
-    # It was trained at 64 x 64 only; at other sizes it does about as well as tv.
-    assert unrolled > tv + (2 if shape == (64, 64) else -2)
+    assert unrolled > tv + 2
     assert edge_f1(edges, true_edges(mask(shape))) > 0.85
 
 
