@@ -93,7 +93,8 @@ def detection() -> None:
             counts[shown == assumed, suggestion and suggestion.family == shown] += 1
     wrong, right = (sum(n for (same, _), n in counts.items() if same == k) for k in (False, True))
     print(
-        f"\nGiven another Hadamard order, the true one is suggested in {counts[False, True]} of "
+        "\nGiven another of the five Hadamard orders that suit a partial scan, the true one is "
+        f"suggested in {counts[False, True]} of "
         f"{wrong} runs and a third in {counts[False, False]}. Given the true order, another is "
         f"suggested in {counts[True, False]} of {right}.\n"
     )
