@@ -27,6 +27,7 @@ from .rows import has_number
 Progress = Callable[[int, int], None] | None
 Size = tuple[int, int]
 _PLAIN_OR_DEFLATED = (1, 8, 32946)  # TIFF compression codes
+_JUDGED_PATTERNS, _CLEARLY_SMOOTHER = 256, 0.9
 
 
 @dataclass(frozen=True)
@@ -95,12 +96,25 @@ def read_patterns(
     where the file lacks them.
     """
     options = with_export_layout(ImportOptions(patterns=str(Path(path).absolute()), size=size))
-    layout = options.size, options.transpose
-    opened = open_patterns(Path(path), options.patterns_key, *layout, progress)
-    stack = opened.stack(*layout, options.pattern_axis)
+    size, transpose = options.size, options.transpose
+    opened = open_patterns(Path(path), options.patterns_key, size, transpose, progress)
+    stack = opened.stack(size, transpose, options.pattern_axis)
+    if opened.values.ndim == 2 and stack.shape[1] != stack.shape[2] and not transpose:
+        by_columns = opened.stack(size, True, options.pattern_axis)
+        stack = _unscrambled(*(by_columns, stack) if opened.is_matlab else (stack, by_columns))
     if stack.min() < 0 or stack.max() > 1:
         stack = within_mirror_range(stack)
     return as_shown(stack, ImportOptions(pairs=pairs), one_sign=True)
+
+
+def _unscrambled(usual: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """Of two ways to fold a matrix, the one whose neighbouring pixels are clearly more alike."""
+
+    def roughness(stack: np.ndarray) -> float:
+        sample = stack[:: 1 + len(stack) // _JUDGED_PATTERNS].astype(np.float32)
+        return sum(float(np.square(np.diff(sample, axis=axis)).sum()) for axis in (1, 2))
+
+    return other if roughness(other) < _CLEARLY_SMOOTHER * roughness(usual) else usual
 
 
 def open_patterns(

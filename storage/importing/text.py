@@ -5,14 +5,14 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-import charset_normalizer
+from bs4 import UnicodeDammit
 
 from .delimiter import SPACES, find_delimiter, meaning_of_commas, single_spaced
 from .grid import Grid, Row
 from .limits import MAX_TABLE_BYTES, check_file, reading_as
 
-# latin_1 takes the few bytes that cp1252 lacks, so that other encodings still give their numbers.
-_ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
+# latin-1 takes the few bytes that cp1252 lacks, so that other encodings still give their numbers.
+_ENCODINGS = ["utf-8", "cp1252", "latin-1"]
 _LABVIEW_SEGMENT = re.compile(r"\n[\t,]*\nChannels[\t,](?:.*\n){1,20}?X_Value[\t,].*")
 _MATLAB_FACTOR = re.compile(r"^ *1\.0e[-+]\d+ \*$", re.MULTILINE)
 _LIST_START = re.compile(
@@ -29,9 +29,8 @@ _HEAD = 10_000  # characters in which the way that numbers were printed has to s
 
 
 def decode_file(path: Path) -> str:
-    """In the first encoding that fits: a table of numbers has too few words to guess one from."""
-    fitting = charset_normalizer.from_path(path, cp_isolation=_ENCODINGS, threshold=9)
-    return str(min(fitting, key=lambda match: _ENCODINGS.index(match.encoding)))
+    """By its byte-order mark, or a list: a table has too few words to guess an encoding from."""
+    return UnicodeDammit(path.read_bytes(), user_encodings=_ENCODINGS).unicode_markup or ""
 
 
 def read_text(path: Path, decimal: str | None) -> Grid:
@@ -42,7 +41,7 @@ def read_text(path: Path, decimal: str | None) -> Grid:
             f"{path.name} is not a text file; readings come from text, CSV, XLSX, NPY, NPZ, MAT "
             "or HDF5 files."
         )
-    text = text.removeprefix("\ufeff").replace("\r\r\n", "\n").replace("\r\n", "\n")
+    text = text.replace("\r\r\n", "\n").replace("\r\n", "\n")
     text = _join_segments(text.replace("\r", "\n"))
     if factor := _MATLAB_FACTOR.search(text, 0, _HEAD):
         raise ValueError(

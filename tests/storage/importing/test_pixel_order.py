@@ -52,6 +52,21 @@ def test_too_few_readings_to_tell(tmp_path, saved):
     assert "--transpose if the picture is scrambled" in imported.notes[-1]
 
 
+@pytest.mark.parametrize("size", [(16, 32), (27, 49), (48, 20)])
+@pytest.mark.parametrize(
+    ("family", "orders"), [("pink", ["CF", "CF"]), ("fourier", ["CF", "CF"]), ("white", "FC")]
+)
+def test_a_matrix_to_scan_is_folded_as_its_patterns_show_or_else_as_its_program_does(
+    tmp_path, family, orders, size
+):
+    patterns = np.asarray(make_patterns(family, size, 40))
+    savers = {"A.mat": lambda path, matrix: savemat(path, {"A": matrix}), "A.npy": np.save}
+    for (name, save), its_orders in zip(savers.items(), orders, strict=True):
+        for order in its_orders:
+            save(tmp_path / name, np.array([pattern.ravel(order) for pattern in patterns]))
+            np.testing.assert_allclose(read_patterns(tmp_path / name, size), patterns, atol=1e-6)
+
+
 @pytest.mark.parametrize("suffix", [".mat", ".npz"])
 @pytest.mark.parametrize("size", [(6, 10), (8, 8), (4, 16)])
 def test_an_export_comes_back_as_it_was(tmp_path, size, suffix):
