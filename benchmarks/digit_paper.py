@@ -29,7 +29,7 @@ Pictures = dict[tuple[str, str, str, str], np.ndarray]
 
 def seen_digits() -> np.ndarray:
     plan = TrainingPlan(data="mnist", source=mnist_folder(), objects=DIGITS, realistic=False)
-    digits = load_objects(plan, DIGIT, DIGITS, 1, lambda *_: None).training
+    digits = load_objects(plan, DIGIT, DIGITS, (1, 0), lambda *_: None).training
     return np.array([resize(digit / 255, DIGIT) for digit in digits])
 
 

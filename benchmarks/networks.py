@@ -16,9 +16,11 @@ from ghostbench.reconstruction import EdgeFinder, PatternSet, Reconstructor, mak
 from ghostbench.reconstruction.scores import edge_f1, edge_snr, mse, psnr, true_edges
 from ghostbench.storage.images import read_image, resize
 from ghostbench.storage.mnist import load_mnist
+from ghostbench.training.scenes import generate_scene
 
 SQUARE, DIGIT = (64, 64), (54, 98)
 DRAWS = 5
+SCENES = 40
 TEST_DIGITS = 10_000
 SMOOTHINGS = 2.0 ** np.arange(-4, 4)
 # For each object: its readings, its dark level, and the light to divide its image by.
@@ -121,6 +123,24 @@ def other_sets() -> None:
             row(f"{count} {family}, {side} x {side}", name, *gains)
 
 
+def best_patterns() -> None:
+    table(
+        f"PSNR of `unrolled` in dB from 1024 readings, mean of {SCENES} generated scenes",
+        "Patterns",
+    )
+    rng = np.random.default_rng(0)
+    scenes = np.array([generate_scene(SQUARE, rng) for _ in range(SCENES)])
+
+    def quality(patterns: PatternSet, bench: Bench) -> str:
+        solver = Reconstructor(patterns, "unrolled")
+        images = [solver.solve(y, dark) / light for y, dark, light in bench(patterns, scenes)]
+        return f"{np.mean(list(map(psnr, images, scenes))):.1f}"
+
+    for family in ("white", "pink", "zigzag", "cake-cutting", "russian-doll", "fourier"):
+        patterns = patterns_of(family, SQUARE, 1024)
+        row(family, *(quality(patterns, bench) for bench in BENCHES.values()))
+
+
 def digit_error(solver: Reconstructor, objects: np.ndarray, bench: Bench) -> float:
     errors = []
     for part in np.array_split(objects, -(-len(objects) // 500)):
@@ -160,4 +180,5 @@ def main() -> None:
     edges()
     images()
     other_sets()
+    best_patterns()
     digits()

@@ -30,8 +30,8 @@ class Hed(nn.Module):
             nn.Conv2d(width, 4**level if sharp else 1, 1) for level, width in enumerate(widths)
         )
         self.fusion = nn.Parameter(torch.full((len(widths), 1, 1), 0.2))
-        self.gain = nn.Parameter(torch.ones(()))
-        self.offset = nn.Parameter(torch.zeros(()))
+        self.gain = nn.Parameter(torch.ones(()), requires_grad=sharp)
+        self.offset = nn.Parameter(torch.zeros(()), requires_grad=sharp)
 
     def forward(self, images: Tensor) -> Tensor:
         logits = self.logits(images)

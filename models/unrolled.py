@@ -35,11 +35,14 @@ class _Features(NamedTuple):
 
 
 class Unrolled(nn.Module):
-    """Every round uses the same weights, and hands its image, features and memory to the next."""
+    """Each round hands its image, features and memory to the next.
 
-    def __init__(self, rounds: int, widths: Sequence[int]) -> None:
+    One `shared` prior learns sooner; a prior for each round learns more, and is no slower to run.
+    """
+
+    def __init__(self, rounds: int, widths: Sequence[int], shared: bool = True) -> None:
         super().__init__()
-        self.rounds, self.widths = rounds, list(widths)
+        self.rounds = rounds
         known = 2 + widths[0] + widths[-1] + _MEMORY
         # The noise level is only ever estimated, so each round decides how far to trust the data.
         self.caution = nn.Linear(known, 1)
@@ -48,24 +51,20 @@ class Unrolled(nn.Module):
         )
         self.level_gains = nn.Linear(_MEMORY, 2, bias=False)
         nn.init.zeros_(self.level_gains.weight)
+        self.early_priors = nn.ModuleList(_UNet(*widths) for _ in range(1, 1 if shared else rounds))
         self.prior = _UNet(*widths)
         self.head = _Head(widths[0])
 
-    def forward(self, data: DataStep, window: range | None = None) -> tuple[list[Tensor], Tensor]:
-        """The image after each round of `window` and after the head, and the edges' logits.
-
-        Rounds before the window run without gradients, for a third of the cost.
-        """
-        window = window or range(self.rounds)
+    def forward(self, data: DataStep) -> tuple[list[Tensor], Tensor]:
+        """The image after each round and after the head, and the edges' logits."""
         image, images = data.start, []
         level = image.mean((-2, -1), keepdim=True)
         features, memory = self.prior.blank(image), image.new_zeros(len(image), _MEMORY)
-        for index in range(window.stop):
-            with torch.set_grad_enabled(torch.is_grad_enabled() and index in window):
-                image, features, memory = self._round(data, index, level, image, features, memory)
+        for index in range(self.rounds):
+            image, features, memory = self._round(data, index, level, image, features, memory)
             images.append(image)
         finished, edges = self.head(features.fine, image, data.start)
-        return [*images[window.start :], finished], edges
+        return [*images, finished], edges
 
     def _round(
         self,
@@ -87,7 +86,8 @@ class Unrolled(nn.Module):
         image = image + smooth
         contrast = image - level
         planes = padded([contrast, 2 * smooth, sharp, (2 * image).tanh()])
-        output, features = self.prior(planes, features, memory)
+        prior = self.early_priors[index] if index < len(self.early_priors) else self.prior
+        output, features = prior(planes, features, memory)
         change, of_sharp, of_smooth, dark, bright = cropped(output, image).split(1, 1)
         # The residual belongs where the image is in doubt, which only the prior knows.
         image = image.addcmul(of_sharp, sharp, value=0.3).addcmul(of_smooth, smooth)

@@ -62,5 +62,5 @@ def channels_last(network: nn.Module) -> nn.Module:
     """Lay out the convolutions' weights in the order that runs fastest, on a CPU and a GPU."""
     for weight in network.parameters():
         if weight.ndim == 4:
-            weight.data = weight.data.contiguous(memory_format=torch.channels_last)
+            weight.data = weight.data.to(memory_format=torch.channels_last)
     return network

@@ -44,7 +44,7 @@ class _Training:
         self.report = Report()
         self.task, self.card = prepare(
             plan,
-            hardware.device,
+            hardware,
             checkpoint.card if checkpoint else None,
             lambda done, total: self._tell(message=f"Preparing data: {done:,} of {total:,}"),
         )

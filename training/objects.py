@@ -12,8 +12,9 @@ from .plan import TrainingPlan
 from .scenes import Shape, generate_glyph, generate_training_scene
 from .workers import JOB_SIZE, Progress, run_jobs
 
+Seed = tuple[int, ...]
 _DIGIT = (28, 28)
-_VALIDATION_SEED = 0
+_VALIDATION_SEED = (0, 0)
 
 
 @dataclass(frozen=True)
@@ -27,9 +28,9 @@ class Objects:
 
 
 def load_objects(
-    plan: TrainingPlan, shape: Shape, count: int, seed: int, progress: Progress
+    plan: TrainingPlan, shape: Shape, count: int, seed: Seed, progress: Progress
 ) -> Objects:
-    """`count` is how many scenes to generate; `seed`, from 1, gives each training new ones."""
+    """`count` is how many scenes to generate; `seed`, from (1, 0), gives new ones."""
     if plan.data == "mnist":
         return _digits(plan, seed, progress)
     if plan.data == "folder":
@@ -49,7 +50,7 @@ def held_out(count: int, most: int) -> np.ndarray:
     return np.random.default_rng(0).permutation(count) < min(most, max(1, count // 8))
 
 
-def _digits(plan: TrainingPlan, seed: int, progress: Progress) -> Objects:
+def _digits(plan: TrainingPlan, seed: Seed, progress: Progress) -> Objects:
     if plan.source is None:
         raise ValueError("MNIST's folder is not named; give it as the source.")
     if plan.download:
@@ -79,17 +80,15 @@ def _pictures(plan: TrainingPlan, shape: Shape, progress: Progress) -> Objects:
 
 
 def _generate(
-    maker: Callable[..., np.ndarray], shape: Shape, count: int, seed: int, progress: Progress
+    maker: Callable[..., np.ndarray], shape: Shape, count: int, seed: Seed, progress: Progress
 ) -> np.ndarray:
     jobs = [
-        (maker, shape, min(JOB_SIZE, count - first), (seed, first))
+        (maker, shape, min(JOB_SIZE, count - first), (*seed, first))
         for first in range(0, count, JOB_SIZE)
     ]
     return run_jobs(_make, jobs, lambda done, _: progress(min(count, done * JOB_SIZE), count))
 
 
-def _make(
-    maker: Callable[..., np.ndarray], shape: Shape, count: int, seed: tuple[int, int]
-) -> np.ndarray:
+def _make(maker: Callable[..., np.ndarray], shape: Shape, count: int, seed: Seed) -> np.ndarray:
     rng = np.random.default_rng(seed)
     return np.stack([to_bytes(maker(shape, rng), (0, 1)) for _ in range(count)])

@@ -9,6 +9,7 @@ from ..models.cards import BOUND_NETWORKS, Card, read_card
 from ..models.weights import build_network, channels_last, load_network
 from ..reconstruction.networks.finding import find_network
 from ..reconstruction.patterns import PatternSet
+from .hardware import Hardware
 from .measured import load_measured
 from .pattern_choice import fixed_patterns
 from .plan import TrainingPlan
@@ -35,8 +36,9 @@ _EXPECTS = {
 
 
 def prepare(
-    plan: TrainingPlan, device: torch.device, resumed: Card | None, progress: Progress
+    plan: TrainingPlan, hardware: Hardware, resumed: Card | None, progress: Progress
 ) -> tuple[Task, Card]:
+    device = hardware.device
     measured = load_measured(plan, progress) if plan.measured else None
     patterns = measured.patterns if measured else fixed_patterns(plan)
     bound = patterns if plan.network in BOUND_NETWORKS else None
@@ -52,7 +54,8 @@ def prepare(
     else:
         card = resumed or _new_card(plan, bound, small=device.type == "cpu")
         network = build_network(card)
-    materials = Materials(plan, device, patterns, measured, len(card.training) + 1, progress)
+    seed = len(card.training) + 1
+    materials = Materials(plan, device, patterns, measured, seed, hardware.rank, progress)
     module, name = _TASKS[plan.network]
     task = getattr(import_module(f".tasks.{module}", __package__), name)
     return task(channels_last(network.to(device)), materials).train(), card
@@ -70,7 +73,7 @@ def _new_card(plan: TrainingPlan, bound: PatternSet | None, small: bool) -> Card
 
 
 def _architecture(plan: TrainingPlan, bound: PatternSet | None, small: bool) -> dict[str, Any]:
-    """A `small` hed sees several times as many scenes in the time that a CPU has."""
+    """A `small` network learns more in the time that a CPU has."""
     if bound:
         sizes = {"count": len(bound), "shape": list(bound.image_shape)}
         if plan.network == "dnn":
@@ -78,7 +81,7 @@ def _architecture(plan: TrainingPlan, bound: PatternSet | None, small: bool) -> 
         grid = [min(side, 28 if plan.data == "mnist" else 48) for side in bound.image_shape]
         return sizes | {"grid": grid, "width": 512, "depth": 4}
     if plan.network == "unrolled":
-        return {"rounds": 6, "widths": [24, 48, 80]}
+        return {"rounds": 5, "widths": [24, 48, 80], "shared": small}
     if plan.published:
         return {"widths": [64, 128, 256, 512, 512], "sharp": False, "enlarge": 224}
     return {"widths": [16, 32, 48, 48, 48] if small else [32, 64, 128, 128, 128]}

@@ -30,7 +30,7 @@ class Stepper:
         self._taken: Counter[int] = Counter()
         self._model = task
         if hardware.processes > 1:
-            self._model = DistributedDataParallel(task, find_unused_parameters=True)
+            self._model = DistributedDataParallel(task)
         weights = list(task.parameters())
         groups = [
             {"params": [w for w in weights if w.ndim > 1], "weight_decay": plan.weight_decay},

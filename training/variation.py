@@ -64,6 +64,11 @@ def illuminate(images: Tensor, floor: float) -> Tensor:
     return (black + (1 - black) * images) * (-falloff * distance).exp()
 
 
+def soften(images: Tensor) -> Tensor:
+    """A few objects get edges some pixels wide, as they have under patterns finer than the lens."""
+    return torch.where(sometimes(images, 0.07), _blur(images, uniform(images, 0.8, 2.2)), images)
+
+
 def defocus(images: Tensor, most: float) -> Tensor:
     """Half of the images are blurred, by up to `most` pixels and mostly by little."""
     return _blur(

@@ -50,7 +50,7 @@ def with_card(**changes):
         (with_card()[:-3], "damaged or not a safetensors"),
         (safetensors.numpy.save({"weight": np.zeros(2)}), "no readable ghostbench card"),
         (with_card(network="other"), "no readable ghostbench card"),
-        (with_card(format_version=3), "format version 3"),
+        (with_card(format_version=4), "format version 4"),
         (with_card(), "do not fit its card"),
         (with_card(architecture=SIZES | {"width": 10**6}), "do not fit its card"),
     ],
@@ -63,8 +63,9 @@ def test_a_bad_file_is_refused_with_its_reason(tmp_path, content, message):
         load_network(path)
 
 
-def test_a_version_1_unrolled_network_gives_what_it_gave_in_its_release():
-    path = Path(__file__).parent / "fixtures" / "version_1_unrolled.safetensors"
+@pytest.mark.parametrize("version", [1, 2])
+def test_an_older_unrolled_network_gives_what_it_gave_in_its_release(version):
+    path = Path(__file__).parent / "fixtures" / f"version_{version}_unrolled.safetensors"
     patterns = make_patterns("zigzag", (16, 16), 100)
     readings = patterns.forward(np.tri(16)) + np.sin(np.arange(100) ** 2)
     image, edges = np.load(path.with_suffix(".npy"))

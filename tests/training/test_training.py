@@ -5,7 +5,8 @@ import pytest
 import torch
 
 from ghostbench.drivers.simulation import SimulationSettings, simulate_readings
-from ghostbench.models.cards import read_card, read_patterns, shipped_weights
+from ghostbench.models.cards import Card, read_card, read_patterns, shipped_weights
+from ghostbench.models.weights import build_network, load_network, serialize
 from ghostbench.reconstruction import make_patterns, reconstruct, reconstruct_edges
 from ghostbench.storage import Run, save_run
 from ghostbench.storage.images import resize, save_image
@@ -70,13 +71,24 @@ def test_a_cancelled_training_resumes_where_it_stopped(tiny, out, monkeypatch, n
     assert not can_resume(out)
 
 
-def test_a_version_1_unrolled_network_can_be_fine_tuned(tiny, out):
-    old = Path(__file__).parents[1] / "models" / "fixtures" / "version_1_unrolled.safetensors"
+@pytest.mark.parametrize("version", [1, 2])
+def test_an_older_unrolled_network_can_be_fine_tuned(tiny, out, version):
+    old = Path(__file__).parents[1] / "models/fixtures" / f"version_{version}_unrolled.safetensors"
     history = train(tiny.replace(network="unrolled", start_from=old), out).history
     assert history[-1].validation < history[0].validation
     assert read_card(out).architecture == read_card(old).architecture
     patterns = make_patterns("pink", (12, 16), 24)
     assert reconstruct(patterns, np.arange(24.0), method="unrolled", weights=out).std() > 0
+
+
+def test_a_training_reaches_the_prior_of_every_round(tiny, tmp_path, out):
+    card = Card("unrolled", {"rounds": 3, "widths": [4, 6, 8], "shared": False})
+    torch.manual_seed(0)
+    (start := tmp_path / "start.safetensors").write_bytes(serialize(build_network(card), card))
+    train(tiny.replace(network="unrolled", start_from=start), out)
+    network = load_network(out)
+    exits = [prior.exit.weight for prior in (*network.early_priors, network.prior)]
+    assert len({weights.sum().item() for weights in exits} - {0}) == 3
 
 
 def test_fine_tuning_on_runs_learns_a_misaligned_bench(tmp_path, out):

@@ -10,7 +10,7 @@ from ghostbench.training.objects import load_objects
 from ghostbench.training.operators import Operators
 from ghostbench.training.plan import TrainingPlan
 from ghostbench.training.scenes import generate_scene
-from ghostbench.training.tasks.task import edge_labels
+from ghostbench.training.tasks.task import Materials, edge_labels
 
 
 @given(rows=st.integers(8, 70), columns=st.integers(8, 70), seed=st.integers(0, 10**6))
@@ -18,6 +18,17 @@ def test_a_scene_has_its_size_spans_black_to_white_and_follows_its_seed(rows, co
     first, second = (generate_scene((rows, columns), np.random.default_rng(seed)) for _ in "ab")
     assert (first.shape, first.min(), first.max()) == ((rows, columns), 0, 1)
     np.testing.assert_array_equal(first, second)
+
+
+def test_processes_train_on_different_scenes_and_validate_on_the_same():
+    first, second = (
+        Materials(
+            TrainingPlan(), torch.device("cpu"), None, None, 1, rank, lambda *_: None
+        ).sampler((16, 16), 10)[0]
+        for rank in (0, 1)
+    )
+    assert not torch.equal(first.pool, second.pool)
+    assert torch.equal(first.validation, second.validation)
 
 
 def test_training_labels_are_the_edges_that_are_scored():
@@ -33,7 +44,7 @@ def test_mnist_training_needs_no_test_split_and_keeps_its_validation_apart(share
     for path in (shared_data / "mnist").glob("train-*"):
         (tmp_path / path.name).write_bytes(path.read_bytes())
     plan = TrainingPlan(data="mnist", source=tmp_path, realistic=False)
-    objects = load_objects(plan, (28, 28), 0, 1, lambda done, total: None)
+    objects = load_objects(plan, (28, 28), 0, (1, 0), lambda done, total: None)
     assert (len(objects.training), len(objects.validation)) == (58_000, 2000)
     assert not set(map(bytes, objects.training)) & set(map(bytes, objects.validation))
 

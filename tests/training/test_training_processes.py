@@ -4,8 +4,13 @@ import subprocess
 import sys
 import time
 
+import pytest
+import torch
+
 from ghostbench.models.cards import read_card
 from ghostbench.training import TrainingProcess, can_resume
+from ghostbench.training.hardware import Hardware
+from ghostbench.training.setup import prepare
 
 
 def test_a_child_process_reports_and_saves_when_cancelled(tiny, out):
@@ -23,6 +28,21 @@ def test_a_child_process_hands_back_its_error(out):
     process = TrainingProcess(None, out)
     assert process.wait() == "failed"
     assert "no unfinished training" in str(process.error)
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        *({"network": network} for network in ("hed", "dnn", "unrolled", "decoder")),
+        *({"network": network, "published": True} for network in ("hed", "dnn")),
+        {"patterns": "learned"},
+    ],
+)
+def test_a_step_reaches_every_trained_weight_as_torchrun_requires(tiny, changes):
+    plan = tiny.replace(objects=8, batch=2, **changes)
+    task, _ = prepare(plan, Hardware(torch.device("cpu")), None, lambda *_: None)
+    task(task.variants[0]).backward()
+    assert all(w.grad is not None for w in task.parameters() if w.requires_grad)
 
 
 def test_two_processes_share_a_training_under_torchrun(out):

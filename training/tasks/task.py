@@ -27,14 +27,15 @@ class Materials:
     patterns: PatternSet | None
     measured: Measured | None
     seed: int
+    rank: int
     progress: Progress
 
     def by_device(self, on_cpu: int, on_gpu: int) -> int:
         return on_cpu if self.device.type == "cpu" else on_gpu
 
     def sampler(self, shape: Shape, count: int) -> tuple[ObjectSampler, str]:
-        """The plan's objects at this size, and a line for the card."""
-        objects = load_objects(self.plan, shape, count, self.seed, self.progress)
+        """The plan's objects at this size, and a line for the card. Each process has its own."""
+        objects = load_objects(self.plan, shape, count, (self.seed, self.rank), self.progress)
         return ObjectSampler(objects, shape, self.plan.realistic, self.device), objects.summary
 
     def tensor(self, array: np.ndarray) -> Tensor:

@@ -8,7 +8,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ...models.unrolled import Unrolled
 from ...reconstruction.gaussian import GaussianModel
 from ...reconstruction.networks.data_step import Estimate, GaussianStep
 from .. import variation
@@ -22,8 +21,6 @@ _FAMILIES = SPECKLE | {name: 0.4 * odds for name, odds in TRANSFORMS.items()}
 _OTHER_SHAPES = {(32, 32): 0.08, (54, 98): 0.06, (128, 128): 0.1}
 _LARGEST_MATRIX = 2**25
 _SETS_IN_A_BATCH = 8
-# A CPU gains more from further batches than from gradients through further rounds.
-_ROUNDS_WITH_GRADIENTS = 4
 
 
 class UnrolledTask(Task):
@@ -37,33 +34,23 @@ class UnrolledTask(Task):
         self.on_cpu = materials.device.type == "cpu"
         self.preconditioned = self.on_cpu
         self.learning_rate = 3e-3 if self.on_cpu else 1e-3
-        self.windows: list[range | None] = [None]
-        if self.on_cpu and isinstance(network, Unrolled):
-            length = min(_ROUNDS_WITH_GRADIENTS, network.rounds)
-            self.windows = [range(end - length, end) for end in range(length, network.rounds + 1)]
         self.samplers: dict[tuple[int, int], variation.ObjectSampler] = {}
         if materials.measured:
             self._take_measured(materials, materials.measured)
         else:
             self._simulate(materials)
-        turns = [
-            index * len(self.windows) + window
-            for index, bank in enumerate(self.banks)
-            for window in range(len(self.windows))
-            for _ in range(len(bank))
-        ]
+        turns = [index for index, bank in enumerate(self.banks) for _ in range(len(bank))]
         self.variants = np.random.default_rng(materials.seed).permutation(turns).tolist()
 
     def forward(self, variant: int) -> Tensor:
-        index, window = divmod(variant, len(self.windows))
-        bank = self.banks[index]
+        bank = self.banks[variant]
         with full_precision(bank.modes.level):
             scans = self.batch * math.prod(self.shape) / max(math.prod(bank.shape), 2048)
             scans = max(1, round(scans)) if bank.shape != self.shape else self.batch
             operators = bank.draw(min(_SETS_IN_A_BATCH, scans))
             estimate, lit, truth = self._draw(operators, scans - scans % len(operators))
             step = GaussianStep(estimate)
-        return self._loss(step, lit, truth, self.windows[window])[0]
+        return self._loss(step, lit, truth)[0]
 
     def validate(self) -> tuple[float, Tensor]:
         losses, pictures = [], []
@@ -81,7 +68,7 @@ class UnrolledTask(Task):
             return operators.estimate(operators.forward(seen)), truth, truth
         seen = lit = truth = self.samplers[operators.shape].draw(count)
         if self.plan.realistic:
-            lit = variation.illuminate(truth, 0.5)
+            lit = variation.illuminate(variation.soften(truth), 0.5)
             seen = variation.defocus(lit, 1.0)
         ideal, present = operators.forward(seen), operators.modes.present
         level = operators.mean_reading(seen)
@@ -97,17 +84,15 @@ class UnrolledTask(Task):
 
         return estimate._replace(change=rounded), lit, truth
 
-    def _loss(
-        self, step: GaussianStep, lit: Tensor, truth: Tensor, window: range | None = None
-    ) -> tuple[Tensor, Tensor]:
-        rounds, logits = self.network(step, window) if window else self.network(step)
+    def _loss(self, step: GaussianStep, lit: Tensor, truth: Tensor) -> tuple[Tensor, Tensor]:
+        rounds, logits = self.network(step)
         images = torch.cat(rounds, 1) * step.scale
-        errors = torch.log1p((images - lit).square().mean((-2, -1)) / 2e-4)
+        errors = torch.log1p((images - lit).square().mean((-2, -1)) / 4e-4)
         entropy = functional.binary_cross_entropy_with_logits(
             logits, edge_labels(truth), reduction="none"
         )
         edges = torch.log1p(entropy.mean((1, 2, 3)) / 0.02)
-        return (errors[:, -1] + 0.25 * errors[:, :-1].mean(1) + 0.5 * edges).mean(), images[:, -1:]
+        return (errors[:, -1] + 0.1 * errors[:, :-1].mean(1) + 0.5 * edges).mean(), images[:, -1:]
 
     def _simulate(self, materials: Materials) -> None:
         plan, mix = self.plan, PatternMix(self.plan, materials.patterns)
