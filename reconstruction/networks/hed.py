@@ -6,10 +6,8 @@ import numpy as np
 import torch
 
 from .loading import loaded
-from .threads import one_pool
 
 MOST_PIXELS = 2048 * 2048
-_SMALL = 128 * 128
 
 
 def find_edges(image: np.ndarray, path: Path) -> np.ndarray:
@@ -22,5 +20,5 @@ def find_edges(image: np.ndarray, path: Path) -> np.ndarray:
     if span <= 1e-6 * np.abs(image).max():
         return np.zeros(image.shape)
     scaled = torch.from_numpy(np.ascontiguousarray((image - image.min()) / span, np.float32))
-    with torch.inference_mode(), one_pool(image.size <= _SMALL):
+    with torch.inference_mode():
         return loaded(path)(scaled[None, None])[0, 0].numpy().astype(float)

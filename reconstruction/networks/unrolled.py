@@ -1,19 +1,18 @@
 """The unrolled network as a solver, on the exact data steps of the Gaussian model."""
 
-import math
 from pathlib import Path
 
 import numpy as np
 import torch
+from threadpoolctl import ThreadpoolController
 from torch import Tensor
 
 from ..gaussian import GaussianFit, GaussianModel
 from ..patterns import PatternSet
 from .data_step import LEAST_RATIO, Estimate, GaussianStep
 from .loading import loaded
-from .threads import one_pool
 
-_SMALL = 96 * 96
+_THREADS = ThreadpoolController()
 
 
 class _Unrolled:
@@ -25,7 +24,8 @@ class _Unrolled:
         self, readings: np.ndarray, dark: float | None = None, noise: float | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
         system = self._model.system(readings, dark, noise)
-        with one_pool(math.prod(system.operator.image_shape) <= _SMALL):
+        # Taking turns, the idle threads of numpy and of torch would spin on each other's cores.
+        with _THREADS.limit(limits=1, user_api="blas"):
             return self._solve(GaussianFit(system))
 
     def _solve(self, fit: GaussianFit) -> tuple[np.ndarray, np.ndarray]:
