@@ -65,7 +65,7 @@ PRESETS = {
         TrainingPlan(data="mnist", patterns="learned", count=21, batch=1024, minutes=2),
     ),
     "unrolled": Preset(
-        "An unrolled network like the shipped one, which took two CPU processes this long",
+        "An unrolled network from nothing, for 100 minutes; best on a GPU",
         TrainingPlan(network="unrolled", objects=40_000, minutes=100, weight_decay=0.05),
     ),
 }
