@@ -37,7 +37,7 @@ class _Features(NamedTuple):
 class Unrolled(nn.Module):
     """Each round hands its image, features and memory to the next.
 
-    One `shared` prior learns sooner; a prior for each round learns more, and is no slower to run.
+    Unless the prior is `shared`, each round has its own: more weights for the same arithmetic.
     """
 
     def __init__(self, rounds: int, widths: Sequence[int], shared: bool = True) -> None:
@@ -51,7 +51,8 @@ class Unrolled(nn.Module):
         )
         self.level_gains = nn.Linear(_MEMORY, 2, bias=False)
         nn.init.zeros_(self.level_gains.weight)
-        self.early_priors = nn.ModuleList(_UNet(*widths) for _ in range(1, 1 if shared else rounds))
+        early = 0 if shared else rounds - 1
+        self.early_priors = nn.ModuleList(_UNet(*widths) for _ in range(early))
         self.prior = _UNet(*widths)
         self.head = _Head(widths[0])
 

@@ -14,7 +14,8 @@ from .workers import JOB_SIZE, Progress, run_jobs
 
 Seed = tuple[int, ...]
 _DIGIT = (28, 28)
-_VALIDATION_SEED = (0, 0)
+# A resumed training compares its losses with earlier ones, so these scenes must never change.
+_VALIDATION_SEED = (0,)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from ghostbench.reconstruction.gaussian import GaussianModel
 from ghostbench.training.objects import load_objects
 from ghostbench.training.operators import Operators
 from ghostbench.training.plan import TrainingPlan
-from ghostbench.training.scenes import generate_scene
+from ghostbench.training.scenes import generate_scene, generate_training_scene
 from ghostbench.training.tasks.task import Materials, edge_labels
 
 
@@ -29,6 +29,12 @@ def test_processes_train_on_different_scenes_and_validate_on_the_same():
     )
     assert not torch.equal(first.pool, second.pool)
     assert torch.equal(first.validation, second.validation)
+
+
+def test_validation_scenes_stay_those_that_older_checkpoints_were_scored_on():
+    objects = load_objects(TrainingPlan(), (8, 8), 1000, (1, 0), lambda *_: None)
+    scene = generate_training_scene((8, 8), np.random.default_rng((0, 48)))
+    np.testing.assert_allclose(objects.validation[48] / 255, scene, atol=1 / 255)
 
 
 def test_training_labels_are_the_edges_that_are_scored():
