@@ -52,6 +52,8 @@ class Run:
     frame_index: int | None = None
     """The video frame that `readings` are of; by default the last whole one."""
     path: Path | None = None
+    given_noise: float | None = None
+    """The standard deviation of one exposure, as the user stated it."""
 
     def __post_init__(self) -> None:
         if self.raw.dtype != EXPOSURE or self.raw.ndim != 1:
@@ -124,11 +126,12 @@ class Run:
 
     @cached_property
     def noise(self) -> float | None:
-        """The standard deviation of one of `readings`, where references or pairs reveal it."""
+        """The standard deviation of one of `readings`: as given, or from references or pairs."""
         counts = self.counts[self.counts > 0]
-        if self.corrected.noise is None or not len(counts):
+        noise = self.corrected.noise if self.given_noise is None else self.given_noise
+        if noise is None or not len(counts):
             return None
-        return self.corrected.noise * float(np.sqrt(np.mean(1 / counts)))
+        return noise * float(np.sqrt(np.mean(1 / counts)))
 
     @cached_property
     def corrected(self) -> Corrected:

@@ -23,6 +23,7 @@ _EDITABLE = (
     "truth",
     "flat_field",
     "pixel_size",
+    "given_noise",
 )
 
 

@@ -23,7 +23,16 @@ VERSION = 2
 MAX_ARRAY_BYTES = 16 * 2**30
 
 TEXT_FIELDS = ("source", "unit", "label", "notes", "object_id", "status")
-JSON_FIELDS = ("plan", "instruments", "events", "field", "pixel_size", "frame_index", "virtual")
+JSON_FIELDS = (
+    "plan",
+    "instruments",
+    "events",
+    "field",
+    "pixel_size",
+    "frame_index",
+    "virtual",
+    "given_noise",
+)
 _ARRAY_FIELDS = ("truth", "scene", "flat_field")
 # h5py holds the GIL, so large arrays pass through it a slab at a time.
 _SLAB_BYTES = 2**20
@@ -118,7 +127,7 @@ class RunReader:
         """The table and the small fields of the Run, brought up to date by the journal."""
         attrs = self._file.attrs
         fields: dict[str, Any] = {name: str(attrs[name]) for name in TEXT_FIELDS}
-        fields |= {name: json.loads(attrs[name]) for name in JSON_FIELDS}
+        fields |= {name: json.loads(attrs[name]) for name in JSON_FIELDS if name in attrs}
         fields["started"] = datetime.fromisoformat(attrs["started"])
         stored = _read_array(self._file["exposures"])
         raw = stored[list(EXPOSURE.names or ())].astype(EXPOSURE, copy=False)

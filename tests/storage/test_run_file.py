@@ -32,6 +32,7 @@ def test_everything_survives_saving(tmp_path, family):
         field=(0.0, 0.25, 1.0, 0.5),
         pixel_size=0.02,
         virtual=True,
+        given_noise=0.25,
         truth=np.eye(8, 4),
     )
     save_run(run, tmp_path / "new" / "run.h5")
@@ -50,6 +51,14 @@ def test_everything_survives_saving(tmp_path, family):
     }:
         assert getattr(loaded, name) == getattr(run, name), name
     assert [p.name for p in (tmp_path / "new").iterdir()] == ["run.h5"]
+
+
+def test_a_given_noise_comes_before_the_one_that_pairs_reveal():
+    patterns = make_patterns("white", (8, 8), 40, pairs=True)
+    passes = np.random.default_rng(0).normal(size=(4, 40))
+    assert Run.from_readings(patterns, passes, repeats=True).noise == pytest.approx(0.5, rel=0.3)
+    assert Run.from_readings(patterns, passes, repeats=True, given_noise=6).noise == 3
+    assert Run.from_readings(patterns, passes, repeats=True, given_noise=0).noise == 0
 
 
 def test_version_1_with_repairs_still_opens():
