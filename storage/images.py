@@ -4,9 +4,11 @@ import warnings
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, PngImagePlugin
 
-from .files import PathLike, atomic_write
+from .files import PathLike
+from .marks import MARK, PNG_KEYWORD, write_npy
+from .outputs import write_output
 
 MAX_PIXELS = 64_000_000
 IMAGE_SUFFIXES = (".png", ".tif", ".tiff", ".npy")
@@ -82,38 +84,29 @@ def save_image(
     path: PathLike,
     array: np.ndarray,
     levels: tuple[float, float] | None = None,
-    force: bool = True,
+    force: bool = False,
 ) -> None:
     """Save an image or a stack. NPY and TIFF (32-bit float) keep the values.
 
     PNG holds one 8-bit picture, with `levels` as black and white: by default `display_range`.
+    Without `force`, it replaces only a file that ghostbench wrote.
     """
     suffix = check_image_path(path)
     array = np.asarray(array)
     if suffix == ".png" and array.ndim != 2:
         raise ValueError(f"A PNG holds one image; save this stack as .tif or .npy, not {path}.")
-    if suffix == ".npy" and Path(path).is_file() and not _holds_pictures(path, array.shape):
-        raise FileExistsError(
-            f"{path} holds no picture of this size, and may be a measurement; choose another name."
-        )
-    with atomic_write(path, force) as temporary, temporary.open("wb") as file:
+    with write_output(path, force) as temporary, temporary.open("wb") as file:
         if suffix == ".npy":
-            np.save(file, array)
+            write_npy(file, array)
         elif suffix == ".png":
-            Image.fromarray(to_bytes(array, levels)).save(file, "PNG")
+            notes = PngImagePlugin.PngInfo()
+            notes.add_text(PNG_KEYWORD, MARK)
+            Image.fromarray(to_bytes(array, levels)).save(file, "PNG", pnginfo=notes)
         else:
             import tifffile
 
-            tifffile.imwrite(file, array.astype(np.float32), photometric="minisblack")
-
-
-def _holds_pictures(path: PathLike, like: tuple[int, ...]) -> bool:
-    """Labs keep readings and patterns in NPY too."""
-    try:
-        stored = np.lib.format.open_memmap(path, "r")
-    except ValueError:
-        return False
-    return stored.shape == like
+            values = array.astype(np.float32)
+            tifffile.imwrite(file, values, photometric="minisblack", software=MARK)
 
 
 def to_bytes(image: np.ndarray, levels: tuple[float, float] | None = None) -> np.ndarray:

@@ -35,13 +35,16 @@ def run(args: argparse.Namespace) -> None:
     import h5py
 
     from ...storage.images import check_image_path, save_image
+    from ...storage.outputs import check_output
 
     check_weights(args)
     check_image_path(args.out)
     if args.out.resolve() == args.source.resolve():
         raise ValueError(f"The edges would replace {args.source}; choose another --out.")
+    check_output(args.out, args.force)
     is_run = args.source.suffix.lower() == ".h5" or h5py.is_hdf5(args.source)
-    save_image(args.out, _of_run(args) if is_run else _of_image(args), levels=(0, 1))
+    edges = _of_run(args) if is_run else _of_image(args)
+    save_image(args.out, edges, levels=(0, 1), force=args.force)
     print(args.out)
 
 

@@ -17,6 +17,13 @@ _PLACEHOLDERS = {
 }
 
 
+def add_force(parser: argparse.ArgumentParser) -> None:
+    """For a command whose output can be made again, and so replaces its own without being told."""
+    parser.add_argument(
+        "--force", action="store_true", help="replace even a file that ghostbench did not write"
+    )
+
+
 def add_settings(
     parser: argparse.ArgumentParser, settings: type[Settings], exclude: Collection[str] = ()
 ) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...reconstruction.catalog import NETWORK_METHODS
+from .options import add_force
 
 if TYPE_CHECKING:
     from ...storage import Run
@@ -16,6 +17,7 @@ def add_picture_options(
 ) -> None:
     default = next(iter(methods))
     parser.add_argument("--out", required=True, type=Path, metavar="FILE", help=out)
+    add_force(parser)
     parser.add_argument(
         "--method",
         choices=methods,

@@ -30,10 +30,14 @@ def run(args: argparse.Namespace) -> None:
 
     from ...storage import load_run
     from ...storage.images import check_image_path, save_image
+    from ...storage.outputs import check_output
     from ..workflows.pictures import Recipe, Solver, run_picture, video_pictures
 
     check_weights(args)
     is_png = check_image_path(args.out) == ".png"
+    outputs = _outputs(args.runs, args.out, is_png)
+    for out in outputs:
+        check_output(out, args.force)
     recipe, solver = Recipe(args.method, "image", args.weights, args.smoothing), Solver()
 
     if args.smoothing != 1 and not recipe.takes_smoothing:
@@ -54,13 +58,13 @@ def run(args: argparse.Namespace) -> None:
                 warn=lambda text: say(f"{path}: {text}."),
             )
 
-    for out, paths in _outputs(args.runs, args.out, is_png).items():
+    for out, paths in outputs.items():
         images = [solve(path) for path in paths]
         if len({image.shape for image in images}) > 1:
             raise ValueError(
                 "These runs differ in size, so they make no stack; put {run} in the --out name."
             )
-        save_image(out, images[0] if len(images) == 1 else np.stack(images))
+        save_image(out, images[0] if len(images) == 1 else np.stack(images), force=args.force)
         print(out)
 
 

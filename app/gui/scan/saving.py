@@ -64,7 +64,7 @@ class Saving:
         def write(run: Run, path: Path, progress: Progress) -> None:
             with closing(ProcessSolver()) as solver:
                 stack = video_pictures(run, recipe, used=used, solver=solver, progress=progress)
-            save_image(path, stack)
+            save_image(path, stack, force=True)
 
         self._save("video", {"TIFF stack": ".tif", "NumPy array": ".npy"}, write)
 
@@ -72,7 +72,7 @@ class Saving:
         solve = self._solver()
 
         def write(run: Run, path: Path, progress: Progress) -> None:
-            save_image(path, solve(run, recipe, progress), recipe.levels)
+            save_image(path, solve(run, recipe, progress), recipe.levels, force=True)
 
         self._save(recipe.method, _IMAGES, write)
 

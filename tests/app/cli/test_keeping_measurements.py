@@ -6,6 +6,7 @@ import sys
 
 import numpy as np
 import pytest
+import tifffile
 from PIL import Image
 from scipy.io import savemat
 
@@ -29,14 +30,39 @@ def refused(cli, path, *arguments):
     return error
 
 
-@pytest.mark.parametrize("command", ["reconstruct", "edges"])
-@pytest.mark.parametrize("kept", [np.ones(64), np.ones((50, 128)), np.ones((16, 8, 8))])
-def test_a_picture_does_not_replace_readings_or_patterns(cli, tmp_path, command, kept):
-    np.save("a.npy", kept)
-    arguments = command, "a.h5", "--out", "a.npy", *["--method", "sobel"] * (command == "edges")
-    assert "may be a measurement" in refused(cli, tmp_path / "a.npy", *arguments)
-    np.save("a.npy", np.ones((8, 8)))
+def save_labs_file(path):
+    """Another program's file, of the very shape that ghostbench would write there."""
+    values = np.eye(8, dtype=np.float32)
+    if path.suffix == ".npy":
+        np.save(path, values)
+    elif path.suffix == ".tif":
+        tifffile.imwrite(path, values)
+    elif path.suffix in (".png", ".pdf"):
+        Image.fromarray(values > 0).save(path)
+    else:
+        path.write_text("1,2,3\n")
+
+
+PICTURE_COMMANDS = [
+    ((*command, "a.h5", "--out", name), name)
+    for command in (["reconstruct"], ["edges", "--method", "sobel"])
+    for name in ("a.npy", "a.png", "a.tif")
+]
+
+
+@pytest.mark.parametrize(("arguments", "name"), PICTURE_COMMANDS)
+def test_output_replaces_another_programs_file_only_by_force(cli, tmp_path, arguments, name):
+    save_labs_file(tmp_path / name)
+    assert "may be a measurement" in refused(cli, tmp_path / name, *arguments)
+    assert cli(*arguments, "--force")[0] == 0
     assert cli(*arguments)[0] == 0
+
+
+def test_no_run_is_solved_if_one_of_the_pictures_is_refused(cli, tmp_path):
+    shutil.copy("a.h5", "b.h5")
+    save_labs_file(tmp_path / "b.tif")
+    refused(cli, tmp_path / "b.tif", "reconstruct", "a.h5", "b.h5", "--out", "{run}.tif")
+    assert not (tmp_path / "a.tif").exists()
 
 
 @pytest.mark.parametrize("kind", [[], ["--dataset"]])
