@@ -166,9 +166,16 @@ def load_bench(path: str | Path) -> BenchConfig:
 
 def save_bench(config: BenchConfig, path: str | Path) -> None:
     """Write the keys that differ from their defaults, replacing the file in one step."""
+    path = Path(path)
+    draft = path.with_name(f".{path.name}.part")
+    draft.write_text(bench_text(config, path), encoding="utf-8")
+    draft.replace(path)
+
+
+def bench_text(config: BenchConfig, path: Path) -> str:
+    """The TOML of a bench file at `path`, which names its plug-ins relative to itself."""
     import tomli_w
 
-    path = Path(path)
     table: dict[str, Any] = {"format": FORMAT_VERSION}
     table |= config.model_dump(mode="json", exclude_defaults=True)
     for role, choice in config.choices():
@@ -178,9 +185,7 @@ def save_bench(config: BenchConfig, path: str | Path) -> None:
         if source and source[0].is_relative_to(path.resolve().parent):
             file = source[0].relative_to(path.resolve().parent)
             table[role]["driver"] = f"{file.as_posix()}:{source[1]}"
-    draft = path.with_name(f".{path.name}.part")
-    draft.write_text(tomli_w.dumps(table), encoding="utf-8")
-    draft.replace(path)
+    return tomli_w.dumps(table)
 
 
 def _from_table(table: dict[str, Any], folder: Path) -> BenchConfig:

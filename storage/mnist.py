@@ -75,7 +75,14 @@ def download_mnist(
     total, done = sum(file.size for file in FILES.values()), 0
     for name, published in FILES.items():
         path = folder / name
-        if not (path.is_file() and _is_intact(path.read_bytes(), published)):
+        # Fashion-MNIST and others use the same names.
+        if path.is_file() and not _is_intact(path.read_bytes(), published):
+            raise FileExistsError(
+                f"{path} is damaged or not MNIST's; delete it, or download to another folder."
+            )
+    for name, published in FILES.items():
+        path = folder / name
+        if not path.is_file():
             content = _fetch(
                 mirror + name,
                 published.size,
@@ -86,7 +93,7 @@ def download_mnist(
                     f"The download of {name} does not match its checksum; try again, "
                     f"or copy the MNIST files into {folder}."
                 )
-            with atomic_write(path, force=True) as temporary:
+            with atomic_write(path) as temporary:
                 temporary.write_bytes(content)
         done += published.size
     return folder

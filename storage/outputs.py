@@ -4,12 +4,13 @@ Without `force`, such a file replaces only ghostbench's own earlier output, so a
 repeated. Runs, datasets and weights cannot be made again so easily; they use `atomic_write`.
 """
 
-from collections.abc import Iterator
+import csv
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from .files import PathLike, atomic_write, check_free
-from .marks import is_signed, sign
+from .marks import MARK, is_signed, sign
 
 
 def check_output(path: PathLike, force: bool = False) -> None:
@@ -18,8 +19,8 @@ def check_output(path: PathLike, force: bool = False) -> None:
     check_free(path, force=True)
     if not force and path.exists() and not is_signed(path):
         raise FileExistsError(
-            f"{path} is not as ghostbench wrote it, and may be a measurement or your own work; "
-            "choose another name or use --force."
+            f"{path} already exists and is not ghostbench's own output, so it may be a measurement "
+            "or your own work; choose another name or use --force."
         )
 
 
@@ -31,3 +32,20 @@ def write_output(path: PathLike, force: bool = False) -> Iterator[Path]:
         yield temporary
         sign(temporary)
         check_output(path, force)
+
+
+def save_table(
+    path: PathLike,
+    columns: Sequence[str],
+    rows: Iterable[Sequence[object]],
+    force: bool = False,
+    encoding: str = "utf-8",
+) -> None:
+    """A CSV file. It can hold no comment, so the mark stands at the top of a last column."""
+    with (
+        write_output(path, force) as temporary,
+        temporary.open("w", encoding=encoding, newline="") as file,
+    ):
+        writer = csv.writer(file)
+        writer.writerow([*columns, "written_by"])
+        writer.writerows([*row, "" if index else MARK] for index, row in enumerate(rows))

@@ -1,11 +1,10 @@
 """`ghostbench import`"""
 
 import argparse
-from contextlib import suppress
 from pathlib import Path
 
-from ...storage.files import check_free
 from ...storage.importing.options import ImportOptions, load_options, save_options
+from ...storage.outputs import check_output
 from .console import progress_bar, say
 from .options import add_settings, given_settings
 
@@ -17,7 +16,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--out", type=Path, metavar="RUN.h5", help="the run to write; a folder for several files"
     )
-    parser.add_argument("--force", action="store_true", help="replace runs that already exist")
+    parser.add_argument("--force", action="store_true", help="replace runs, and others' files")
     parser.add_argument("--list", action="store_true", help="print the file's values, one a line")
     parser.add_argument(
         "--suggest", action="store_true", help="print the options that fit the readings best"
@@ -37,8 +36,8 @@ def run(args: argparse.Namespace) -> int | None:
     several = bool(others) or source.is_dir()
     if several and (args.list or args.suggest or args.plot):
         raise ValueError("--list, --suggest and --plot take one file; name just one.")
-    if args.save_options and not _holds_options(args.save_options):
-        check_free(args.save_options, args.force)
+    for output in filter(None, (args.save_options, args.plot)):
+        check_output(output, args.force)
     status = None
     if args.list:
         _list(source, options)
@@ -51,15 +50,8 @@ def run(args: argparse.Namespace) -> int | None:
     else:
         status = _import_many(args, options) if several else _import_one(source, args, options)
     if args.save_options:
-        save_options(options, args.save_options)
+        save_options(options, args.save_options, args.force)
     return status
-
-
-def _holds_options(path: Path) -> bool:
-    with suppress(ValueError, OSError):
-        load_options(path)
-        return True
-    return False
 
 
 def _list(source: Path, options: ImportOptions) -> None:
@@ -101,7 +93,7 @@ def _import_one(source: Path, args: argparse.Namespace, options: ImportOptions) 
     if args.plot and imported.cuts:
         from ..workflows.figures.cuts import save_cuts
 
-        save_cuts(args.plot, imported.cuts, imported.run.unit)
+        save_cuts(args.plot, imported.cuts, imported.run.unit, args.force)
     if args.out:
         print(save_run(imported.run, args.out, args.force).path)
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..workflows.printing.plan import PrintPlan
 from .console import say
-from .options import add_settings, given_settings
+from .options import add_force, add_settings, given_settings
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -16,7 +16,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--bench", type=Path, metavar="BENCH.toml", help="the bench whose field the target fills"
     )
-    parser.add_argument("--force", action="store_true", help="replace the PDF if it exists")
+    add_force(parser)
     add_settings(parser, PrintPlan, exclude=["target"])
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..workflows.sweep.plan import SweepPlan
 from .console import progress_bar, say
-from .options import add_settings, given_settings
+from .options import add_force, add_settings, given_settings
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -19,6 +19,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="FOLDER",
         help="where scores.csv, the grid and the curves go",
     )
+    add_force(parser)
     add_settings(parser, SweepPlan)
 
 
@@ -28,11 +29,12 @@ def run(args: argparse.Namespace) -> None:
         raise ValueError(f"{args.out} is a file; give --out a folder.")
 
     from ...storage import load_run
-    from ..workflows.sweep.report import problems_of, save_sweep
+    from ..workflows.sweep.report import check_sweep_folder, problems_of, save_sweep
     from ..workflows.sweep.runner import run_sweep
 
+    check_sweep_folder(args.out, plan.format, args.force)
     with progress_bar("Solving") as progress:
         sweep = run_sweep(plan, load_run(args.run) if args.run else None, progress=progress)
     for problem in problems_of(sweep):
         say(problem)
-    print(*save_sweep(sweep, args.out, plan.format), sep="\n")
+    print(*save_sweep(sweep, args.out, plan.format, args.force), sep="\n")

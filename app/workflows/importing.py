@@ -1,6 +1,5 @@
 """Import one file or a folder of them, and describe what was read."""
 
-import csv
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,13 +9,14 @@ import numpy as np
 
 from ...reconstruction.patterns import StoredPatterns
 from ...storage import save_run
-from ...storage.files import atomic_write, check_new_run
+from ...storage.files import check_new_run
 from ...storage.image_folder import list_files
 from ...storage.importing.fit import doubt_about
 from ...storage.importing.importer import Imported, Importer
 from ...storage.importing.options import ImportOptions
 from ...storage.importing.series import SUFFIXES, Series
 from ...storage.importing.trace import Cuts
+from ...storage.outputs import check_output, save_table
 from ...storage.run_file import is_run
 from .messages import explain
 from .pictures import Progress, Recipe, run_picture
@@ -128,6 +128,7 @@ def import_files(
     """A run in `folder` for each file, and a report there. One bad file does not stop the rest."""
     if folder.is_file() or folder.suffix.lower() == ".h5":
         raise ValueError(f"Several files go into a folder, not into {folder}; name a folder.")
+    check_output(folder / REPORT_NAME, force)
     stems = Counter(path.stem.casefold() for path in sources)
     importer = Importer()
     reports: list[FileReport] = []
@@ -149,7 +150,7 @@ def import_files(
             except (ValueError, OSError) as error:
                 reports.append(FileReport(source, None, explain(error)))
     finally:
-        _write_report(folder / REPORT_NAME, reports)
+        _write_report(folder / REPORT_NAME, reports, force)
     return reports
 
 
@@ -165,16 +166,13 @@ def _same_file(one: Path | None, other: Path) -> bool:
     return one is not None and one.exists() and other.exists() and one.samefile(other)
 
 
-def _write_report(path: Path, reports: list[FileReport]) -> None:
-    with (
-        atomic_write(path, force=True) as temporary,
-        temporary.open("w", encoding="utf-8-sig", newline="") as file,
-    ):
-        writer = csv.writer(file)
-        writer.writerow(["file", "result", "run", "message"])
-        for report in reports:
-            result, run = ("imported", report.run.name) if report.run else ("refused", "")
-            writer.writerow(map(as_text, [report.source.name, result, run, report.message]))
+def _write_report(path: Path, reports: list[FileReport], force: bool) -> None:
+    rows = []
+    for report in reports:
+        result, run = ("imported", report.run.name) if report.run else ("refused", "")
+        rows.append([*map(as_text, [report.source.name, result, run, report.message])])
+    if rows:
+        save_table(path, ["file", "result", "run", "message"], rows, force, "utf-8-sig")
 
 
 def as_text(cell: str) -> str:

@@ -9,7 +9,8 @@ from pydantic import model_validator
 
 from ...drivers.settings import Settings, setting
 from ...reconstruction.catalog import FAMILIES
-from ..files import atomic_write
+from ..marks import MARK
+from ..outputs import write_output
 from .limits import MAX_READINGS, MEGABYTE, check_file, reading_as
 
 FORMAT_VERSION = 1
@@ -130,15 +131,14 @@ class ImportOptions(Settings):
         return self.model_dump(mode="json", exclude_defaults=True)
 
 
-def save_options(options: ImportOptions, path: Path) -> None:
+def save_options(options: ImportOptions, path: Path, force: bool = False) -> None:
     stored = options.changed()
     for name, file in (("patterns", options.pattern_file), ("order", options.order)):
         if file:
             stored[name] = str(file.resolve())
-    with atomic_write(path, force=True) as temporary:
-        temporary.write_text(
-            tomli_w.dumps({"format_version": FORMAT_VERSION} | stored), encoding="utf-8"
-        )
+    text = tomli_w.dumps({"format_version": FORMAT_VERSION} | stored)
+    with write_output(path, force) as temporary:
+        temporary.write_text(f"# {MARK}\n{text}", encoding="utf-8")
 
 
 def load_options(path: Path) -> ImportOptions:

@@ -74,8 +74,16 @@ def test_a_download_fetches_only_what_is_missing(published, mirror, tmp_path):
     np.testing.assert_array_equal(load_mnist(folder, "test")[0], IMAGES)
     assert steps[-1][0] == steps[-1][1]
     (published / "train-images-idx3-ubyte.gz").unlink()
-    (folder / "t10k-labels-idx1-ubyte.gz").write_bytes(b"damaged")
+    (folder / "t10k-labels-idx1-ubyte.gz").unlink()
     assert load_mnist(download_mnist(folder, mirror=mirror), "test")[1].tolist() == [5, 0, 4]
+
+
+def test_a_download_keeps_another_set_with_the_same_file_names(mirror, tmp_path):
+    other = tmp_path / "t10k-labels-idx1-ubyte.gz"
+    other.write_bytes(b"fashion")
+    with pytest.raises(FileExistsError, match="not MNIST's"):
+        download_mnist(tmp_path, mirror=mirror)
+    assert (other.read_bytes(), has_mnist(tmp_path)) == (b"fashion", False)
 
 
 def test_a_wrong_or_absent_download_is_not_kept(published, mirror, tmp_path):

@@ -15,10 +15,11 @@ from PySide6.QtWidgets import (
 )
 
 from ....acquisition.selftest import zero_detector
-from ....drivers.bench import BenchConfig, BenchOptions, save_bench
+from ....drivers.bench import BenchConfig, BenchOptions
 from ....drivers.registry import BUILT_IN
 from ....drivers.simulation import SimulationSettings
-from ....storage.files import explaining_write_errors, safe_name
+from ....storage.files import safe_name
+from ...workflows.bench_files import save_edited_bench
 from ...workflows.folders import folder
 from ..widgets import SettingsForm, TaskBar, button, resize_within_screen, scrolling
 from ..workspace import Workspace
@@ -86,21 +87,20 @@ class BenchEditor(QDialog):
 
     def save(self) -> bool:
         """Write the file and switch to it. A bench that is unchanged stays connected."""
-        workspace = self._workspace
+        workspace, backup = self._workspace, None
         try:
             config, path = self.value(), self._path()
             in_use = path == workspace.bench_path
             if not in_use or config.to_stored() != workspace.station.config.to_stored():
                 if workspace.scan:
                     raise ValueError("Stop the scan before changing the bench.")
-                with explaining_write_errors(path):
-                    path.parent.mkdir(parents=True, exist_ok=True)
-                    save_bench(config, path)
+                backup = save_edited_bench(config, path)
                 workspace.use_bench(path)
         except (ValueError, OSError) as error:
             self.task.report(error)
             return False
-        self.task.say(f"Saved as {path}")
+        kept = f"; your own text is kept in {backup.name}" if backup else ""
+        self.task.say(f"Saved as {path}{kept}")
         return True
 
     def test(self) -> None:

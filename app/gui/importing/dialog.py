@@ -273,7 +273,7 @@ class ImportDialog(QDialog):
         if not path:
             return
         try:
-            save_options(self.panel.options(), Path(path))
+            save_options(self.panel.options(), Path(path), force=True)  # The dialog has asked.
             self.task.say(f"Saved {path}.")
         except (ValueError, OSError) as error:
             self.task.report(error)

@@ -9,7 +9,15 @@ from ...workflows.folders import home
 from ...workflows.printing.pdf import save_print
 from ...workflows.printing.plan import SHEETS, PrintPlan
 from ...workflows.scanning import target_names
-from ..widgets import SettingsForm, TaskBar, button, plain_label, resize_within_screen, reveal
+from ..widgets import (
+    SettingsForm,
+    TaskBar,
+    ask_where_to_save,
+    button,
+    plain_label,
+    resize_within_screen,
+    reveal,
+)
 from ..workspace import Workspace
 
 _HINT = (
@@ -58,21 +66,18 @@ class PrintDialog(QDialog):
     def _save(self) -> None:
         try:
             plan = self.form.value()
-        except ValueError as error:
+            suggested = home() / f"{safe_name(Path(plan.target).stem)}.pdf"
+            target = ask_where_to_save(self, "Save as", suggested, {"PDF": ".pdf"})
+        except (ValueError, OSError) as error:
             self.task.report(error)
             return
-        suggested = home() / f"{safe_name(Path(plan.target).stem)}.pdf"
-        name, _ = QFileDialog.getSaveFileName(self, "Save as", str(suggested), "PDF (*.pdf)")
-        if not name:
-            return
-        # The file dialog asked about replacing only the name as it was typed.
-        confirmed = name.lower().endswith(".pdf")
-        path, station = Path(name if confirmed else f"{name}.pdf"), self._workspace.station
-        self.task.start(
-            "Saving…",
-            lambda _: save_print(plan, path, station, force=confirmed),
-            lambda summary: self._done(path, summary),
-        )
+        if target:
+            station = self._workspace.station
+            self.task.start(
+                "Saving…",
+                lambda _: save_print(plan, target.path, station, target.force),
+                lambda summary: self._done(target.path, summary),
+            )
 
     def _done(self, path: Path, summary: str) -> None:
         self._saved = path

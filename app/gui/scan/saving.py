@@ -5,7 +5,6 @@ from contextlib import closing
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtWidgets import QFileDialog
 
 from ....storage import Run
 from ....storage.images import save_image
@@ -13,7 +12,7 @@ from ...workflows.figures import Panel, save_figure
 from ...workflows.live import ProcessSolver
 from ...workflows.pictures import Progress, Recipe, frame_text, run_picture, video_pictures
 from ..preferences import Preferences
-from ..widgets import TaskBar
+from ..widgets import SaveTarget, TaskBar, ask_where_to_save
 from ..workspace import Workspace
 from .methods import recipe_title
 from .views import ScanViews
@@ -46,7 +45,7 @@ class Saving:
         doubted = [shown.recipe for shown in views.shown.values() if shown and shown.fit.doubtful]
         used, frame = views.used.value, self._workspace.shown_run
 
-        def write(run: Run, path: Path, progress: Progress) -> None:
+        def write(run: Run, target: SaveTarget, progress: Progress) -> None:
             panels = [] if run.truth is None else [Panel("Truth", run.truth, levels=(0, 1))]
             for recipe in recipes or [Recipe()]:
                 picture, unit = solve(run, recipe, progress), recipe.unit(run)
@@ -54,25 +53,26 @@ class Saving:
                 if recipe.takes_smoothing and recipe.smoothing != 1:
                     title += f", smoothing ×{recipe.smoothing:.2g}"
                 panels.append(Panel(title, picture, unit, recipe.levels))
-            save_figure(path, panels, _caption(frame or run, used), run.pixel_size, colour_map)
+            caption = _caption(frame or run, used)
+            save_figure(target.path, panels, caption, run.pixel_size, colour_map, target.force)
 
         self._save("figure", _FIGURES, write)
 
     def video(self) -> None:
         recipe, used = self._views.image_recipe, self._views.used.value
 
-        def write(run: Run, path: Path, progress: Progress) -> None:
+        def write(run: Run, target: SaveTarget, progress: Progress) -> None:
             with closing(ProcessSolver()) as solver:
                 stack = video_pictures(run, recipe, used=used, solver=solver, progress=progress)
-            save_image(path, stack, force=True)
+            save_image(target.path, stack, force=target.force)
 
         self._save("video", {"TIFF stack": ".tif", "NumPy array": ".npy"}, write)
 
     def _picture(self, recipe: Recipe) -> None:
         solve = self._solver()
 
-        def write(run: Run, path: Path, progress: Progress) -> None:
-            save_image(path, solve(run, recipe, progress), recipe.levels, force=True)
+        def write(run: Run, target: SaveTarget, progress: Progress) -> None:
+            save_image(target.path, solve(run, recipe, progress), recipe.levels, target.force)
 
         self._save(recipe.method, _IMAGES, write)
 
@@ -101,7 +101,10 @@ class Saving:
         return solve
 
     def _save(
-        self, what: str, formats: dict[str, str], write: Callable[[Run, Path, Progress], object]
+        self,
+        what: str,
+        formats: dict[str, str],
+        write: Callable[[Run, SaveTarget, Progress], object],
     ) -> None:
         run = self._workspace.run
         if run is None or self._tasks.busy:
@@ -109,25 +112,20 @@ class Saving:
                 "Wait for the save under way." if run else "There is no run yet."
             )
             return
-        filters = {f"{title} (*{suffix})": suffix for title, suffix in formats.items()}
         start = Path(self._preferences.get("save_folder", str(self._workspace.runs_folder)))
         suggested = start / f"{run.path.stem if run.path else 'run'}_{what}"
-        name, chosen = QFileDialog.getSaveFileName(
-            self._views, f"Save {what}", str(suggested), ";;".join(filters)
-        )
-        if not name:
+        try:
+            target = ask_where_to_save(self._views, f"Save {what}", suggested, formats)
+        except OSError as error:
+            self._workspace.report(error)
             return
-        path = Path(name)
-        if path.suffix.lower().replace(".tiff", ".tif") not in formats.values():
-            path = path.with_name(path.name + filters.get(chosen, next(iter(formats.values()))))
-            # The dialog asked only about the name as it was typed.
-            if path.exists():
-                self._workspace.report(ValueError(f"{path} exists; pick it by name to replace it."))
-                return
+        if target is None:
+            return
+        path = target.path
         self._preferences.set("save_folder", str(path.parent))
         self._tasks.start(
             f"Saving {path.name}…",
-            lambda progress: write(run, path, progress),
+            lambda progress: write(run, target, progress),
             lambda _: self._workspace.notify(f"Saved {path}"),
         )
 

@@ -9,6 +9,7 @@ from .newest import Newest
 from .option_names import without_options
 from .placing import resize_within_screen, scrolling
 from .plots import make_plot, set_unit, show_axes
+from .save_dialog import SaveTarget, ask_where_to_save
 from .text import button, format_quantity, plain_label, reveal, show_text
 
 __all__ = [
@@ -19,8 +20,10 @@ __all__ = [
     "WARNING",
     "ImageView",
     "Newest",
+    "SaveTarget",
     "SettingsForm",
     "TaskBar",
+    "ask_where_to_save",
     "button",
     "compact_combo",
     "format_quantity",

@@ -16,13 +16,15 @@ def save_curves(
     percents: Sequence[float],
     curves: Mapping[str, Mapping[str, ArrayLike]],
     caption: str = "",
+    force: bool = False,
 ) -> None:
     """`curves[name][score]` has a value for each of `percents`. Each score gets a panel."""
     from matplotlib.lines import Line2D
 
     titles = dict.fromkeys(title for scores in curves.values() for title in scores)
     rows = math.ceil(len(titles) / 2)
-    with page(path, 9, max(3.2 * rows, 0.19 * len(curves) + 0.3), caption, dpi=200) as figure:
+    height = max(3.2 * rows, 0.19 * len(curves) + 0.3)
+    with page(path, 9, height, caption, force, dpi=200) as figure:
         panels = {title: figure.add_subplot(rows, 2, k) for k, title in enumerate(titles, 1)}
         legend = []
         for index, (name, scores) in enumerate(curves.items()):

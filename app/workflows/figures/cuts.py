@@ -9,10 +9,11 @@ from .page import page
 _CLOSE_UP = 16
 
 
-def save_cuts(path: PathLike, cuts: Cuts, unit: str) -> None:
+def save_cuts(path: PathLike, cuts: Cuts, unit: str, force: bool = False) -> None:
     starts, stops = cuts.spans
     readings, count = cuts.readings(), len(starts)
-    with page(path, 9, 5, "Orange marks the samples of each reading, at its value.", 150) as figure:
+    caption = "Orange marks the samples of each reading, at its value."
+    with page(path, 9, 5, caption, force, dpi=150) as figure:
         axes = figure.subplot_mosaic([["whole", "whole"], ["first", "last"]])
         step = max(1, len(cuts.trace) // 20_000)
         axes["whole"].plot(np.arange(0, len(cuts.trace), step), cuts.trace[::step], lw=0.3)

@@ -8,7 +8,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ....storage.files import PathLike, atomic_write
+from ....storage.files import PathLike
+from ....storage.marks import MARK, PNG_KEYWORD
+from ....storage.outputs import check_output, write_output
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -35,9 +37,10 @@ _MOST_LINES = 12
 _drawing = threading.Lock()
 
 
-def check_figure_path(path: PathLike) -> None:
+def check_figure_path(path: PathLike, force: bool = False) -> None:
     if Path(path).suffix.lower() not in FIGURE_SUFFIXES:
         raise ValueError(f"Cannot tell how to save {path}; end its name in .png, .svg or .pdf.")
+    check_output(path, force)
 
 
 @contextmanager
@@ -55,10 +58,10 @@ def drawing() -> Iterator[None]:
 
 @contextmanager
 def page(
-    path: PathLike, width: float, height: float, caption: str = "", dpi: int = 300
+    path: PathLike, width: float, height: float, caption: str, force: bool, dpi: int = 300
 ) -> Iterator["Figure"]:
     """A figure of this size in inches, above its caption. It is saved when the block ends."""
-    check_figure_path(path)
+    check_figure_path(path, force)
     from matplotlib.figure import Figure
     from matplotlib.layout_engine import ConstrainedLayoutEngine
 
@@ -70,8 +73,9 @@ def page(
         figure = Figure((width, height + below), layout=layout)
         figure.text(0.08 / width, 0.06 / (height + below), "\n".join(lines), size=7.5, va="bottom")
         yield figure
-        with atomic_write(path, force=True) as temporary:
-            figure.savefig(temporary, dpi=dpi, facecolor="white")
+        key = PNG_KEYWORD if Path(path).suffix.lower() == ".png" else "Creator"
+        with write_output(path, force) as temporary:
+            figure.savefig(temporary, dpi=dpi, facecolor="white", metadata={key: MARK})
 
 
 def wrap(text: str, inches: float, most_lines: int) -> str:

@@ -37,6 +37,7 @@ def save_figure(
     caption: str = "",
     pixel_size: float | None = None,
     colour_map: str = "gray",
+    force: bool = False,
 ) -> None:
     """`pixel_size` is in millimetres; without it the scale bar counts pixels."""
     if not panels:
@@ -44,7 +45,7 @@ def save_figure(
     columns = min(len(panels), _PANELS_PER_ROW)
     rows = math.ceil(len(panels) / columns)
     height = _PANEL_INCHES * _aspect(panels) + 0.7
-    with page(path, columns * (_PANEL_INCHES + 0.8), rows * height, caption) as figure:
+    with page(path, columns * (_PANEL_INCHES + 0.8), rows * height, caption, force) as figure:
         for number, panel in enumerate(panels, 1):
             axes = figure.add_subplot(rows, columns, number)
             picture = _draw(axes, panel, colour_map)
@@ -59,13 +60,14 @@ def save_grid(
     row_titles: Sequence[str],
     column_titles: Sequence[str],
     caption: str = "",
+    force: bool = False,
 ) -> None:
     """A panel's title stands below it. A cell of None is marked as having no picture."""
     aspect = _aspect([panel for row in cells for panel in row if panel])
     width, height = _CELL_INCHES + 0.1, _CELL_INCHES * aspect + 0.28
     left, top = 1.0, 0.4
     size = (left + width * len(column_titles), top + height * len(cells))
-    with page(path, *size, caption, dpi=200) as figure:
+    with page(path, *size, caption, force, dpi=200) as figure:
         # Placed by hand: automatic layout takes seconds for a hundred pictures.
         figure.set_layout_engine("none")
         inches, (full_width, full_height) = figure.dpi_scale_trans, figure.get_size_inches()

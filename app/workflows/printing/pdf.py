@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from ....acquisition import Station
-from ....storage.files import PathLike, atomic_write
+from ....storage.files import PathLike
 from ....storage.images import resize, to_bytes
+from ....storage.marks import MARK
+from ....storage.outputs import check_output, write_output
 from ..figures.page import drawing, wrap
 from .plan import PrintPlan
 from .targets import Targets, targets_of
@@ -41,13 +43,18 @@ def save_print(plan: PrintPlan, path: PathLike, station: Station, force: bool = 
     """Write the PDF, and return a sentence that says what it holds."""
     if Path(path).suffix.lower() != ".pdf":
         raise ValueError(f"Targets are saved as PDF; end the name of {path} in .pdf.")
+    check_output(path, force)
     targets = targets_of(plan, station)
     paper, centres = _layout(plan, targets)
     from matplotlib.backends.backend_pdf import PdfPages
 
     names = list(targets.pictures)
     pages = [names[first : first + len(centres)] for first in range(0, len(names), len(centres))]
-    with atomic_write(path, force) as temporary, drawing(), PdfPages(temporary) as pdf:
+    with (
+        write_output(path, force) as temporary,
+        drawing(),
+        PdfPages(temporary, metadata={"Creator": MARK}) as pdf,
+    ):
         for page in pages:
             figure, axes = _ruled_page(*paper)
             for name, centre in zip(page, centres, strict=False):

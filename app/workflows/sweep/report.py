@@ -1,12 +1,11 @@
 """A sweep as a table, a grid of pictures and curves."""
 
-import csv
 from pathlib import Path
 
 import numpy as np
 
 from ....reconstruction.scores import true_edges
-from ....storage.files import atomic_write
+from ....storage.outputs import check_output, save_table
 from ..figures import Panel, save_curves, save_grid
 from .runner import Result, Sweep
 
@@ -22,16 +21,25 @@ SCORE_TITLES = {
 _TABLE_ONLY = ("mse", "contrast_to_noise")
 
 
-def save_sweep(sweep: Sweep, folder: Path, figure_format: str = "png") -> list[Path]:
-    table, grid, curves = paths = [
-        folder / name for name in ("scores.csv", f"grid.{figure_format}", f"curves.{figure_format}")
-    ]
+def check_sweep_folder(folder: Path, figure_format: str, force: bool = False) -> list[Path]:
+    """The paths of the table, the grid and the curves, if all three may be written."""
+    names = "scores.csv", f"grid.{figure_format}", f"curves.{figure_format}"
+    paths = [folder / name for name in names]
+    for path in paths:
+        check_output(path, force)
+    return paths
+
+
+def save_sweep(
+    sweep: Sweep, folder: Path, figure_format: str = "png", force: bool = False
+) -> list[Path]:
+    table, grid, curves = paths = check_sweep_folder(folder, figure_format, force)
     caption = f"{sweep.description} Scored against {sweep.reference_name}."
     if any(result.scale_fitted for result in sweep.results):
         caption += " * Gain and offset fitted to that reference."
-    _save_table(sweep, table)
-    _save_pictures(sweep, grid, caption)
-    _save_curves(sweep, curves, caption)
+    _save_table(sweep, table, force)
+    _save_pictures(sweep, grid, caption, force)
+    _save_curves(sweep, curves, caption, force)
     return paths
 
 
@@ -41,25 +49,22 @@ def problems_of(sweep: Sweep) -> list[str]:
     return [f"{method} on {family}: {problem}" for (method, family), problem in first.items()]
 
 
-def _save_table(sweep: Sweep, path: Path) -> None:
+def _save_table(sweep: Sweep, path: Path, force: bool) -> None:
+    def row(r: Result) -> list[object]:
+        case = (r.family, r.noise, r.method, r.count, f"{r.count / sweep.reference.size:.6g}")
+        scores = (f"{r.scores[name]:.6g}" if name in r.scores else "" for name in SCORE_TITLES)
+        return [*case, *scores, r.scale_fitted, sweep.reference_name, r.problem]
+
     names = ["patterns", "noise", "method", "readings", "ratio", *SCORE_TITLES]
-    with (
-        atomic_write(path, force=True) as temporary,
-        temporary.open("w", encoding="utf-8", newline="") as file,
-    ):
-        writer = csv.writer(file)
-        writer.writerow([*names, "scale_fitted", "reference", "problem"])
-        for r in sweep.results:
-            scores = (f"{r.scores[name]:.6g}" if name in r.scores else "" for name in SCORE_TITLES)
-            case = (r.family, r.noise, r.method, r.count, f"{r.count / sweep.reference.size:.6g}")
-            writer.writerow([*case, *scores, r.scale_fitted, sweep.reference_name, r.problem])
+    columns = [*names, "scale_fitted", "reference", "problem"]
+    save_table(path, columns, map(row, sweep.results), force)
 
 
 def _name(name: str, results: list[Result]) -> str:
     return name + " *" * any(result.scale_fitted for result in results)
 
 
-def _save_pictures(sweep: Sweep, path: Path, caption: str) -> None:
+def _save_pictures(sweep: Sweep, path: Path, caption: str, force: bool) -> None:
     def panel(result: Result) -> Panel | None:
         if result.picture is None:
             return None
@@ -80,10 +85,11 @@ def _save_pictures(sweep: Sweep, path: Path, caption: str) -> None:
         [_name(name, results) for name, results in curves.items()],
         [*titles, sweep.reference_name.replace(" from", "\nfrom")],
         caption,
+        force,
     )
 
 
-def _save_curves(sweep: Sweep, path: Path, caption: str) -> None:
+def _save_curves(sweep: Sweep, path: Path, caption: str, force: bool) -> None:
     shown = [
         n
         for n in SCORE_TITLES
@@ -94,7 +100,7 @@ def _save_curves(sweep: Sweep, path: Path, caption: str) -> None:
         _name(name, results): {SCORE_TITLES[score]: score_values(results, score) for score in shown}
         for name, results in sweep.curves().items()
     }
-    save_curves(path, percents, curves, caption)
+    save_curves(path, percents, curves, caption, force)
 
 
 def score_values(results: list[Result], score: str) -> np.ndarray:

@@ -15,12 +15,16 @@ from ghostbench.storage import load_run
 from ghostbench.storage.datasets import open_dataset
 
 SMALL = "--size", "8", "--count", "16"
+WHITE = "--patterns", "white", *SMALL
 
 
 @pytest.fixture(autouse=True)
 def run(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert cli("scan", *SMALL, "--out", "a.h5")[0] == 0
+    readings = np.random.default_rng(0).uniform(1, 2, 16)
+    np.savetxt("y.txt", readings)
+    np.savetxt("trace.txt", readings.repeat(20))
 
 
 def refused(cli, path, *arguments):
@@ -43,17 +47,28 @@ def save_labs_file(path):
         path.write_text("1,2,3\n")
 
 
-PICTURE_COMMANDS = [
+SWEEP = "sweep", "a.h5", "--methods", "gi", "--ratios", "0.25", "--out", "."
+COMMANDS_AND_OUTPUTS = [
     ((*command, "a.h5", "--out", name), name)
     for command in (["reconstruct"], ["edges", "--method", "sobel"])
     for name in ("a.npy", "a.png", "a.tif")
+] + [
+    (SWEEP, "scores.csv"),
+    (SWEEP, "grid.png"),
+    ((*SWEEP, "--format", "svg"), "curves.svg"),
+    ((*SWEEP, "--format", "pdf"), "grid.pdf"),
+    (("print", "box", "--width", "30", "--out", "box.pdf"), "box.pdf"),
+    (("import", "y.txt", "--list", "--save-options", "lab.toml"), "lab.toml"),
+    (("import", "trace.txt", *WHITE, "--period", "20", "--plot", "cuts.png"), "cuts.png"),
 ]
 
 
-@pytest.mark.parametrize(("arguments", "name"), PICTURE_COMMANDS)
+@pytest.mark.parametrize(("arguments", "name"), COMMANDS_AND_OUTPUTS)
 def test_output_replaces_another_programs_file_only_by_force(cli, tmp_path, arguments, name):
     save_labs_file(tmp_path / name)
+    before = set(tmp_path.iterdir())
     assert "may be a measurement" in refused(cli, tmp_path / name, *arguments)
+    assert set(tmp_path.iterdir()) == before
     assert cli(*arguments, "--force")[0] == 0
     assert cli(*arguments)[0] == 0
 
@@ -94,25 +109,26 @@ def test_force_spares_a_run_inside_an_exported_folder(cli, tmp_path):
     assert "holds other files" in refused(cli, kept, *arguments)
 
 
-def test_saved_options_replace_only_options(cli, tmp_path):
-    np.savetxt("y.txt", np.arange(16))
-    bench = tmp_path / "lab.toml"
-    bench.write_text('[projector]\ndriver = "screen"\n')
-    arguments = "import", "y.txt", "--list", "--save-options"
-    assert "already exists" in refused(cli, bench, *arguments, "lab.toml")
-    assert [cli(*arguments, "options.toml")[0] for _ in range(2)] == [0, 0]
+def test_a_report_of_imports_is_replaced_until_someone_writes_in_it(cli, tmp_path):
+    arguments = "import", "y.txt", "absent.txt", *WHITE, "--out", "runs"
+    for _ in range(2):
+        assert "Imported 1 of 2" in cli(*arguments)[2]
+        (tmp_path / "runs" / "y.h5").unlink()
+    (report,) = tmp_path.glob("runs/*.csv")
+    report.write_bytes(report.read_bytes() + b"ask Ana about y.txt")
+    assert "your own work" in refused(cli, report, *arguments)
+    assert not (tmp_path / "runs" / "y.h5").exists()
 
 
 @pytest.mark.parametrize(
     "arguments",
     [
         ("scan", *SMALL, "--out"),
-        ("import", "y.txt", "--patterns", "white", *SMALL, "--out"),
+        ("import", "y.txt", *WHITE, "--out"),
         ("diagnose", "a.h5", "--repair"),
     ],
 )
 def test_a_run_gets_no_name_that_listings_would_miss(cli, tmp_path, arguments):
-    np.savetxt("y.txt", np.arange(16))
     status, _, error = cli(*arguments, "dist_0.5")
     assert (status, "dist_0.5.h5" in error, (tmp_path / "dist_0.5").exists()) == (1, True, False)
 

@@ -42,6 +42,16 @@ def test_a_bench_is_chosen_saved_used_and_zeroed(qtbot, editor, workspace, priva
     assert workspace.station is station and station.config.kind == "emulated"
 
 
+def test_a_bench_written_by_hand_is_copied_before_it_is_rewritten(editor, workspace, tmp_path):
+    text = '# Ask Ana first\nprojector.driver = "simulated"\ndetector.driver = "simulated"\n'
+    (path := tmp_path / "lab.toml").write_text(text)
+    workspace.use_bench(path)
+    for frequency in (60, 50):
+        editor.options.enter(mains_frequency=frequency)
+        assert editor.save() and load_bench(path).mains_frequency == frequency
+    assert [backup.read_text() for backup in tmp_path.glob("*.bak")] == [text]
+
+
 def test_every_built_in_driver_has_a_form_that_saves(editor):
     for role, page in editor.pages.items():
         for name in BUILT_IN[role]:

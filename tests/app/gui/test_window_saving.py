@@ -45,3 +45,19 @@ def test_a_video_can_be_scrubbed_and_saved(
     frames = tifffile.imread(stack)
     assert len(frames) == 3
     np.testing.assert_allclose(frames[[0, 2]], [window.views.image.image, last], rtol=1e-4)
+
+
+def test_a_file_is_replaced_only_if_the_dialog_asked_about_it(
+    window, scanned, pick_file, wait, tmp_path
+):
+    path = tmp_path / "photo.png"
+    path.write_bytes(b"mine")
+    for action in ("Save image", "Save figure"):
+        pick_file(tmp_path / "photo")
+        window.menus.actions[action].trigger()
+        assert "already exists" in window.banner.label.text()
+    assert path.read_bytes() == b"mine"
+    pick_file(path)
+    window.menus.actions["Save image"].trigger()
+    wait(lambda: not window.tasks.busy)
+    assert read_image(path).shape == (24, 32)
