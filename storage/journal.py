@@ -12,6 +12,7 @@ from typing import Any, BinaryIO, NamedTuple
 import numpy as np
 
 from .exposures import EXPOSURE
+from .json_text import to_json
 
 _HEADER = struct.Struct("<cII")  # type, payload bytes, CRC-32 of the type and the payload
 _ROWS, _EVENT, _CHANGES = b"R", b"E", b"C"
@@ -33,13 +34,6 @@ def event_record(event: dict[str, Any]) -> bytes:
 
 def changes_record(changes: dict[str, Any]) -> bytes:
     return _record(_CHANGES, to_json(changes).encode())
-
-
-def to_json(value: Any) -> str:
-    """JSON in which numpy values are plain ones, and paths, dates and the like are text."""
-    return json.dumps(
-        value, default=lambda x: x.tolist() if isinstance(x, np.ndarray | np.generic) else str(x)
-    )
 
 
 def _record(kind: bytes, payload: bytes) -> bytes:

@@ -8,7 +8,7 @@ import numpy as np
 
 from .earlier_exports import check_replaceable
 from .files import atomic_write
-from .journal import to_json
+from .json_text import to_json
 from .plain_patterns import for_matlab, for_numpy
 from .run import Run
 

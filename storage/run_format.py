@@ -15,7 +15,8 @@ import numpy as np
 from ..reconstruction import PatternSet
 from ..reconstruction.diagnosis.repairs import Repair
 from .exposures import EXPOSURE, Kind
-from .journal import read_journal, to_json
+from .journal import read_journal
+from .json_text import to_json
 from .run import Run
 
 FORMAT = "ghostbench-run"

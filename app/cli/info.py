@@ -11,7 +11,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from ...storage import load_run
-    from ...storage.journal import to_json
+    from ...storage.json_text import to_json
     from ..workflows.run_facts import run_facts, run_report
 
     for number, path in enumerate(args.runs):

@@ -7,7 +7,8 @@ import sys
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
-from ..workflows.folders import home, log_path
+from ...storage.home import home
+from ..workflows.folders import log_path
 
 _HEADLESS = "`ghostbench scan` and the other commands work without a window."
 

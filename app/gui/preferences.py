@@ -5,7 +5,7 @@ from typing import Any
 
 from PySide6.QtCore import QSettings
 
-from ..workflows.folders import home
+from ...storage.home import home
 
 RECENT = 10
 

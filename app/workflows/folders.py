@@ -1,18 +1,11 @@
 """Where the user's runs, bench files, networks and preferences are kept."""
 
-import os
 import uuid
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
-import platformdirs
-
-
-def home() -> Path:
-    return Path(
-        os.environ.get("GHOSTBENCH_HOME") or platformdirs.user_documents_path() / "ghostbench"
-    )
+from ...storage.home import home
 
 
 def folder(name: Literal["runs", "benches", "networks", "datasets"]) -> Path:

@@ -15,10 +15,11 @@ import numpy as np
 from ...storage import Run, load_run, summarize_run
 from ...storage.datasets.formats import is_dataset
 from ...storage.files import RUN_SUFFIXES
+from ...storage.home import home
 from ...storage.image_folder import natural_key
 from ...storage.images import resize, to_bytes
 from .campaigns.settings import MANIFEST, NUMBERED
-from .folders import home, is_writable
+from .folders import is_writable
 from .messages import explain
 from .pictures import Recipe, Solver, run_picture
 

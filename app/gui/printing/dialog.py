@@ -5,7 +5,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QDialog, QFileDialog, QHBoxLayout, QVBoxLayout, QWidget
 
 from ....storage.files import safe_name
-from ...workflows.folders import home
+from ....storage.home import home
 from ...workflows.printing.pdf import save_print
 from ...workflows.printing.plan import SHEETS, PrintPlan
 from ...workflows.scanning import target_names
