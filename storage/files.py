@@ -1,20 +1,18 @@
 """Writing files so that a crash or a full disk never damages what was there."""
 
 import errno
-import glob
 import os
 import re
-import secrets
-import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from .scratch import scratch_folder
+
 PathLike = str | os.PathLike[str]
 
 RUN_SUFFIXES = (".h5", ".hdf5")
-_PARTIAL = ".partial"
 _WINDOWS_DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
 _REMEDIES = {
     errno.ENOSPC: "the disk is full; free some space and try again",
@@ -79,30 +77,6 @@ def atomic_write(path: PathLike, force: bool = False) -> Iterator[Path]:
                     os.fsync(file.fileno())
             check_free(target, force)
             move(temporary, resolved)
-
-
-@contextmanager
-def scratch_folder(path: Path) -> Iterator[Path]:
-    """A hidden folder beside `path`, which goes again with all that it holds."""
-    # On Windows, what is made in a folder from tempfile stays readable by its owner alone.
-    folder = path.with_name(f"{_partial_prefix(path)}{secrets.token_hex(4)}{_PARTIAL}")
-    folder.mkdir(parents=True)
-    try:
-        yield folder
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
-
-
-def remove_partial_writes(path: Path) -> None:
-    """Clear what killed writers of `path` left. The caller must be its only writer."""
-    name = re.compile(re.escape(_partial_prefix(path)) + r"\w+" + re.escape(_PARTIAL))
-    for folder in path.parent.glob(glob.escape(_partial_prefix(path)) + "*"):
-        if name.fullmatch(folder.name):
-            shutil.rmtree(folder, ignore_errors=True)
-
-
-def _partial_prefix(path: Path) -> str:
-    return f".{path.name}."
 
 
 def move(source: Path, target: Path) -> None:

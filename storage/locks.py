@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from .files import explaining_write_errors, remove_partial_writes
+from .files import explaining_write_errors
+from .scratch import remove_leftovers
 
 _PATIENCE = 0.5  # seconds; readers hold the lock for an instant to see if a scan is alive
 
@@ -27,7 +28,7 @@ def writing(path: Path) -> Iterator[None]:
         except Timeout:
             raise OSError(f"{path} is being written by a scan; stop that scan first.") from None
     try:
-        remove_partial_writes(path.resolve())
+        remove_leftovers(path.resolve().parent)
         yield
     finally:
         # While it is still held, so that nobody else's lock is removed. Windows does it on release.

@@ -9,11 +9,14 @@ import threading
 from pathlib import Path
 from typing import Any, Literal
 
+from ..drivers.orphans import end_with_parent
 from .plan import TrainingPlan
 from .report import Report
 from .session import check_output, resume, train
 
 State = Literal["running", "finished", "cancelled", "failed"]
+# A training whose parent dies ends its step, validates and saves, if it can in this time.
+_SECONDS_TO_SAVE = 20
 
 
 class TrainingProcess:
@@ -73,6 +76,7 @@ class _Cancelled(Exception):
 
 
 def _child(plan: TrainingPlan | None, out: Path, force: bool, outbox: Any, orders: Any) -> None:
+    end_with_parent(_SECONDS_TO_SAVE)
     # A core is left for the scan and the window, and Ctrl-C is the parent's to act on.
     os.environ.setdefault("OMP_NUM_THREADS", str(max(1, (os.cpu_count() or 1) - 1)))
     signal.signal(signal.SIGINT, signal.SIG_IGN)

@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from ..drivers.orphans import end_with_parent
+
 Progress = Callable[[int, int], None]
 JOB_SIZE = 48
 # Starting a worker takes about as long as this many jobs.
@@ -36,5 +38,6 @@ def run_jobs(
 
 
 def _start_worker() -> None:
+    end_with_parent()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threadpool_limits(1)

@@ -7,11 +7,14 @@ from typing import IO, Any
 from PySide6.QtCore import QObject, Signal, Slot
 from PySide6.QtGui import QGuiApplication, QScreen
 
+from ..orphans import exit_after
 from ..projectors.mosaic import Mosaic
 from .messages import receive, send
 from .window import Window, make_window, pixel_shape
 
 _EXPOSE_TIMEOUT = 10.0
+# Going dark takes one frame, unless the graphics driver hangs.
+_SECONDS_TO_GO_DARK = 3.0
 
 
 class Server(QObject):
@@ -36,6 +39,7 @@ class Server(QObject):
                 self._requested.emit(receive(requests))
         except (EOFError, OSError):
             self._orphaned.emit()
+        exit_after(_SECONDS_TO_GO_DARK)
 
     @Slot(object)
     def _answer(self, request: tuple[dict[str, Any], list[Mosaic]]) -> None:

@@ -4,6 +4,7 @@ import csv
 import os
 import tempfile
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
@@ -26,10 +27,12 @@ def export_flash_images(
     force: bool = False,
     progress: Callable[[int, int], None] | None = None,
     region: Region | None = None,
+    staging_folder: AbstractContextManager[Any] | None = None,
 ) -> list[Path]:
     """Write a pattern set or an array as BMP files, and a table of where each pattern is.
 
     Returns the images' paths. Nothing in `folder` changes until all of them are ready.
+    They wait in `staging_folder`, which must be on the same disk.
     """
     folder, count = Path(folder), len(patterns)
     if not 0 < count <= MOST_IMAGES * PLANES:
@@ -46,7 +49,7 @@ def export_flash_images(
     geometry.field(patterns.shape[1:], region)
     names = [f"patterns_{image:03}.bmp" for image in range(-(-count // PLANES))]
     folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder, prefix=".") as staging:
+    with staging_folder or tempfile.TemporaryDirectory(dir=folder, prefix=".") as staging:
         for start, name in zip(range(0, count, PLANES), names, strict=True):
             report(progress, start, count)
             group = np.array([patterns[n] for n in range(start, min(start + PLANES, count))])

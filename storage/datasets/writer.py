@@ -6,7 +6,8 @@ from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 
-from ..files import atomic_write, check_free, explaining_write_errors, move, scratch_folder
+from ..files import atomic_write, check_free, explaining_write_errors, move
+from ..scratch import scratch_folder
 from .formats import format_module, format_of
 from .images_format import is_only_an_export
 from .layout import Batch, Column, Description, Header, check_size

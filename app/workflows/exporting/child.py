@@ -2,42 +2,61 @@
 
 import multiprocessing
 import signal
+import traceback
 from collections.abc import Callable
-from concurrent.futures import CancelledError, ProcessPoolExecutor, wait
-from concurrent.futures.process import BrokenProcessPool
+from concurrent.futures import CancelledError
+from contextlib import suppress
 from typing import Any, TypeVar
 
+from ....drivers.orphans import end_with_parent
+
 T = TypeVar("T")
-_DONE, _TOTAL, _CANCELLED = range(3)
-_shared: Any = None
+_POLL_SECONDS = 0.05
+# Work reports its progress several times a second. If it is stuck, the next write clears its files.
+_SECONDS_TO_CLEAN_UP = 3
 
 
 def in_child(work: Callable[..., T], progress: Callable[[int, int], None]) -> T:
     """Run `work(progress=...)` and wait for it. If `progress` raises, the work cleans up first."""
     context = multiprocessing.get_context("spawn")
-    shared = context.RawArray("q", 3)
-    with ProcessPoolExecutor(1, context, _prepare, (shared,)) as pool:
-        future = pool.submit(work, progress=_report)
-        try:
-            while not wait([future], timeout=0.05).done:
-                progress(shared[_DONE], shared[_TOTAL])
-            return future.result()
-        except BrokenProcessPool:
-            raise OSError(
-                "The work ended abruptly, perhaps for lack of memory; try fewer samples or methods."
-            ) from None
-        finally:
-            shared[_CANCELLED] = True
+    counts = context.RawArray("q", 2)
+    pipe, far_end = context.Pipe()
+    process = context.Process(target=_child, args=(work, counts, far_end))
+    process.start()
+    far_end.close()
+    try:
+        while not pipe.poll(_POLL_SECONDS):
+            progress(*counts)
+        outcome = pipe.recv()
+    except (EOFError, ConnectionError):
+        raise OSError(
+            "The work ended abruptly, perhaps for lack of memory; try fewer samples or methods."
+        ) from None
+    finally:
+        pipe.close()
+        process.join()
+    if isinstance(outcome, Exception):
+        raise outcome
+    return outcome
 
 
-def _prepare(shared: Any) -> None:
-    global _shared
-    _shared = shared
+def _child(work: Callable[..., object], counts: Any, pipe: Any) -> None:
+    end_with_parent(_SECONDS_TO_CLEAN_UP)
     # Ctrl-C reaches both processes; the parent decides.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
-
-def _report(done: int, total: int) -> None:
-    if _shared[_CANCELLED]:
+    def report(done: int, total: int) -> None:
+        counts[:] = done, total
+        # The pipe closes on cancel, and equally if the parent dies. Windows then raises.
+        with suppress(ConnectionError):
+            if not pipe.poll():
+                return
         raise CancelledError
-    _shared[_DONE], _shared[_TOTAL] = done, total
+
+    try:
+        outcome = work(progress=report)
+    except Exception as error:
+        error.add_note(traceback.format_exc())  # For the log; a traceback cannot be pickled.
+        outcome = error
+    with suppress(OSError):
+        pipe.send(outcome)

@@ -9,6 +9,7 @@ from ....drivers.protocols import Region
 from ....storage import Run
 from ....storage.plain_patterns import omission
 from ....storage.run_export import export_run
+from ....storage.scratch import scratch_folder
 
 
 def export_single_run(
@@ -27,5 +28,6 @@ def export_for_flash(
     names = GeometrySettings.model_fields if projector.get("driver") == "lightcrafter4500" else ()
     geometry = GeometrySettings(**{name: projector[name] for name in names if name in projector})
     region = Region(*run.field) if names and run.field and run.plan.get("region") else None
-    images = export_flash_images(run.planned_patterns, folder, geometry, force, progress, region)
-    return f"{folder}: {len(run.planned_patterns)} patterns in {len(images)} flash images."
+    patterns, staging = run.planned_patterns, scratch_folder(folder / "images")
+    images = export_flash_images(patterns, folder, geometry, force, progress, region, staging)
+    return f"{folder}: {len(patterns)} patterns in {len(images)} flash images."

@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 import psutil
 
+from ....drivers.orphans import end_with_parent
 from ....reconstruction import PatternSet, edges_of_image
 from ..messages import explain
 from ..pictures import Job, Progress, Solver
@@ -100,6 +101,7 @@ class ProcessSolver(Solver):
 
 
 def _serve(pipe: Any, with_networks: bool) -> None:
+    end_with_parent()
     # Ctrl-C is the parent's to handle, and its scan comes first where cores are few.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.environ.setdefault("OMP_NUM_THREADS", str(max(1, (os.cpu_count() or 2) // 2)))
