@@ -46,7 +46,9 @@ class Menus:
             menu = window.menuBar().addMenu(title)
             fill(menu)
             menu.aboutToShow.connect(self._update)
+        # A condition reads only the workspace, whose every change is announced here.
         self._workspace.scan_changed.connect(self._update)
+        self._workspace.plan_changed.connect(self._update)
         self._workspace.run_changed.connect(lambda: self._workspace.scan or self._update())
         self._workspace.run_opened.connect(partial(window.preferences.remember, "recent"))
         self._update()
@@ -149,8 +151,8 @@ class Menus:
         return self._workspace.run or self._workspace.scan
 
     def _video(self) -> bool:
-        signal = self._window.views.live.signal
-        return bool(signal and signal.frames > 1)
+        run = self._workspace.run
+        return bool(run and run.last_whole_frame > 0)
 
     def _ours(self) -> bool:
         run = self._workspace.run

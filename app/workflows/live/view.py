@@ -3,6 +3,7 @@
 Each takes the newest request and skips older ones, so a slow one never holds up those before it.
 """
 
+import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import CancelledError
@@ -73,6 +74,8 @@ class LiveView:
         self._solving_since: float | None = None
         self._progress = (0, 0)
         self._latest: Request | None = None
+        # Keeps a worker from handing in the last run's picture just after `show` has cleared it.
+        self._handing_in = threading.Lock()
         self._warm_start: tuple[Request, np.ndarray] | None = None
         self._image_solver, self._network_solver = ProcessSolver(), ProcessSolver()
         self._signals = Worker("signal", self._follow_signal)
@@ -95,9 +98,10 @@ class LiveView:
         self._network_solver.start(with_networks=True)
 
     def show(self, request: Request | None) -> None:
-        previous, self._latest = self._latest, request
-        if not (request and previous and same_scan(request.run, previous.run)):
-            self.signal = self.image = self.network = None
+        with self._handing_in:
+            previous, self._latest = self._latest, request
+            if not (request and previous and same_scan(request.run, previous.run)):
+                self.signal = self.image = self.network = None
         if request:
             self._signals.submit(request)
 
@@ -117,9 +121,10 @@ class LiveView:
     def _follow_signal(self, request: Request) -> None:
         run = request.shown_run
         signal = Signal.of(run, request.raw_signal)
-        if self._wanted(request):
-            self.signal = signal
-            self._images.submit(_Stage(request, run))
+        with self._handing_in:
+            if self._wanted(request):
+                self.signal = signal
+                self._images.submit(_Stage(request, run))
 
     def _solve_image(self, stage: _Stage) -> None:
         request, run, _ = stage
@@ -140,9 +145,10 @@ class LiveView:
         self._progress, self._solving_since = (0, 0), time.perf_counter()
         picture = _attempt(stage, request.image, solve)._replace(seconds=self._image_solver.seconds)
         self._solving_since = None
-        if self._wanted(request):
-            self.image = picture
-            self._networks.submit(stage._replace(image=picture.values))
+        with self._handing_in:
+            if self._wanted(request):
+                self.image = picture
+                self._networks.submit(stage._replace(image=picture.values))
 
     def _solve_network(self, stage: _Stage) -> None:
         request, run, image = stage
@@ -154,8 +160,9 @@ class LiveView:
         picture = _attempt(
             stage, recipe, lambda: self._network_solver.solve(job.patterns_of(run), job)
         )
-        if self._wanted(request):
-            self.network = picture._replace(seconds=self._network_solver.seconds)
+        with self._handing_in:
+            if self._wanted(request):
+                self.network = picture._replace(seconds=self._network_solver.seconds)
 
 
 def _same_image(one: Request, other: Request) -> bool:

@@ -1,6 +1,9 @@
+import threading
+
 import numpy as np
 import tifffile
 
+from ghostbench.app.workflows.live import Signal
 from ghostbench.storage.images import read_image
 
 
@@ -45,6 +48,21 @@ def test_a_video_can_be_scrubbed_and_saved(
     frames = tifffile.imread(stack)
     assert len(frames) == 3
     np.testing.assert_allclose(frames[[0, 2]], [window.views.image.image, last], rtol=1e-4)
+
+
+def test_a_video_can_be_saved_though_the_views_lag_behind_its_scan(
+    window, use_bench, click, wait, monkeypatch
+):
+    scan_is_over, signal_of = threading.Event(), Signal.of
+    monkeypatch.setattr(Signal, "of", lambda *given: scan_is_over.wait() and signal_of(*given))
+    use_bench()
+    window.views.network_method.choose(None)
+    window.plan_panel.form.enter(size=(16, 16), count=60, frames=3)
+    click(window.controls.start_button)
+    wait(lambda: window.workspace.run and not window.workspace.scan)
+    scan_is_over.set()
+    wait(lambda: window.views.settled)
+    assert window.menus.actions["Save video"].isEnabled()
 
 
 def test_a_file_is_replaced_only_if_the_dialog_asked_about_it(
