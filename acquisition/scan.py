@@ -18,6 +18,7 @@ from ..storage import Recorder, Run, load_run
 from ..storage.exposures import Kind
 from ..storage.files import PathLike, check_new_run
 from ..storage.run import Source
+from ..storage.run_file import fold_journal
 from .continuity import lasting_repairs, what_changed
 from .control import Control, Progress, Question, Topic
 from .convergence import watching
@@ -61,7 +62,7 @@ class Scan:
         agreed: Collection[Topic] = (),
         **fields: Any,
     ) -> None:
-        self.plan, self.path = plan, Path(path)
+        self.plan, self._path = plan, Path(path)
         self.earlier: Run | None = None
         """The run that this scan goes on with."""
         self._force, self._flat_field, self._fields = force, flat_field, fields
@@ -105,6 +106,16 @@ class Scan:
         return scan
 
     @property
+    def path(self) -> Path:
+        """The run's file. It changes if the first one is lost or cannot be written."""
+        return self._recorder.path if self._recorder else self._path
+
+    @property
+    def moved(self) -> str:
+        """For the user: why `path` changed and where the run is now, if it did."""
+        return self._recorder.moved if self._recorder else ""
+
+    @property
     def progress(self) -> Progress:
         return self._control.progress
 
@@ -126,7 +137,7 @@ class Scan:
         return self._recorder.snapshot() if self._recorder else None
 
     def run(self, bench: Bench) -> Run:
-        """Take the scan on an open bench. After an error the readings so far are on disk."""
+        """Take the scan on an open bench. An error says where the readings so far are."""
         control = self._control
         try:
             with _staying_awake(bench):
@@ -155,6 +166,7 @@ class Scan:
         left = int(np.count_nonzero(steps["kind"] == int(Kind.PATTERN)))
         control.report(done=total - left, total=total)
         if earlier and earlier.status == "complete" and not left:
+            fold_journal(self.path)
             control.report(message=f"{self.path} was already complete.")
             return earlier
 
@@ -278,7 +290,16 @@ class Scan:
             self._recorder.note_event("error", str(error))
             asked_for = isinstance(error, KeyboardInterrupt | SystemExit)
             self._recorder.close("stopped" if asked_for else "failed")
-        return f" The readings so far are in {self._recorder.path}, which can be resumed."
+        return f" {_where_readings_are(self._recorder)}"
+
+
+def _where_readings_are(recorder: Recorder) -> str:
+    is_reading = recorder.snapshot().raw["kind"] == int(Kind.PATTERN)
+    if (rows := recorder.saved_rows) is None:
+        return "No other folder could be written either, so the readings were not saved."
+    taken, saved = is_reading.sum(), is_reading[:rows].sum()
+    which = "The readings so far" if saved == taken else f"Only {saved:,} of the {taken:,} readings"
+    return f"{which} are in {recorder.path}, which can be resumed."
 
 
 def _as_corrected(run: Run) -> np.ndarray:

@@ -67,6 +67,16 @@ def make_rows(
     return rows
 
 
+def from_stored(table: np.ndarray) -> np.ndarray:
+    """A file's table, column by column by name. One that it lacks is as `make_rows` leaves it."""
+    if table.dtype == EXPOSURE:
+        return table
+    rows = make_rows(table["kind"], table["value"], pattern=table["pattern"])
+    for name in set(table.dtype.names or ()) & set(EXPOSURE.names or ()):
+        rows[name] = table[name]
+    return rows
+
+
 def usable_values(rows: np.ndarray) -> np.ndarray:
     """A copy of the values, with NaN wherever a flag rules one out."""
     values = rows["value"].copy()

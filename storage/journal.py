@@ -1,7 +1,7 @@
-"""The journal: checksummed records appended to a run file, after its HDF5 part, while it grows.
+"""Reads the journal of run formats 1 and 2: checksummed records after the file's HDF5 part.
 
-HDF5 ignores bytes past its own end, so the file stays one valid file at every moment, and
-moving or copying it cannot part it from its newest readings.
+A scan appended its rows, events and changes there, and rewrote the file without them when it
+ended. So only a run that was cut off still has one.
 """
 
 import json
@@ -11,37 +11,27 @@ from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
-from .exposures import EXPOSURE
-from .json_text import to_json
-
 _HEADER = struct.Struct("<cII")  # type, payload bytes, CRC-32 of the type and the payload
 _ROWS, _EVENT, _CHANGES = b"R", b"E", b"C"
+# A journal does not describe its rows, so this must stay as it is when the table gains columns.
+_ROW = np.dtype(
+    [
+        ("time", "<f8"),
+        ("value", "<f8"),
+        ("monitor", "<f8"),
+        ("pattern", "<i4"),
+        ("frame", "<i4"),
+        ("segment", "<i4"),
+        ("flags", "<u2"),
+        ("kind", "<u2"),
+    ]
+)
 
 
 class Journal(NamedTuple):
     rows: np.ndarray
     events: list[dict[str, Any]]
     changes: dict[str, Any]
-
-
-def rows_record(rows: np.ndarray) -> bytes:
-    return _record(_ROWS, rows.tobytes())
-
-
-def event_record(event: dict[str, Any]) -> bytes:
-    return _record(_EVENT, to_json(event).encode())
-
-
-def changes_record(changes: dict[str, Any]) -> bytes:
-    return _record(_CHANGES, to_json(changes).encode())
-
-
-def _record(kind: bytes, payload: bytes) -> bytes:
-    return _HEADER.pack(kind, len(payload), _checksum(kind, payload)) + payload
-
-
-def _checksum(kind: bytes, payload: bytes) -> int:
-    return zlib.crc32(payload, zlib.crc32(kind))
 
 
 def read_journal(file: BinaryIO, offset: int) -> Journal:
@@ -53,7 +43,7 @@ def read_journal(file: BinaryIO, offset: int) -> Journal:
         kind, size, checksum = _HEADER.unpack_from(data, position)
         position += _HEADER.size + size
         payload = data[position - size : position]
-        if len(payload) < size or _checksum(kind, payload) != checksum:
+        if len(payload) < size or zlib.crc32(payload, zlib.crc32(kind)) != checksum:
             break
         if kind == _ROWS:
             rows.append(payload)
@@ -61,4 +51,4 @@ def read_journal(file: BinaryIO, offset: int) -> Journal:
             events.append(json.loads(payload))
         elif kind == _CHANGES:
             changes |= json.loads(payload)
-    return Journal(np.frombuffer(b"".join(rows), EXPOSURE), events, changes)
+    return Journal(np.frombuffer(b"".join(rows), _ROW), events, changes)

@@ -1,8 +1,10 @@
 """Records a run as it is measured, so that a kill at any moment leaves a file that opens."""
 
 import dataclasses
+import errno
 import itertools
 import os
+import tempfile
 import threading
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -10,33 +12,35 @@ from typing import Any, Self
 
 import numpy as np
 
-from . import journal
 from .exposures import EXPOSURE
 from .files import PathLike, check_free, explaining_write_errors
-from .locks import writing
+from .home import home
+from .left_notes import clearing_left_notes, left_notes
+from .live_file import LiveFile
+from .locks import has_writer, writing
 from .run import Run, Status
-from .run_file import check_editable, load_held_run, save_run, write_held_run
-from .run_format import JSON_FIELDS, TEXT_FIELDS
+from .run_file import check_editable, load_held_run
 
 FLUSH_INTERVAL = 0.2  # seconds
 
 
 class Recorder:
-    """Made by `create` or `reopen`. A thread of its own writes, so a slow disk delays no scan."""
+    """Made by `create` or `reopen`. A thread of its own writes, so a slow disk delays no scan.
+
+    If the file is lost or cannot be written, the whole run goes into a new one; see `moved`.
+    """
 
     def __init__(self, path: Path, run: Run, force: bool, held: ExitStack) -> None:
-        self.path = path
-        running = dataclasses.replace(run, status="running")
-        self._run = write_held_run(running, path, force, with_journal=True)
-        with explaining_write_errors(path):
-            self._file = held.enter_context(path.open("r+b", buffering=0))
-        self._journal_end = self._file.seek(0, os.SEEK_END)
+        self._run = dataclasses.replace(run, status="running", path=path)
+        self._files = [LiveFile(path, self._run, force)]
+        """The last is the one in use."""
         self._held = held.pop_all()
+        self.moved = ""
+        """Why the run left its file and where it went, if it did."""
 
         self._table = run.raw
-        self._count = self._written = len(run.raw)
+        self._count = len(run.raw)
         self._segment = int(run.raw["segment"].max(initial=-1)) + 1
-        self._pending: list[bytes] = []
         self._failure: OSError | None = None
         self._state = threading.Lock()
         self._closing = threading.Event()
@@ -68,8 +72,19 @@ class Recorder:
                 )
             return cls(path, run, True, held)
 
+    @property
+    def path(self) -> Path:
+        """The file that is being written."""
+        return self._files[-1].path
+
+    @property
+    def saved_rows(self) -> int | None:
+        """How many rows someone who opens `path` now finds; None if the file is gone."""
+        file = self._files[-1]
+        return file.rows if file.is_in_place else None
+
     def append(self, rows: np.ndarray) -> None:
-        """Add rows from `make_rows`. Raises OSError, keeping them, while the disk is failing."""
+        """Add rows from `make_rows`. Raises OSError, keeping them, while no disk takes them."""
         if self._closing.is_set():
             raise ValueError(f"{self.path} is closed; reopen it to add readings.")
         with self._state:
@@ -94,16 +109,7 @@ class Recorder:
         """Keep a note of something that happened at this row. `details` are JSON values."""
         with self._state:
             event = {"row": self._count, "kind": kind, "message": message, **details}
-            self._pending.append(journal.event_record(event))
             self._run = dataclasses.replace(self._run, events=(*self._run.events, event))
-
-    def update(self, **changes: Any) -> None:
-        """Change small fields, such as `instruments`, `plan` or `notes`."""
-        if others := set(changes) - {*TEXT_FIELDS, *JSON_FIELDS}:
-            raise ValueError(f"{min(others)} cannot change during a scan; pass it to close.")
-        with self._state:
-            self._pending.append(journal.changes_record(changes))
-            self._run = dataclasses.replace(self._run, **changes)
 
     def snapshot(self) -> Run:
         """The run so far. Any thread may ask; nothing is copied."""
@@ -111,68 +117,91 @@ class Recorder:
             run, rows = self._run, self._table[: self._count]
         return dataclasses.replace(run, raw=rows)
 
-    def close(self, status: Status = "complete", **changes: Any) -> Run:
-        """Fold the journal into plain HDF5 and free the run. Safe to repeat.
+    def close(self, status: Status = "complete") -> Run:
+        """Store the last rows and the status, and free the run. Safe to repeat.
 
-        Raises OSError only if some readings could not be kept.
+        Raises OSError if they could not be stored. A snapshot then has no `path`.
         """
         if self._closing.is_set():
             return self.snapshot()
         self._closing.set()
         self._writer.join()
         with self._held:
-            self.update(status=status)
-            self._run = dataclasses.replace(self._run, **changes)
+            self._change(status=status)
             self._flush()
-            in_place = self._is_in_place()
-            # Windows cannot replace a file that is open.
-            with suppress(OSError):
-                self._file.close()
-            try:
-                self._write_whole(in_place)
-            except OSError:
-                if self._failure or not in_place:
-                    raise
-        return self.snapshot()
+            run = self.snapshot()
+            for file in self._files[:-1]:
+                # A file that was only moved, or whose disk is back, ends up whole as well.
+                with suppress(OSError):
+                    if file.can_hold(run):
+                        file.catch_up(run)
+            for file in self._files:
+                file.close()
+        if self._failure:
+            self._change(status="failed", path=None)
+            raise self._failure
+        return run
 
-    def _write_whole(self, in_place: bool) -> None:
-        if in_place or not self.path.exists():
-            write_held_run(self.snapshot(), self.path, force=in_place)
-            return
-        names = (self.path.with_stem(f"{self.path.stem}_{n}") for n in itertools.count(2))
-        self.path = next(name for name in names if not name.exists())
-        self._run = save_run(self.snapshot(), self.path)
-
-    def _is_in_place(self) -> bool:
-        """False if someone moved, deleted or replaced the file during the scan."""
-        try:
-            return os.path.samestat(os.fstat(self._file.fileno()), self.path.stat())
-        except OSError:
-            return False
+    def _change(self, **fields: Any) -> None:
+        with self._state:
+            self._run = dataclasses.replace(self._run, **fields)
 
     def _keep_flushing(self) -> None:
         while not self._closing.wait(FLUSH_INTERVAL):
             self._flush()
 
     def _flush(self) -> None:
-        with self._state:
-            rows, notes = self._table[self._written : self._count], list(self._pending)
-        if not len(rows) and not notes:
-            return
-        data = b"".join([journal.rows_record(rows), *notes])
         try:
-            with explaining_write_errors(self.path):
-                # After a failure this writes over the torn record.
-                self._file.seek(self._journal_end)
-                rest = memoryview(data)
-                while rest:
-                    rest = rest[self._file.write(rest) :]
-                os.fsync(self._file.fileno())
+            with explaining_write_errors(self.path), clearing_left_notes(self.path):
+                self._change(**left_notes(self.path, self._run.started))
+                try:
+                    self._save_in_place()
+                except OSError as error:
+                    self._move(error)
+                    self._save_in_place()
+            self._failure = None
         except OSError as error:
             self._failure = error
-            return
-        with self._state:
-            self._journal_end += len(data)
-            self._written += len(rows)
-            del self._pending[: len(notes)]
-            self._failure = None
+
+    def _save_in_place(self) -> None:
+        file, run = self._files[-1], self.snapshot()
+        if not file.is_in_place:
+            raise OSError(errno.ENOENT, "it was moved or deleted, or its disk was removed")
+        if file.can_hold(run):
+            file.catch_up(run)
+        else:
+            # Its notes or events need more room. Windows cannot replace a file that is open.
+            file.close()
+            self._files[-1] = LiveFile(file.path, run, force=True)
+
+    def _move(self, cause: OSError) -> None:
+        """Write the whole run to the first place that takes it, or raise `cause`."""
+        for folder in self._other_folders():
+            with suppress(OSError), ExitStack() as held:
+                path = _free_name(folder / self.path.name)
+                # The lock of a deleted file may still be there, and is then this scan's own.
+                if not (path == self.path and has_writer(path)):
+                    held.enter_context(writing(path))
+                lost = f"Cannot write {self.path} any more ({cause.strerror or cause})."
+                self._files.append(LiveFile(path, self.snapshot()))
+                self._held.enter_context(held.pop_all())
+                self._change(path=path)
+                self.moved = f"{lost} The whole run is now in {path}."
+                self.note_event("moved", self.moved)
+                return
+        raise cause
+
+    def _other_folders(self) -> list[Path]:
+        runs = home() / "runs"
+        if self._files[-1].is_in_place:
+            # Only once, or a disk that keeps failing would fill with copies.
+            return [] if self.moved else [runs]
+        # A folder that has gone is not made again: it would hide under a disk that is put back.
+        # Path.is_dir would raise on a failing disk.
+        own = [self.path.parent] if os.path.isdir(self.path.parent) else []  # noqa: PTH112
+        return [*own, runs, Path(tempfile.gettempdir())]
+
+
+def _free_name(path: Path) -> Path:
+    numbered = (path.with_stem(f"{path.stem}_{number}") for number in itertools.count(2))
+    return next(name for name in itertools.chain([path], numbered) if not name.exists())

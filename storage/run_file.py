@@ -1,19 +1,23 @@
 """Loading, saving and editing run files."""
 
 import dataclasses
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from .exposures import Kind
 from .files import PathLike, atomic_write, check_free
+from .left_notes import clearing_left_notes, leave_notes, left_notes
 from .locks import has_writer, writing
 from .run import Run, Source, Status
 from .run_format import RunReader, encode_run, open_run
 
+T = TypeVar("T")
+_READ_ATTEMPTS = 3
 _EDITABLE = (
     "label",
     "notes",
@@ -51,8 +55,17 @@ class RunSummary(NamedTuple):
 
 def load_run(path: PathLike) -> Run:
     """Read a run, also one that is being recorded or whose scan was killed. Writes nothing."""
-    path = Path(path)
-    return _load(path, live=has_writer(path))
+    return _read_beside_writer(Path(path), _load)
+
+
+def _read_beside_writer(path: Path, read: Callable[[Path, bool], T]) -> T:
+    """A file that grows at the very moment when it is opened can look damaged, so look again."""
+    for _ in range(_READ_ATTEMPTS - 1):
+        if not has_writer(path):
+            return read(path, False)
+        with suppress(ValueError):
+            return read(path, True)
+    return read(path, has_writer(path))
 
 
 def is_run(path: Path) -> bool:
@@ -69,12 +82,14 @@ def load_held_run(path: Path) -> Run:
 
 def _load(path: Path, live: bool) -> Run:
     with open_run(path) as reader:
-        fields = _record(reader, live) | reader.images()
+        fields = _record(path, reader, live) | reader.images()
         return Run(reader.patterns(), repairs=reader.repairs(), path=path, **fields)
 
 
-def _record(reader: RunReader, live: bool) -> dict[str, Any]:
-    fields = reader.record()
+def _record(path: Path, reader: RunReader, live: bool) -> dict[str, Any]:
+    # These first: a scan removes them once they are in the file.
+    notes = left_notes(path, reader.started)
+    fields = reader.record() | notes
     if fields["status"] == "running" and not live:
         fields["status"] = "interrupted"
     return fields
@@ -82,10 +97,12 @@ def _record(reader: RunReader, live: bool) -> dict[str, Any]:
 
 def summarize_run(path: PathLike) -> RunSummary:
     """What a list of runs shows, without reading the patterns."""
-    path = Path(path)
-    live = has_writer(path)
+    return _read_beside_writer(Path(path), _summarize)
+
+
+def _summarize(path: Path, live: bool) -> RunSummary:
     with open_run(path) as reader:
-        fields = _record(reader, live) | reader.contents()
+        fields = _record(path, reader, live) | reader.contents()
         family, (count, rows, columns) = reader.pattern_outline()
     raw = fields["raw"]
     shown = raw["kind"] == int(Kind.PATTERN)
@@ -104,14 +121,13 @@ def save_run(run: Run, path: PathLike, force: bool = False) -> Run:
     """Write a run in one atomic step. Returns it with its new `path`."""
     path = Path(path)
     check_free(path, force)
-    with writing(path):
-        return write_held_run(run, path, force)
+    with writing(path), clearing_left_notes(path):
+        return _write(run, path, force)
 
 
-def write_held_run(run: Run, path: Path, force: bool, with_journal: bool = False) -> Run:
-    """Write a run whose lock the caller holds."""
+def _write(run: Run, path: Path, force: bool) -> Run:
     with atomic_write(path, force) as temporary:
-        temporary.write_bytes(encode_run(run, with_journal))
+        temporary.write_bytes(encode_run(run))
     return dataclasses.replace(run, path=path)
 
 
@@ -121,8 +137,27 @@ def update_run(path: PathLike, **changes: Any) -> Run:
         raise ValueError(f"A run's {min(fixed)} cannot change; only {', '.join(_EDITABLE)} can.")
     path = Path(path)
     check_editable(path)
-    with writing(path):
-        return write_held_run(dataclasses.replace(load_held_run(path), **changes), path, True)
+    with writing(path), clearing_left_notes(path):
+        return _write(dataclasses.replace(load_held_run(path), **changes), path, True)
+
+
+def annotate_run(path: PathLike, label: str, notes: str) -> None:
+    """Change the label and notes, also while a scan in any program is recording the run."""
+    path = Path(path)
+    if has_writer(path):
+        leave_notes(path, summarize_run(path).started, label, notes)
+        # A scan that has ended meanwhile did not take them in.
+        if has_writer(path):
+            return
+    update_run(path, label=label, notes=notes)
+
+
+def fold_journal(path: Path) -> None:
+    """Bring the rows that an earlier release left after the HDF5 part into the table."""
+    with open_run(path) as reader:
+        has_journal = reader.has_journal
+    if has_journal:
+        update_run(path)
 
 
 def check_editable(path: Path) -> None:

@@ -1,9 +1,9 @@
-"""Version 1 of the run file's layout, which docs/run-files.md describes."""
+"""The run file's layout, which docs/run-files.md describes."""
 
 import io
 import json
-import os
-from collections.abc import Iterator
+import zlib
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
@@ -14,17 +14,20 @@ import numpy as np
 
 from ..reconstruction import PatternSet
 from ..reconstruction.diagnosis.repairs import Repair
-from .exposures import EXPOSURE, Kind
+from .exposures import Kind, from_stored
 from .journal import read_journal
 from .json_text import to_json
 from .run import Run
 
 FORMAT = "ghostbench-run"
-VERSION = 2
+VERSION = 3
 MAX_ARRAY_BYTES = 16 * 2**30
+TABLE = "exposures"
+TABLE_CHECKSUM = "crc32"
+"""An attribute of a table that grew during a scan, and so cannot carry HDF5's own checksums."""
 
-TEXT_FIELDS = ("source", "unit", "label", "notes", "object_id", "status")
-JSON_FIELDS = (
+_TEXT_FIELDS = ("source", "unit", "label", "notes", "object_id", "status")
+_JSON_FIELDS = (
     "plan",
     "instruments",
     "events",
@@ -43,40 +46,47 @@ class _Refusal(ValueError):
     """A complete message, which is not to be reworded as damage."""
 
 
-def encode_run(run: Run, with_journal: bool = False) -> memoryview:
+def encode_run(run: Run) -> memoryview:
     """The bytes of a run file. Built in memory, since HDF5 does not survive a full disk."""
     buffer = io.BytesIO()
     with h5py.File(buffer, "w") as file:
-        file.attrs.update(format=FORMAT, format_version=VERSION, started=run.started.isoformat())
-        for name in TEXT_FIELDS:
-            # HDF5 strings end at a NUL and hold valid UTF-8 only.
-            file.attrs[name] = (
-                getattr(run, name).replace("\0", "").encode(errors="replace").decode()
-            )
-        file.attrs.update({name: to_json(getattr(run, name)) for name in JSON_FIELDS})
-        _write_array(file, "exposures", run.raw)
-        for name in _ARRAY_FIELDS:
-            if getattr(run, name) is not None:
-                _write_array(file, name, np.asarray(getattr(run, name)))
-        _write_patterns(file.create_group("patterns"), run.planned_patterns)
-        repairs = file.create_group("repairs")
-        for index, repair in enumerate(run.repairs):
-            group = repairs.create_group(str(index))
-            group.attrs.update(
-                kind=repair.kind, shift=repair.shift, start=repair.start, offset=repair.offset
-            )
-            if repair.stop is not None:
-                group.attrs["stop"] = repair.stop
-            _write_array(group, "missing", repair.missing)
-            _write_array(group, "gains", repair.gains)
-        end = 0
-        if with_journal:
-            file.attrs["journal_offset"] = np.int64(0)
-            file.flush()
-            end = file.id.get_filesize()
-            file.attrs.modify("journal_offset", end)
-    buffer.write(bytes(max(0, end - buffer.seek(0, os.SEEK_END))))
+        file.attrs.update(attributes(run))
+        _write_array(file, TABLE, run.raw)
+        write_arrays(file, run)
     return buffer.getbuffer()
+
+
+def attributes(run: Run) -> dict[str, Any]:
+    marks = {"format": FORMAT, "format_version": VERSION, "started": run.started.isoformat()}
+    return marks | attribute_texts(run, _TEXT_FIELDS + _JSON_FIELDS)
+
+
+def attribute_texts(run: Run, names: Iterable[str]) -> dict[str, str]:
+    def text(name: str) -> str:
+        if name in _JSON_FIELDS:
+            return to_json(getattr(run, name))
+        # HDF5 strings end at a NUL and hold valid UTF-8 only.
+        return getattr(run, name).replace("\0", "").encode(errors="replace").decode()
+
+    return {name: text(name) for name in names}
+
+
+def write_arrays(file: h5py.File, run: Run) -> None:
+    """All but the table of exposures."""
+    for name in _ARRAY_FIELDS:
+        if getattr(run, name) is not None:
+            _write_array(file, name, np.asarray(getattr(run, name)))
+    _write_patterns(file.create_group("patterns"), run.planned_patterns)
+    repairs = file.create_group("repairs")
+    for index, repair in enumerate(run.repairs):
+        group = repairs.create_group(str(index))
+        group.attrs.update(
+            kind=repair.kind, shift=repair.shift, start=repair.start, offset=repair.offset
+        )
+        if repair.stop is not None:
+            group.attrs["stop"] = repair.stop
+        _write_array(group, "missing", repair.missing)
+        _write_array(group, "gains", repair.gains)
 
 
 def _write_patterns(group: h5py.Group, patterns: PatternSet) -> None:
@@ -124,17 +134,25 @@ class RunReader:
     def __init__(self, stream: BinaryIO, file: Any) -> None:
         self._stream, self._file = stream, file
 
+    @property
+    def has_journal(self) -> bool:
+        """Whether an earlier release left rows here that other HDF5 programs do not see."""
+        return "journal_offset" in self._file.attrs
+
+    @property
+    def started(self) -> datetime:
+        return datetime.fromisoformat(self._file.attrs["started"])
+
     def record(self) -> dict[str, Any]:
-        """The table and the small fields of the Run, brought up to date by the journal."""
+        """The table and the small fields of the Run."""
         attrs = self._file.attrs
-        fields: dict[str, Any] = {name: str(attrs[name]) for name in TEXT_FIELDS}
-        fields |= {name: json.loads(attrs[name]) for name in JSON_FIELDS if name in attrs}
-        fields["started"] = datetime.fromisoformat(attrs["started"])
-        stored = _read_array(self._file["exposures"])
-        raw = stored[list(EXPOSURE.names or ())].astype(EXPOSURE, copy=False)
-        if "journal_offset" in attrs:
+        fields: dict[str, Any] = {name: str(attrs[name]) for name in _TEXT_FIELDS}
+        fields |= {name: json.loads(attrs[name]) for name in _JSON_FIELDS if name in attrs}
+        fields["started"] = self.started
+        raw = self._table()
+        if self.has_journal:
             journal = read_journal(self._stream, int(attrs["journal_offset"]))
-            raw = np.concatenate([raw, journal.rows])
+            raw = np.concatenate([raw, from_stored(journal.rows)])
             fields["events"] += journal.events
             fields |= journal.changes
         fields["field"] = tuple(fields["field"]) if fields["field"] else None
@@ -142,6 +160,13 @@ class RunReader:
         if len(shown) and not 0 <= shown.min() <= shown.max() < self.pattern_outline()[1][0]:
             raise ValueError("its table names patterns that it does not hold")
         return fields | {"raw": raw}
+
+    def _table(self) -> np.ndarray:
+        dataset = self._file[TABLE]
+        stored, checksum = _read_array(dataset), dataset.attrs.get(TABLE_CHECKSUM)
+        if checksum is not None and zlib.crc32(stored.view(np.uint8).data) != checksum:
+            raise ValueError("its readings do not match their checksum")
+        return from_stored(stored)
 
     def pattern_outline(self) -> tuple[str, tuple[int, int, int]]:
         """The family and (count, rows, columns), without reading the patterns."""

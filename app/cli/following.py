@@ -34,10 +34,12 @@ def with_simulation(config: "BenchConfig", text: str | None) -> "BenchConfig":
 
 
 def follow(scan: "Scan", future: Future["Run"]) -> "Run":
-    said, next_check = "", _FIRST_CHECK
+    said, moved, next_check = "", "", _FIRST_CHECK
     with progress_bar("scan") as show:
         while True:
             ended = wait([future], timeout=0.1).done
+            if scan.moved != moved:
+                say(moved := scan.moved)
             if ended:
                 future.result()
             progress = scan.progress

@@ -140,7 +140,7 @@ class MainWindow(QMainWindow):
             tasks.cancel()
         self.training.cancel()
         self.workspace.close()
-        self.browser.details.save(scan_is_over=True)
+        self.browser.details.save()
         self.views.live.close()
 
     def _work_under_way(self) -> str:
@@ -149,6 +149,8 @@ class MainWindow(QMainWindow):
             return f"A {work} is running. If you quit, it is saved and can be resumed later."
         if any(tasks.busy for tasks in self.findChildren(TaskBar)):
             return "A save or another task is still running. If you quit, it is cancelled."
+        if runs := self.browser.details.not_saved:
+            return f"The notes typed for {runs[0].name} are not saved. If you quit, they are lost."
         return ""
 
     def _lay_out(self) -> None:
@@ -207,7 +209,7 @@ class MainWindow(QMainWindow):
         path = next((run.path for run in runs if run.path.absolute() not in declined), None)
         if path and not self.workspace.scan:
             self.banner.say(
-                f"The scan {path.name} was cut short. Its readings are safe.",
+                f"The scan {path.name} was cut short, and can be resumed.",
                 answers={
                     "Resume it": partial(self.controls.resume, path),
                     "Open it": partial(self.workspace.open_run, path),

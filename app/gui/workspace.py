@@ -57,6 +57,7 @@ class Workspace(QObject):
         self._poll = QTimer(self, interval=POLL_MILLISECONDS, timerType=Qt.TimerType.PreciseTimer)
         self._poll.timeout.connect(self._follow_scan)
         self._readings_seen = -1
+        self._move_told = ""
 
     @property
     def runs_folder(self) -> Path:
@@ -129,7 +130,7 @@ class Workspace(QObject):
     def start_scan(self, scan: Scan) -> None:
         if self.scan:
             return
-        self.scan, self._readings_seen = scan, -1
+        self.scan, self._readings_seen, self._move_told = scan, -1, ""
         self.notify("")
         if scan.earlier:
             # A simulated run goes on with its own object.
@@ -150,19 +151,30 @@ class Workspace(QObject):
         if done != self._readings_seen and (run := self.scan.snapshot()):
             self._readings_seen = done
             self.show_run(run)
+        self._tell_of_move(self.scan)
         self.scan_progressed.emit()
+
+    def _tell_of_move(self, scan: Scan) -> None:
+        if scan.moved != self._move_told:
+            self._move_told = scan.moved
+            self.message.emit(scan.moved, True)
+            self.runs_changed.emit()
 
     def _end_scan(self, run: Run | None) -> None:
         self._poll.stop()
-        if self.scan and self.scan.earlier:
+        scan, self.scan = self.scan, None
+        assert scan
+        if scan.earlier:
             self.station.scene = self._scene
-        self.scan = None
         self.show_run(run)
         self.scan_changed.emit()
         self.runs_changed.emit()
         for event in run.events if run else ():
             if event["kind"] == "flat-field":
                 self.notify(event["message"])
+        # Again, since another message may have taken its place.
+        self._move_told = ""
+        self._tell_of_move(scan)
 
     def _scan_failed(self, error: BaseException) -> None:
         assert self.scan

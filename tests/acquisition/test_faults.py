@@ -1,3 +1,7 @@
+import errno
+import os
+import shutil
+import tempfile
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 
 import numpy as np
@@ -6,7 +10,7 @@ import pytest
 from ghostbench.acquisition import Scan
 from ghostbench.drivers.bench import Choice
 from ghostbench.drivers.errors import InstrumentError, ReadingFailed
-from ghostbench.storage import Recorder, load_run
+from ghostbench.storage import load_run
 from ghostbench.storage.exposures import Flag, Kind
 
 
@@ -54,16 +58,42 @@ def test_a_pulled_cable_keeps_every_reading(open_bench, plan, path, at_reading, 
     assert misfit(run) < 0.2
 
 
-def test_a_full_disk_ends_the_scan_in_the_dark(open_bench, plan, path, at_reading, monkeypatch):
+def test_a_full_disk_ends_the_scan_in_the_dark(
+    open_bench, plan, path, at_reading, wait_until, monkeypatch
+):
     def full(*_):
-        raise OSError("The disk is full.")
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    def fill_disk():
+        wait_until(lambda: load_run(path).counts.sum() == 30)
+        patch.setattr("ghostbench.storage.live_file.write_at", full)
 
     bench, scan = open_bench(), Scan(plan, path)
     with monkeypatch.context() as patch:
-        at_reading(bench, scan, 30, lambda: patch.setattr(Recorder, "append", full))
-        with pytest.raises(OSError, match=r"disk is full\. The light is off"):
+        at_reading(bench, scan, 30, fill_disk)
+        with pytest.raises(OSError, match=r"disk is full.*The light is off.* Only 30 of the \d+ "):
             scan.run(bench)
+    assert (scan.snapshot().status, scan.snapshot().path) == ("failed", None)
+    assert load_run(path).counts.sum() == 30
     assert set(Scan.resume_from(path).run(bench).counts) == {1}
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Windows locks open files in place")
+def test_readings_that_are_nowhere_are_not_called_saved(
+    open_bench, plan, tmp_path, at_reading, monkeypatch
+):
+    def unplug():
+        shutil.rmtree(stick)
+        stick.touch()
+
+    stick = tmp_path / "stick"
+    monkeypatch.setenv("GHOSTBENCH_HOME", str(stick / "home"))
+    monkeypatch.setattr(tempfile, "tempdir", str(stick / "temporary"))
+    bench, scan = open_bench(), Scan(plan, stick / "run.h5")
+    at_reading(bench, scan, 30, unplug)
+    with pytest.raises(OSError, match=r"the readings were not saved\.$"):
+        scan.run(bench)
+    assert scan.progress.state == "failed"
 
 
 def test_the_range_is_locked_with_headroom(open_bench, plan, path):

@@ -8,7 +8,7 @@ from numpy.testing import assert_array_equal
 
 from ghostbench.reconstruction import make_patterns
 from ghostbench.storage import Run, load_run, save_run, summarize_run, update_run
-from ghostbench.storage.exposures import Flag
+from ghostbench.storage.exposures import EXPOSURE, Flag
 
 FIXTURES = Path(__file__).parent / "fixtures"
 
@@ -84,9 +84,53 @@ def test_version_2_with_a_repair_that_ends_still_opens():
     assert_array_equal(run.readings, [1, 2, 3, 3, 5, 6])
 
 
+def test_version_2_with_a_journal_opens_whatever_columns_the_table_gains(monkeypatch):
+    wider = np.dtype([("temperature", "<f4"), *EXPOSURE.descr])
+    for module in ("exposures", "run"):
+        monkeypatch.setattr(f"ghostbench.storage.{module}.EXPOSURE", wider)
+    run = load_run(FIXTURES / "version_2_killed.h5")
+    assert (run.status, run.label, len(run.raw), run.raw.dtype) == (
+        "interrupted",
+        "µ bar",
+        73,
+        wider,
+    )
+    assert run.raw["value"].sum() == pytest.approx(0.010329872967101118, rel=1e-12)
+    assert_array_equal(run.counts, [1] * 40 + [0] * 24)
+    assert [event["row"] for event in run.events] == [32]
+
+
+def test_version_3_of_a_killed_scan_still_opens():
+    run = load_run(FIXTURES / "version_3_killed.h5")
+    assert (run.status, run.label, run.notes) == ("interrupted", "µ bar", "typed meanwhile")
+    assert run.raw["value"].sum() == pytest.approx(0.007501982765734495, rel=1e-12)
+    assert_array_equal(run.counts, [1] * 36 + [0] * 28)
+
+
+def test_a_torn_journal_gives_up_only_its_last_record(tmp_path):
+    whole, copy = load_run(FIXTURES / "version_2_killed.h5"), tmp_path / "copy.h5"
+    data = whole.path.read_bytes()
+    for damaged in (data[:-1], data[:-8] + b"\xff" * 8, data[:-8] + bytes(4096)):
+        copy.write_bytes(damaged)
+        raw = load_run(copy).raw
+        assert 60 < len(raw) < 73
+        assert raw.tobytes() == whole.raw[: len(raw)].tobytes()
+
+
+def test_columns_are_taken_by_name_and_may_be_absent_or_extra(path):
+    columns = [("kind", "u1"), ("temperature", "f4"), ("value", ">f4"), ("pattern", "i2")]
+    with h5py.File(path, "r+") as file:
+        del file["exposures"], file.attrs["pixel_size"]
+        file["exposures"] = np.array([(0, 20, 1.5, 1), (0, 21, 2.5, 0), (1, 22, 0.5, -1)], columns)
+        file.attrs["humidity"] = 40
+    run = load_run(path)
+    assert (run.readings.tolist(), run.dark, run.pixel_size) == ([2.5, 1.5], 0.5, None)
+    assert np.isnan(run.raw["monitor"]).all()
+
+
 def test_plain_h5py_reads_it(path):
     with h5py.File(path) as file:
-        assert file.attrs["format_version"] == 2
+        assert file.attrs["format_version"] == 3
         assert_array_equal(file["exposures"]["value"][:30], np.arange(30))
         assert file["patterns/patterns"].shape == (40, 8, 6)
 
@@ -120,8 +164,8 @@ def test_a_write_protected_run_opens_but_is_not_edited(path):
 
 def test_a_newer_format_is_refused_by_name(path):
     with h5py.File(path, "r+") as file:
-        file.attrs["format_version"] = 3
-    with pytest.raises(ValueError, match=r"format 3 .* update ghostbench"):
+        file.attrs["format_version"] = 4
+    with pytest.raises(ValueError, match=r"format 4 .* update ghostbench"):
         load_run(path)
 
 

@@ -1,5 +1,6 @@
 """Beside the list: one run's picture, label and notes, or two runs compared."""
 
+import threading
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -7,7 +8,8 @@ from pathlib import Path
 import numpy as np
 from PySide6.QtWidgets import QFormLayout, QLineEdit, QPlainTextEdit, QVBoxLayout, QWidget
 
-from ....storage import Run, load_run, update_run
+from ....storage import load_run
+from ....storage.run_file import annotate_run
 from ...workflows.messages import explain
 from ...workflows.run_list import Entry, Previews, likeness
 from ..widgets import ImageView, button, in_background, plain_label
@@ -26,6 +28,9 @@ class Details(QWidget):
         self._editing: Path | None = None
         self._stored = "", ""
         self._unsaved: dict[Path, tuple[str, str]] = {}
+        """What was typed stays here until its file has it."""
+        self._failed: set[Path] = set()
+        self._order = threading.Lock()
         self.views = ImageView(colour_bar=True), ImageView(colour_bar=True)
         self.comparison = plain_label()
         self.label = QLineEdit()
@@ -45,7 +50,6 @@ class Details(QWidget):
             layout.addWidget(view, 1)
         layout.addWidget(self.comparison)
         layout.addWidget(self._editor)
-        workspace.scan_changed.connect(self.save)
         self._lay_out(0)
 
     def show_runs(self, entries: Sequence[Entry]) -> None:
@@ -59,29 +63,49 @@ class Details(QWidget):
         self._lay_out(len(entries))
         self._solve()
 
-    def save(self, *, scan_is_over: bool = False) -> None:
-        """What is typed for a run that is being recorded waits for the end of its scan."""
-        scan = None if scan_is_over else self._workspace.scan
-        if self._editing and self._is_typing:
-            self._unsaved[self._editing] = self.label.text().strip(), self.notes.toPlainText()
+    @property
+    def not_saved(self) -> list[Path]:
+        """The runs whose typed label and notes could not be written."""
+        return sorted(self._failed)
+
+    def save(self) -> None:
+        """Write what was typed, and try again what failed for the run in the editor."""
+        if (path := self._editing) is None:
+            return
+        if self._is_typing:
+            self._unsaved[path] = self.label.text().strip(), self.notes.toPlainText()
             self.label.setModified(False)
             self.notes.document().setModified(False)
-            if scan and scan.path == self._editing:
-                self._workspace.notify("The label and notes will be saved when the scan ends.")
-        for path in [path for path in self._unsaved if not (scan and scan.path == path)]:
-            self._write(path, *self._unsaved.pop(path))
+        elif path not in self._failed:
+            return
+        self._failed.discard(path)
+        self._write(path)
 
-    def _write(self, path: Path, label: str, notes: str) -> None:
+    def _write(self, path: Path) -> None:
         workspace = self._workspace
 
-        def saved(run: Run) -> None:
-            if workspace.run and workspace.run.path == run.path and not workspace.scan:
-                workspace.show_run(replace(workspace.run, label=run.label, notes=run.notes))
+        def write() -> tuple[str, str] | None:
+            # One at a time and always the newest text, so that no write undoes a later one.
+            with self._order:
+                if text := self._unsaved.get(path):
+                    annotate_run(path, *text)
+                return text
+
+        def saved(text: tuple[str, str] | None) -> None:
+            if text is None or self._unsaved.get(path) != text:
+                return
+            del self._unsaved[path]
+            self._failed.discard(path)
+            if workspace.run and workspace.run.path == path and not workspace.scan:
+                workspace.show_run(replace(workspace.run, label=text[0], notes=text[1]))
             workspace.runs_changed.emit()
 
-        in_background(
-            self, lambda: update_run(path, label=label, notes=notes), saved, workspace.report
-        )
+        def failed(error: BaseException) -> None:
+            self._failed.add(path)
+            kept = "The label and notes were not saved; they stay in the editor."
+            workspace.report(OSError(f"{explain(error)} {kept}"))
+
+        in_background(self, write, saved, failed)
 
     def _lay_out(self, selected: int) -> None:
         hint = (

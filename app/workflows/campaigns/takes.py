@@ -9,7 +9,7 @@ import numpy as np
 from ....acquisition import Scan, ScanPlan, Station, estimate_duration
 from ....drivers.bench import BenchConfig
 from ....reconstruction import Reconstructor
-from ....storage import Run, load_run, update_run
+from ....storage import Run, load_run, save_run, update_run
 from ....storage.files import safe_name
 from ....storage.images import display_range
 from ..scanning import load_object, target_names
@@ -49,6 +49,14 @@ class Take:
         if any(scan.progress.state != "complete" for scan in self.scans):
             raise ValueError(f"The scan of {self.label} did not finish; measure it again.")
         taken = self.scans[0].path
+        if not self._campaign.folder.is_dir():
+            raise OSError(
+                f"{self._campaign.folder} is gone; put it back and resume. "
+                f"The scan of {self.label} is in {taken}."
+            )
+        if self.scans[0].moved:
+            taken = self._free_path("take")
+            save_run(load_run(self.scans[0].path), taken)
         if self._campaign.settings.truth:
             update_run(taken, truth=_measured_truth(load_run(self.scans[1].path)))
         if earlier := self._campaign.finished().get(self.index):

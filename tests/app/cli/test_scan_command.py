@@ -1,17 +1,21 @@
 import dataclasses
+import shutil
 import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
 
 from ghostbench.reconstruction import reconstruct
-from ghostbench.storage import load_run, save_run
+from ghostbench.storage import Recorder, load_run, save_run
 from ghostbench.storage.exposures import Kind
 
 SMALL = ("--size", "16x24", "--count", "40")
+FIXTURES = Path(__file__).parents[2] / "storage" / "fixtures"
 
 
 @pytest.fixture
@@ -97,10 +101,41 @@ def test_a_signal_leaves_a_run_that_resumes(cli, path, name, left):
             time.sleep(0.05)
         process.send_signal(number)
     assert process.returncode == (-number if name == "SIGKILL" else 128 + number)
+    with h5py.File(path, "r+") as file:
+        assert len(file["exposures"]) > 10
     assert load_run(path).status == left
     assert cli("scan", "--resume", path, "--sim", "rate=1e6")[0] == 0
     raw = load_run(path).raw
     assert raw["pattern"][raw["kind"] == Kind.PATTERN].tolist() == list(range(50)) * 40
+
+
+@pytest.mark.parametrize(
+    ("name", "count"),
+    [("2_killed", 64), ("2_complete_with_journal", 16), ("3_killed", 64)],
+)
+def test_stored_runs_resume_into_plain_hdf5(cli, path, name, count):
+    shutil.copy(FIXTURES / f"version_{name}.h5", path)
+    before = load_run(path).raw
+    assert cli("scan", "--resume", path, "--sim", "rate=1e6")[0] == 0
+    with h5py.File(path, "r+") as file:
+        table, status = file["exposures"][:], file.attrs["status"]
+    assert (status, table[: len(before)].tobytes()) == ("complete", before.tobytes())
+    assert table["pattern"][table["kind"] == 0].tolist() == list(range(count))
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows locks open files in place")
+def test_a_scan_whose_folder_is_lost_says_where_it_went(cli, tmp_path, private_home, monkeypatch):
+    def append_and_unplug(recorder, rows):
+        append(recorder, rows)
+        if 20 in rows["pattern"]:
+            shutil.rmtree(tmp_path / "stick")
+
+    append, rescued = Recorder.append, private_home / "runs" / "run.h5"
+    monkeypatch.setattr(Recorder, "append", append_and_unplug)
+    status, out, err = cli("scan", "--out", tmp_path / "stick" / "run.h5", *SMALL)
+    assert (status, out.strip()) == (0, str(rescued))
+    assert f"The whole run is now in {rescued}." in err
+    assert load_run(rescued).counts.tolist() == [1] * 40
 
 
 def test_a_faulty_scan_is_diagnosed_at_its_end(cli, path):

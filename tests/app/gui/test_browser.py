@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 
 from ghostbench.app.gui.browser import RecentRuns, RunBrowser
 from ghostbench.reconstruction import make_patterns
-from ghostbench.storage import Run, load_run, save_run, update_run
+from ghostbench.storage import Recorder, Run, load_run, save_run, update_run
 from ghostbench.storage.datasets import open_dataset
 
 PATTERNS = make_patterns("walsh", (8, 8), 64)
@@ -53,6 +53,33 @@ def test_notes_changed_elsewhere_reach_the_editor(qtbot, browser, workspace):
     update_run(workspace.runs_folder / "1.h5", notes="from a script")
     workspace.runs_changed.emit()
     qtbot.waitUntil(lambda: browser.details.notes.toPlainText() == "from a script", timeout=WAIT)
+
+
+def test_notes_reach_a_run_that_another_program_records(qtbot, browser, workspace):
+    recorder = Recorder.reopen(workspace.runs_folder / "1.h5")
+    browser.table.selectRow(1)
+    qtbot.keyClicks(browser.details.notes, "ND2 in")
+    browser.table.selectRow(2)
+    qtbot.waitUntil(lambda: recorder.snapshot().notes == "ND2 in", timeout=WAIT)
+    assert load_run(recorder.close().path).notes == "ND2 in"
+
+
+def test_notes_that_cannot_be_written_stay_until_they_are(qtbot, window, runs, wait, click):
+    browser, path = window.browser, window.workspace.runs_folder / "1.h5"
+    window.tabs.setCurrentWidget(browser)
+    wait(lambda: len(browser.runs.shown) == 3 and not browser.runs.listing)
+    browser.table.sortByColumn(0, Qt.SortOrder.AscendingOrder)
+    path.chmod(0o444)
+    browser.table.selectRow(1)
+    qtbot.keyClicks(browser.details.notes, "ND2 in")
+    browser.table.selectRow(2)
+    wait(lambda: "were not saved" in window.banner.label.text())
+    assert not window.close()
+    browser.table.selectRow(1)
+    assert browser.details.notes.toPlainText() == "ND2 in"
+    path.chmod(0o644)
+    click(browser.details.save_button)
+    wait(lambda: load_run(path).notes == "ND2 in")
 
 
 def test_two_runs_are_compared_and_exported(qtbot, browser):

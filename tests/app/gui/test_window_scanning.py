@@ -1,9 +1,11 @@
+import shutil
+import sys
 import time
 
 import numpy as np
 import pytest
 
-from ghostbench.acquisition import presets
+from ghostbench.acquisition import Scan, presets
 from ghostbench.app.gui.scan.extend import ExtendDialog
 from ghostbench.app.gui.scan.run_details import RunDetailsDialog
 from ghostbench.app.workflows.pictures import Recipe
@@ -155,3 +157,17 @@ def test_a_laser_is_not_let_through_unasked(window, use_bench, click, wait, fini
     assert window.workspace.run is None
     click(window.question.buttons[window.workspace.scan.progress.question.yes])
     assert finish().status == "complete"
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows locks open files in place")
+def test_a_scan_whose_folder_is_lost_says_where_it_went(window, use_bench, wait, tmp_path):
+    use_bench(rate=20)
+    window.views.network_method.choose(None)
+    workspace, rescued = window.workspace, window.workspace.runs_folder / "run.h5"
+    workspace.start_scan(scan := Scan(workspace.plan, tmp_path / "stick" / "run.h5"))
+    wait(lambda: workspace.run)
+    shutil.rmtree(tmp_path / "stick")
+    wait(lambda: f"now in {rescued}" in window.banner.label.text())
+    scan.stop()
+    wait(lambda: not workspace.scan)
+    assert (workspace.run.path, load_run(rescued).status) == (rescued, "stopped")

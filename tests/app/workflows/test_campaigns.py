@@ -1,15 +1,19 @@
 import json
+import shutil
+import sys
 from concurrent.futures import CancelledError
 
 import numpy as np
 import pytest
 
-from ghostbench.acquisition import ScanPlan
+from ghostbench.acquisition import ScanPlan, Station
 from ghostbench.app.workflows.campaigns.campaign import Campaign
 from ghostbench.app.workflows.campaigns.outlook import outlook
 from ghostbench.app.workflows.campaigns.settings import CampaignSettings
 from ghostbench.app.workflows.campaigns.simulating import simulate
+from ghostbench.app.workflows.campaigns.takes import Take
 from ghostbench.drivers.bench import BenchConfig, Choice
+from ghostbench.storage import Recorder
 from ghostbench.storage.datasets import open_dataset
 
 PLAN = ScanPlan(size=(8, 8), count=16)
@@ -58,3 +62,24 @@ def test_a_newer_or_damaged_campaign_is_refused_by_name(tmp_path):
         manifest.write_text(text)
         with pytest.raises(ValueError, match=rf"campaign\.json {cause}"):
             Campaign.open(tmp_path)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows locks open files in place")
+@pytest.mark.parametrize("lost", ["takes", "."])
+def test_a_take_whose_folder_is_lost_is_kept_or_named(tmp_path, monkeypatch, private_home, lost):
+    def append_and_unplug(recorder, rows):
+        append(recorder, rows)
+        if 8 in rows["pattern"]:
+            shutil.rmtree(campaign.folder / lost)
+
+    campaign, append = begun(tmp_path / "set", kind="real", labels=["box"]), Recorder.append
+    monkeypatch.setattr(Recorder, "append", append_and_unplug)
+    with Station() as station:
+        take = Take(campaign, 0, station)
+        rescued = station.submit(take.scans[0].run).result().path
+    assert rescued.parent == private_home / "runs"
+    if lost == "takes":
+        assert take.keep().path == campaign.finished()[0]
+    else:
+        with pytest.raises(OSError, match=f"is gone.* is in .*{rescued.name}"):
+            take.keep()
