@@ -60,7 +60,8 @@ def run(args: argparse.Namespace) -> None:
             else:
                 _measure(campaign, bench, args)
         except BaseException:
-            say(f"What is finished is kept; go on with --resume {campaign.folder}")
+            if campaign.folder.is_dir():
+                say(f"What is finished is kept; go on with --resume {campaign.folder}")
             raise
     print(campaign.folder)
 

@@ -58,7 +58,7 @@ def run(args: argparse.Namespace) -> None:
             )
     except KeyboardInterrupt:
         if can_resume(out):
-            say(f'Saved. Carry on with: ghostbench train --resume "{out}"')
+            say(f'Carry on from the last checkpoint with: ghostbench train --resume "{out}"')
         raise
     # Under torchrun only the first process speaks.
     if os.environ.get("RANK", "0") == "0":

@@ -90,7 +90,7 @@ class BenchEditor(QDialog):
         workspace, backup = self._workspace, None
         try:
             config, path = self.value(), self._path()
-            in_use = path == workspace.bench_path
+            in_use = path == workspace.bench_path and path.exists()
             if not in_use or config.to_stored() != workspace.station.config.to_stored():
                 if workspace.scan:
                     raise ValueError("Stop the scan before changing the bench.")

@@ -67,7 +67,8 @@ class QueuePage(QWidget):
         tally = f"{len(runner.finished):,} measured, {len(skipped):,} skipped"
         if seconds := self._seconds_each * len(runner.waiting):
             tally += f", {format_duration(seconds)} of scanning left"
-        self.tally.setText(f"{tally}. Saved in {campaign.folder}")
+        place = f"Saved in {campaign.folder}" if campaign.folder.is_dir() else "The folder is gone."
+        self.tally.setText(f"{tally}. {place}")
         for index, label in enumerate(campaign.settings.labels):
             state = "measured" if index in runner.finished else "skipped" * (index in skipped)
             state = "measuring…" if index == runner.current else state

@@ -124,7 +124,9 @@ class TrainPanel(QWidget):
         self._poll.stop()
         if process.error:
             self._report(process.error)
-        kept = f" The network is in {process.out}." if process.out.exists() else ""
+        # After an error, a file of that name may be one from before.
+        is_saved = process.out.exists() and not process.error
+        kept = f" The network is in {process.out}." if is_saved else ""
         if process.report.message == NO_GAIN:
             show_text(self.problem, NO_GAIN)
         self.progress.text.setText(f"Training {process.state}.{kept}")
