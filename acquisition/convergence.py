@@ -32,11 +32,14 @@ class Convergence:
 
     def is_reached(self, run: "Run") -> bool:
         from ..reconstruction import Reconstructor
+        from ..reconstruction.diagnosis.coverage import find_incomplete
 
         readings = len(run.pattern_rows)
         if readings < self._next_look:
             return False
         self._next_look = _GROWTH * readings
+        if find_incomplete(run.patterns):
+            return False  # A wrong picture can stop changing too.
         self._solver = self._solver or Reconstructor(run.planned_patterns)
         before, image = self._image, self._solver.solve(run.readings, run.dark, noise=run.noise)
         self._image = image

@@ -5,11 +5,14 @@ import difflib
 import io
 import keyword
 import sys
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
+from ...reconstruction.picture_warning import PictureWarning
 from ..workflows.folders import typed_path
 from ..workflows.messages import explain
 from .console import say
@@ -61,7 +64,26 @@ def _dispatch(arguments: list[str]) -> int | None:
     parser = _Parser(prog=f"ghostbench {name}", description=COMMANDS[name])
     command.configure(parser)
     parser.register("type", Path, typed_path)
-    return command.run(parser.parse_args(arguments[1:]))
+    with _saying_picture_warnings():
+        return command.run(parser.parse_args(arguments[1:]))
+
+
+@contextmanager
+def _saying_picture_warnings() -> Iterator[None]:
+    """Each once, as a plain sentence without Python's file and line."""
+    said: set[str] = set()
+    show_others = warnings.showwarning
+
+    def show(message: Warning | str, category: type[Warning], *where: Any, **more: Any) -> None:
+        if category is not PictureWarning:
+            show_others(message, category, *where, **more)
+        elif str(message) not in said:
+            said.add(str(message))
+            say(f"Warning: {message}")
+
+    with warnings.catch_warnings(action="always", category=PictureWarning):
+        warnings.showwarning = show
+        yield
 
 
 def _open_window(arguments: list[str]) -> int:

@@ -14,6 +14,7 @@ from ...reconstruction.diagnosis import (
     apply_repairs,
     diagnose_series,
 )
+from ...reconstruction.diagnosis.coverage import with_coverage
 from ...reconstruction.diagnosis.gains import SMALLEST_DRIFT, describe_drift
 from ...storage import Run, update_run
 from ...storage.exposures import Flag, usable_values
@@ -24,6 +25,12 @@ def diagnose_run(run: Run) -> Diagnosis:
 
     A video is judged by the frame that its `readings` are of.
     """
+    # A scan under way will still show the rest of its patterns.
+    patterns = run.planned_patterns if run.status == "running" else run.patterns
+    return with_coverage(_diagnose_in_step(run), patterns)
+
+
+def _diagnose_in_step(run: Run) -> Diagnosis:
     diagnosis = _diagnose(run)
     lag = next((f for f in diagnosis.findings if f.kind == "lag"), None)
     if not (lag and lag.repair and run.raw["segment"][run.pattern_rows].any()):

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..patterns import PatternSet, as_pattern_set
+from .coverage import with_coverage
 from .dropout import dark_readings, find_dropout
 from .findings import KINDS, Diagnosis, Finding, Suggestion
 from .gains import find_gain_changes
@@ -25,7 +26,7 @@ from .ties import find_clipped_all_on, find_clipping, find_stuck, is_pinned
 def diagnose(
     patterns: PatternSet | ArrayLike, readings: ArrayLike, dark: float | None = None
 ) -> Diagnosis:
-    """Look for the seven kinds of fault in one reading per pattern, or per first patterns."""
+    """Look for faults in one reading per pattern, or per first patterns."""
     patterns = as_pattern_set(patterns)
     values = np.asarray(readings, dtype=float)
     if values.ndim != 1 or len(values) > len(patterns):
@@ -34,7 +35,8 @@ def diagnose(
             "give a list with at most one reading per pattern."
         )
     values = np.where(np.isfinite(values), values, np.nan)
-    return diagnose_series(Series(patterns, np.arange(len(values)), values, dark))
+    diagnosis = diagnose_series(Series(patterns, np.arange(len(values)), values, dark))
+    return with_coverage(diagnosis, patterns[: len(values)])
 
 
 def diagnose_series(series: Series, refine: bool = True) -> Diagnosis:

@@ -144,7 +144,7 @@ def test_a_point_of_light_is_not_taken_for_a_fault(family):
     point = np.zeros((32, 32))
     point[11, 21] = 1
     readings = patterns_of(family).forward(point) + np.random.default_rng(0).normal(0, 0.005, COUNT)
-    assert diagnose(patterns_of(family), readings, 0.0).kinds == ()
+    assert set(diagnose(patterns_of(family), readings, 0.0).kinds) <= {"incomplete"}
 
 
 def test_what_cannot_be_seen_is_not_called_checked():

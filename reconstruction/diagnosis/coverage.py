@@ -1,0 +1,68 @@
+"""Whether a set of patterns can give a picture at all, however good its readings are.
+
+Most of a picture lies in its coarse waves. An order that runs from coarse to fine may be stopped
+anywhere; any other leaves coarse waves for later, and a part of it gives copies or streaks.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..patterns import PatternSet, TransformPatterns
+from ..patterns.bases import BASES, sequencies
+from .findings import Diagnosis, Finding
+from .waves import as_waves
+
+# Of n waves, the coarsest n / 2 are needed. Every coarse-to-fine family has them, at every count
+# from `_FEWEST_PATTERNS` on; below that, equally coarse waves are still taking turns.
+_NEEDED_SHARE = 0.5
+_FEWEST_PATTERNS = 6
+
+
+def find_incomplete(patterns: PatternSet) -> Finding | None:
+    """A finding if these are a part of a raster, or a part of a Hadamard set in a poor order."""
+    if isinstance(patterns, TransformPatterns) and patterns.basis is BASES["pixel"]:
+        return _finding(patterns, len(patterns.order), "the other pixels stay unknown")
+    if len(patterns) < _FEWEST_PATTERNS:
+        return None
+    waves = as_waves(patterns, np.arange(len(patterns)))
+    if waves is None or waves.basis is not BASES["hadamard"]:
+        return None
+    shown = np.unique(waves.numbers)
+    # Wave 0, the all-on pattern, is often left out and not needed.
+    needed = _coarsest(waves.shape, _NEEDED_SHARE * len(shown))[1:]
+    if np.isin(needed, shown).all():
+        return None
+    effect = "coarse ones are among the rest, so the picture has copies or streaks"
+    return _finding(patterns, len(shown), effect)
+
+
+def with_coverage(diagnosis: Diagnosis, patterns: PatternSet) -> Diagnosis:
+    """The diagnosis of the readings, after what the patterns alone show."""
+    finding = find_incomplete(patterns)
+    return replace(diagnosis, findings=(finding, *diagnosis.findings)) if finding else diagnosis
+
+
+def _finding(patterns: PatternSet, shown: int, effect: str) -> Finding | None:
+    rows, columns = patterns.image_shape
+    if shown == rows * columns:
+        return None
+    return Finding(
+        "incomplete",
+        f"This order needs its complete set, and these are only {shown} of its {rows * columns} "
+        f"{'pairs' if patterns.pairs else 'patterns'}: {effect}. Scan them all, or choose an "
+        "order that runs from coarse to fine, such as zigzag.",
+    )
+
+
+def _coarsest(shape: tuple[int, int], count: float) -> np.ndarray:
+    """The waves that are among the first `count` both by their finest stripes and by regions."""
+    down, across = sequencies(shape[0])[:, None], sequencies(shape[1])
+    by_stripes, by_regions = np.maximum(down, across), (down + 1) * (across + 1)
+    return np.flatnonzero((_ranks(by_stripes) <= count) & (_ranks(by_regions) <= count))
+
+
+def _ranks(keys: np.ndarray) -> np.ndarray:
+    """How many keys are smaller than each."""
+    tally = np.bincount(keys.ravel())
+    return (tally.cumsum() - tally)[keys]
