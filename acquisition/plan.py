@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 from pydantic import model_validator
 
 from ..drivers.settings import Settings, setting
-from ..reconstruction.catalog import FAMILIES
+from ..reconstruction.catalog import FAMILIES, HADAMARD_FAMILIES
+from ..reconstruction.picture_warning import warn_of
 
 if TYPE_CHECKING:
     from ..reconstruction import PatternSet
+    from ..storage.importing.pattern_files import PatternsToShow
 
 MAX_SIDE = 1024
 MAX_RATIO = 10
@@ -124,13 +126,28 @@ class ScanPlan(Settings):
     @property
     def reading_count(self) -> int:
         """Patterns in the set, so the readings in one repeat of one frame."""
-        return self._asked_count if self.patterns in FAMILIES else len(self.make_patterns())
+        return self._asked_count if self.patterns in FAMILIES else len(self._patterns())
 
     @property
     def total_readings(self) -> int:
         return self.reading_count * self.repeats * self.frames
 
+    def warnings(self) -> list[str]:
+        """What to know before the scan: patterns that give no picture, or a guess about a file."""
+        from ..reconstruction.diagnosis.coverage import find_incomplete
+
+        if self.patterns in FAMILIES and self.patterns not in (*HADAMARD_FAMILIES, "raster"):
+            return []  # The others have no poor order, and may take long to make.
+        assumed = () if self.patterns in FAMILIES else self._file().warnings
+        incomplete = find_incomplete(self._patterns())
+        return [*assumed, *([incomplete.message] if incomplete else [])]
+
     def make_patterns(self) -> "PatternSet":
+        """Also gives each of `warnings` as a `PictureWarning`."""
+        warn_of(self.warnings())
+        return self._patterns()
+
+    def _patterns(self) -> "PatternSet":
         if self.patterns not in FAMILIES:
             return self._patterns_from_file()
         from ..reconstruction import make_patterns
@@ -153,8 +170,7 @@ class ScanPlan(Settings):
         step = 2 if self.pairs else 1
         return step * max(1, round(self.ratio * shape[0] * shape[1] / step))
 
-    def _patterns_from_file(self) -> "PatternSet":
-        """All of the file, unless a count or a ratio was asked for."""
+    def _file(self) -> "PatternsToShow":
         path = Path(self.patterns)
         if not path.exists():
             raise ValueError(
@@ -164,12 +180,16 @@ class ScanPlan(Settings):
         if self.shifts:
             raise ValueError("Shifted copies need a random family, not a file of patterns.")
         size = self.size if "size" in self.model_fields_set else None
-        patterns = _read_patterns(path, path.stat().st_mtime_ns, size, self.pairs)
-        count = self.count
+        return _read_patterns(path, path.stat().st_mtime_ns, size, self.pairs)
+
+    def _patterns_from_file(self) -> "PatternSet":
+        """All of the file, unless a count or a ratio was asked for."""
+        patterns, count = self._file().patterns, self.count
         if count is None and "ratio" in self.model_fields_set:
             count = self._count_at_ratio(patterns.image_shape)
         if count and count > len(patterns):
-            raise ValueError(f"{path.name} gives {len(patterns)} patterns, not {count}.")
+            name = Path(self.patterns).name
+            raise ValueError(f"{name} gives {len(patterns)} patterns, not {count}.")
         return patterns[: count or len(patterns)]
 
 
@@ -184,8 +204,8 @@ def _is_region(numbers: tuple[float, ...]) -> bool:
 @lru_cache(maxsize=1)
 def _read_patterns(
     path: Path, modified: int, size: tuple[int, int] | None, pairs: bool
-) -> "PatternSet":
+) -> "PatternsToShow":
     """`modified` is part of the cache's key."""
-    from ..storage.importing import read_patterns
+    from ..storage.importing.pattern_files import patterns_to_show
 
-    return read_patterns(path, size, pairs)
+    return patterns_to_show(path, size, pairs)

@@ -65,17 +65,19 @@ def _list(source: Path, options: ImportOptions) -> None:
 
 def _suggest(source: Path, options: ImportOptions) -> None:
     from ...storage.importing import Importer
-    from ...storage.importing.suggestions import NOTHING_FITS, close_call, suggest
+    from ...storage.importing.suggestions import NOTHING_FITS, choice_made, close_call, suggest
     from ..workflows.importing import describe_options
 
+    importer = Importer()
     with progress_bar("Trying options") as progress:
-        suggestions = suggest(Importer(), source, options, progress)
+        suggestions = suggest(importer, source, options, progress)
     if not suggestions:
         raise ValueError(NOTHING_FITS)
     for suggestion in suggestions:
         print(f"fit {suggestion.fit:7.0f}  {describe_options(suggestion.options)}")
-    if warning := close_call(suggestions):
+    for warning in filter(None, [choice_made(importer, source, options), close_call(suggestions)]):
         say(warning)
+    say("A transposed picture fits as well, so check by eye whether it needs --transpose.")
 
 
 def _import_one(source: Path, args: argparse.Namespace, options: ImportOptions) -> None:
@@ -89,7 +91,7 @@ def _import_one(source: Path, args: argparse.Namespace, options: ImportOptions) 
         check_target(source, args.out, options, args.force)
     with progress_bar("Reading patterns") as progress:
         imported = Importer().load(source, options, progress)
-    say(describe_import(imported))
+    say(describe_import(imported, "\n"))
     if args.plot and imported.cuts:
         from ..workflows.figures.cuts import save_cuts
 

@@ -11,8 +11,8 @@ from ...reconstruction.patterns import StoredPatterns
 from ...storage import save_run
 from ...storage.files import check_new_run
 from ...storage.image_folder import list_files
-from ...storage.importing.fit import doubt_about
-from ...storage.importing.importer import Imported, Importer
+from ...storage.importing.imported import Imported
+from ...storage.importing.importer import Importer, all_warnings
 from ...storage.importing.options import ImportOptions
 from ...storage.importing.series import SUFFIXES, Series
 from ...storage.importing.trace import Cuts
@@ -44,6 +44,7 @@ class Preview:
     problem: str = ""
     image: np.ndarray | None = None
     cuts: Cuts | None = None
+    warning: str = ""
 
 
 def preview(
@@ -60,7 +61,8 @@ def preview(
         image = run_picture(imported.run, Recipe("gi" if slow else "linear"), progress=progress)
     except (ValueError, OSError) as error:
         return Preview(series.values, path.name, describe_series(series), explain(error))
-    return Preview(series.values, path.name, describe_import(imported), "", image, imported.cuts)
+    summary, warning = summarize_import(imported), " ".join(all_warnings(imported))
+    return Preview(series.values, path.name, summary, "", image, imported.cuts, warning)
 
 
 def sample_file(source: Path, options: ImportOptions) -> Path:
@@ -79,7 +81,12 @@ def describe_series(series: Series) -> str:
     )
 
 
-def describe_import(imported: Imported) -> str:
+def describe_import(imported: Imported, separator: str = " ") -> str:
+    warnings = (f"Warning: {warning}" for warning in all_warnings(imported))
+    return separator.join([summarize_import(imported), *warnings])
+
+
+def summarize_import(imported: Imported) -> str:
     patterns = imported.run.planned_patterns
     count, rows, columns = patterns.shape
     origin = f" from {imported.origin}" if imported.origin else ""
@@ -87,17 +94,17 @@ def describe_import(imported: Imported) -> str:
         f"{count} readings{origin}, for {patterns.family} patterns of {rows} x {columns}"
         f"{' in pairs' * patterns.pairs}."
     )
-    return " ".join(filter(None, [summary, *imported.notes, doubt_about(imported.run)]))
+    return " ".join([summary, *imported.remarks])
 
 
 def describe_options(options: ImportOptions) -> str:
     """As they would be typed."""
     words = []
     for name, value in options.changed().items():
-        words.append("--" + name.replace("_", "-"))
+        words.append(("--no-" if value is False else "--") + name.replace("_", "-"))
         if isinstance(value, list):
             words.append(("x" if name == "size" else ",").join(map(str, value)))
-        elif value is not True:
+        elif not isinstance(value, bool):
             words.append(f'"{value}"' if " " in str(value) else str(value))
     return " ".join(words)
 

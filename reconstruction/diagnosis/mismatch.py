@@ -124,6 +124,19 @@ def mismatch_finding(suggestion: Suggestion | None) -> Finding:
     )
 
 
+def _is_in_named_order(given: PatternSet, model: ReadingModel) -> bool:
+    """As its family has it, by rows or by columns, and not as a list of the user's own."""
+
+    def named(shape: tuple[int, int]) -> PatternSet:
+        return make_patterns(given.family, shape, len(given), pairs=given.pairs)
+
+    rows, columns = given.image_shape
+    ways = (named((rows, columns)), named((columns, rows)).transposed())
+    found = (as_waves(patterns, model.shown) for patterns in ways)
+    assert model.waves
+    return any(np.array_equal(waves.numbers, model.waves.numbers) for waves in found if waves)
+
+
 def suggest_order(series: Series, model: ReadingModel) -> Suggestion | None:
     """A Hadamard order under which the readings are far more likely."""
     given = model.patterns
@@ -131,6 +144,8 @@ def suggest_order(series: Series, model: ReadingModel) -> Suggestion | None:
         return None
     if given.family in WHOLE_SET_FAMILIES:
         return None  # In these orders a symmetric object looks like one in the natural order.
+    if not _is_in_named_order(given, model):
+        return None  # Sorted into any family, a shuffled order's readings seem more regular.
     centred = model.centred(series.light[model.rows, None])
 
     def evidence(patterns: PatternSet) -> float:

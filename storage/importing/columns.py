@@ -19,6 +19,8 @@ _SAMPLE_NUMBER = re.compile(r"(?:i|n|k|no|nr|id|idx|ind|index|samples?|patterns?
 _COUNTER = re.compile(rf"t\b|{_SAMPLE_NUMBER.pattern}")
 # Past this many, unnamed columns are not worth reading just to find that several vary.
 _MOST_COLUMNS = 64
+# The smallest picture that is commonly saved as a table is 8 x 8; logs have fewer columns.
+_FEWEST_IN_GRID = 8
 
 
 def listing(columns: list[Column]) -> str:
@@ -26,10 +28,30 @@ def listing(columns: list[Column]) -> str:
 
 
 def named_columns(file: str, table: Table, text: str) -> list[Column]:
-    if text == "all":
-        return signal_columns(table.columns) or table.columns
     whole = any(column.name.casefold() == plain(text).casefold() for column in table.columns)
+    if text == "all" or (text == "sum" and not whole):
+        return _grid_columns(table) or signal_columns(table.columns) or table.columns
     return [find_column(file, table, name) for name in ([text] if whole else text.split(","))]
+
+
+def _grid_columns(table: Table) -> list[Column]:
+    """Where many columns are named alike, a constant or a rising one is as much data as any."""
+    columns = [
+        column
+        for column in table.columns
+        if column.numeric and not (_names_something_else(column.name) or column.is_index)
+    ]
+    if len(columns) < (2 if table.in_lines else _FEWEST_IN_GRID):
+        return []
+    first, second = columns[:2]
+    if _words(first.name) != _words(second.name) or (_rises(first) and not _rises(second)):
+        columns = columns[1:]  # It labels the rows.
+    return columns if len({_words(column.name) for column in columns}) == 1 else []
+
+
+def _rises(column: Column) -> bool:
+    values = values_or_none(column)
+    return values is not None and bool((np.diff(values) > 0).all())
 
 
 def find_column(file: str, table: Table, text: str) -> Column:

@@ -1,9 +1,11 @@
 """Whether the points and commas in a column's numbers mark decimals or thousands."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from enum import Enum
 from itertools import filterfalse
+
+import numpy as np
 
 from .cells import NUMBER, UnreadableCell, plain, tidy_unit
 
@@ -46,6 +48,15 @@ def decimal_mark(cells: Sequence[str], commas: Commas) -> str:
         if value := float(re.sub("[ '’]", "", number)):
             whole.setdefault(tidy_unit(match[2] or ""), set()).add(value)
     return _doubtful_mark(cells, commas, whole, mixed="." in text and "," in text)
+
+
+def doubtful_number(values: np.ndarray, cells: Callable[[], Sequence[str]]) -> str:
+    """A cell such as 20.236, if `values` were read as decimals but could all be thousands."""
+    sizes = np.abs(values[np.isfinite(values) & (values != 0)])
+    if not len(sizes) or sizes.min() < 1 or sizes.max() >= 1000:
+        return ""
+    marked = [cell for cell in cells() if "." in cell or "," in cell]
+    return marked[0].strip() if marked and all(map(_DOUBTFUL.fullmatch, marked)) else ""
 
 
 def _check_no_stray(cells: Sequence[str], mark: str, other: str) -> None:

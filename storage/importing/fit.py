@@ -5,10 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...reconstruction.diagnosis import Evidence, Series, diagnose
+from ...reconstruction.diagnosis.coverage import find_incomplete
 from ...reconstruction.diagnosis.mismatch import CLEAR, suggest_order
 from ...reconstruction.diagnosis.model import FEWEST_READINGS, ReadingModel
 from ...reconstruction.patterns import PatternSet, TransformPatterns
 from ..run import Run
+from .arrangement import looks_differenced
 
 # For patterns without a fast transform the cost grows as the cube of this.
 JUDGED_READINGS = 512
@@ -16,6 +18,8 @@ JUDGED_READINGS = 512
 _LARGEST_CHECKED = 256
 # What it is worth that the all-on pattern gets the brightest reading.
 _ALL_ON_CLUE = 25.0
+# Enough to tell half-lit patterns from sparse ones, which light 40 % or less.
+_SAMPLED_PATTERNS, _MOST_IMBALANCE = 16, 0.2
 
 
 def alignment_scores(patterns: PatternSet, candidates: Sequence[np.ndarray]) -> np.ndarray:
@@ -45,10 +49,26 @@ def fit_of(run: Run) -> float:
     return evidence if evidence > CLEAR else 0.0
 
 
-def transposing_fits(run: Run, transposed: Run) -> bool | None:
-    """Whether the readings speak for the transposed patterns or against them; None if neither."""
-    gain = _evidence(transposed) - _evidence(run)
-    return gain > 0 if abs(gain) > CLEAR else None
+def fits_better(run: Run, rival: Run) -> bool | None:
+    """Whether the readings speak for this run's patterns or for the rival's; None if neither.
+
+    Hadamard rows that are folded the wrong way can fool either score, so both must agree.
+    """
+    gains = _scores(run) - _scores(rival)
+    if (gains > CLEAR).all():
+        return True
+    return False if (gains < -CLEAR).all() else None
+
+
+def _scores(run: Run) -> np.ndarray:
+    """The evidence, and the log-likelihood of a smooth image."""
+    model = _model(run.patterns, np.isfinite(run.readings))
+    if model is None:
+        return np.zeros(2)
+    evidence = Evidence(model).of(run.readings)
+    if not model.waves:
+        return np.array([evidence, evidence])  # For other patterns the two are one.
+    return np.array([evidence, model.fit(run.readings[model.rows, None]).log_likelihood[0]])
 
 
 def _evidence(run: Run) -> float:
@@ -56,25 +76,24 @@ def _evidence(run: Run) -> float:
     return Evidence(model).of(run.readings) if model else 0.0
 
 
-def looks_differenced(values: np.ndarray) -> bool:
-    return bool(min(np.mean(values < 0), np.mean(values > 0)) > 0.15)
+def is_balanced(patterns: PatternSet) -> bool:
+    """Whether +1/-1 patterns have about as much of each sign."""
+    sample = patterns.take(np.linspace(0, len(patterns) - 1, _SAMPLED_PATTERNS).astype(int))
+    return abs(float(np.median(sample.mean(axis=(1, 2))))) < _MOST_IMBALANCE * np.abs(sample).max()
 
 
 def doubt_about(run: Run) -> str | None:
-    """A warning, if the readings speak against the options that they were imported with."""
+    """A warning, if the patterns give no picture or the readings speak against them."""
     readings, patterns = run.readings, run.patterns
-    largest = np.fmax.reduce(np.abs(readings))
-    if run.dark and abs(run.dark) > 10 * largest:
-        return (
-            f"--dark {run.dark:g} is far above the largest reading, {largest:g}; give it in the "
-            "file's unit, or --decimal comma if points in the file mark thousands."
-        )
+    if incomplete := find_incomplete(patterns):
+        return incomplete.message
     if max(patterns.image_shape) > _LARGEST_CHECKED:
         return None
+    as_light = not (patterns.pairs or patterns.bipolar)
     if (
-        looks_differenced(readings)
-        and patterns[len(patterns) // 2].min() >= 0
-        and not patterns.pairs
+        as_light
+        and looks_differenced(readings - (run.dark or 0))
+        and is_balanced(patterns.signed())
     ):
         return "The readings have both signs; give --signed if they are already differenced."
     model = _model(patterns, np.isfinite(readings))

@@ -1,44 +1,33 @@
 """From a file of readings and the options to a run."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
 
+from ...reconstruction.picture_warning import warn_of
 from ..exposures import Kind, make_rows
 from ..files import PathLike
 from ..run import Run
-from .fit import alignment_scores, transposing_fits
+from .arrangement import keeps_one_sign
+from .fit import alignment_scores, doubt_about
+from .imported import Imported
 from .layout import Shown, as_shown, from_zero, ordered_hadamard, pattern_of_each_reading
 from .limits import MAX_READINGS
+from .matrix_layout import settle_axis, settle_pixel_order
 from .options import ImportOptions
 from .own_exports import with_export_layout
 from .pattern_files import PatternFile, Progress, open_patterns
+from .reading_layout import settle_arrangement
+from .remarks import doubt_of_arrangement, remarks_on, warnings_about
 from .series import Series, SeveralCandidates, read_series
 from .trace import Cuts, cut_trace
 
 T = TypeVar("T")
 _DECISIVE = 30.0  # log-likelihood
 _READING_OPTIONS = ("column", "key", "frame", "trigger", "decimal", "header_rows")
-# Other programs make these as a matrix, and reshape its rows in their own way.
-_RESHAPED_FAMILIES = ("hadamard", "raster")
-_PIXEL_ORDER_NOTES = {
-    True: ["Read the patterns column by column, as MATLAB stores them, since that fits better."],
-    False: [],
-    None: ["Read the patterns row by row; give --transpose if the picture is scrambled."],
-}
-
-
-@dataclass(frozen=True)
-class Imported:
-    """`origin` says where in the file the readings stood; `notes` say what was done to them."""
-
-    run: Run
-    origin: str
-    notes: tuple[str, ...]
-    cuts: Cuts | None = None
 
 
 class Importer:
@@ -55,39 +44,33 @@ class Importer:
         )
 
     def load(self, path: Path, options: ImportOptions, progress: Progress = None) -> Imported:
+        """The run, with what the options leave open settled by the readings, or else warned of."""
         if options.patterns is None:
             raise ValueError("Give --patterns: a family such as zigzag, or the file of patterns.")
         options = with_export_layout(options, path)
         series = _linear(self.series(path, options))
         file = self._pattern_file(options, progress)
-        imported = _import(series, self._shown(series, file, options))
-        rows, columns = imported.run.planned_patterns.image_shape
-        # The wrong order only transposes a square picture, but it scrambles any other.
-        if options.transpose or options.row_major or rows == columns or 1 in (rows, columns):
-            return imported
-        if not (file.values.ndim == 2 if file else options.patterns in _RESHAPED_FAMILIES):
-            return imported
-        transposed = _import(series, self._shown(series, file, options.replace(transpose=True)))
-        fits = transposing_fits(imported.run, transposed.run)
-        if fits is None and file and file.is_matlab:
-            raise ValueError(
-                f"The readings do not show whether {file.name} holds each {rows} x {columns} "
-                "pattern column by column or row by row, and the wrong way scrambles the picture; "
-                "give --transpose for MATLAB's columns, or --row-major."
-            )
-        chosen = transposed if fits else imported
-        return replace(chosen, notes=(*chosen.notes, *_PIXEL_ORDER_NOTES[fits]))
+
+        def attempt(options: ImportOptions) -> Imported:
+            return _import(series, self._shown(series, file, options))
+
+        imported = settle_arrangement(_light(series, options), options, attempt)
+        if file:
+            imported = settle_axis(imported, attempt, file, _likely_counts(series, options))
+            if file.values.min() < 0 and not imported.run.planned_patterns.bipolar:
+                imported = imported.with_remark("Took +1 in the patterns as on, and -1 as off.")
+        from_matlab = path.suffix.lower() == ".mat"
+        return settle_pixel_order(imported, attempt, file, from_matlab).recorded(series.file)
 
     def _shown(self, series: Series, file: PatternFile | None, options: ImportOptions) -> Shown:
         order = self._order(options.order, options.order_key) if options.order else None
         if file is None:
             return Shown(options, None if order is None else ordered_hadamard(order, options))
-        found = (len(series.values) - options.skip) // options.repeats
-        counts = (found, found // 2) if options.paired else (found,)
+        counts = _likely_counts(series, options)
         stack = file.stack(options.size, options.transpose, options.pattern_axis, counts)
         if order is not None:
             stack = stack[from_zero(order, len(stack), options.order_base)]
-        one_sign = not (np.nanmin(series.values) < 0 < np.nanmax(series.values))
+        one_sign = keeps_one_sign(_light(series, options))
         return Shown(options, as_shown(stack, options, one_sign))
 
     def _pattern_file(self, options: ImportOptions, progress: Progress) -> PatternFile | None:
@@ -118,16 +101,38 @@ class Importer:
 
 
 def import_run(path: PathLike, **options: Any) -> Run:
-    """The run in a file of readings. The options are those of `ghostbench import`."""
+    """The run in a file of readings. The options are those of `ghostbench import`.
+
+    What had to be assumed, or looks wrong, is given as a `PictureWarning`.
+    """
     if options.get("patterns") is not None:
         options["patterns"] = str(options["patterns"])
     if isinstance(options.get("column"), int):
         options["column"] = str(options["column"])
-    return Importer().load(Path(path), ImportOptions(**options)).run
+    imported = Importer().load(Path(path), ImportOptions(**options))
+    warn_of(all_warnings(imported))
+    return imported.run
+
+
+def all_warnings(imported: Imported) -> list[str]:
+    """The import's own, and what the slower look at the readings' fit finds."""
+    # Readings that are paired off wrongly fit no patterns, so there is nothing to look for.
+    doubt = imported.doubt or doubt_about(imported.run)
+    return [*imported.warnings, *filter(None, [doubt])]
+
+
+def _light(series: Series, options: ImportOptions) -> np.ndarray:
+    return series.values[options.skip :] - (options.dark or 0)
+
+
+def _likely_counts(series: Series, options: ImportOptions) -> tuple[int, ...]:
+    found = (len(series.values) - options.skip) // options.repeats
+    return (found, found // 2) if options.paired else (found,)
 
 
 def _import(series: Series, shown: Shown) -> Imported:
     options = shown.options
+    _check_one_series(series, shown)
     whole_set = options.count or shown.complete
     expected = whole_set and whole_set * options.repeats
     series = _settle_gaps(series, shown, expected)
@@ -136,18 +141,37 @@ def _import(series: Series, shown: Shown) -> Imported:
 
     cuts = _best_cuts(series, shown, expected) if options.is_trace else None
     values = cuts.readings() if cuts else series.values[options.skip :]
+    origin = series.origin
     if options.frame and not series.framed:
-        values = _frame(series.file, values, options.frame, expected or len(values))
+        frames = _frames(series.file, values, options.frame, expected or len(values))
+        values = frames[options.frame - 1]
+        origin = ", ".join(filter(None, [origin, f"frame {options.frame} of {len(frames)}"]))
     if len(values) > MAX_READINGS and not options.count:
         raise ValueError(
             f"{series.file} has {len(values):,} readings, over the limit of {MAX_READINGS:,}; "
             "give --trace if it is a continuous trace, or --count."
         )
     run = _run(series, values, shown)
-    notes = (*series.notes, *_remarks(run, len(values), shown, cuts))
-    record = {"file": series.file, "origin": series.origin, "options": options.changed()}
-    run = replace(run, label=Path(series.file).stem, plan=run.plan | {"import": record})
-    return Imported(run, series.origin, notes, cuts)
+    decimal = [f"Read {series.doubtful} as a decimal."] if series.doubtful else []
+    remarks = (*series.notes, *decimal, *remarks_on(run, len(values), shown, cuts))
+    warnings = tuple(warnings_about(run, series, shown))
+    return Imported(run, options, origin, remarks, warnings, doubt_of_arrangement(run, shown), cuts)
+
+
+def _check_one_series(series: Series, shown: Shown) -> None:
+    """Colours or wavelengths that take turns would each be given another pattern."""
+    options = shown.options
+    # Two columns may be pairs, and the columns of a raster are alike.
+    explained = options.repeats > 1 or options.frame or options.patterns == "raster"
+    if explained or series.width <= 1 + options.paired:
+        return
+    one_set_each = series.width > 2 and len(series.values) == series.width * (shown.complete or 0)
+    if series.mixes_channels or one_set_each:
+        raise ValueError(
+            f"Each of the {series.width} columns of {series.file} seems to have its own reading of "
+            "every pattern, as colours do, so they are not one series; give --column one of them, "
+            "or --column sum to add them up."
+        )
 
 
 def _linear(series: Series) -> Series:
@@ -157,14 +181,14 @@ def _linear(series: Series) -> Series:
     return replace(series, values=watts, unit="W", notes=(*series.notes, "Converted dBm to W."))
 
 
-def _frame(file: str, values: np.ndarray, frame: int, length: int) -> np.ndarray:
+def _frames(file: str, values: np.ndarray, frame: int, length: int) -> np.ndarray:
     frames = max(1, len(values) // length)
     if frame > frames or (frames > 1 and len(values) % length):
         raise ValueError(
             f"{file} has {len(values)} readings, which is not {max(frame, frames)} whole frames "
             f"of {length}; check --frame and --count."
         )
-    return values if frames == 1 else values.reshape(frames, length)[frame - 1]
+    return values.reshape(frames, -1)
 
 
 def _best_cuts(series: Series, shown: Shown, count: int | None) -> Cuts:
@@ -189,7 +213,7 @@ def _settle_gaps(series: Series, shown: Shown, expected: int | None) -> Series:
         if len(readings) == expected:
             return way
     count = min(len(values[0]), expected or len(values[0]))
-    if count and options.repeats == 1 and options.pair_order == "interleaved":
+    if count and options.repeats == 1 and options.pair_order != "halves":
         patterns = shown.first(count)
         # Neighbouring waves look alike, so a shift shows only where it breaks pairs.
         breaks_pairs = patterns.pairs and (np.bincount(series.gaps) % 2).any()
@@ -215,23 +239,5 @@ def _run(series: Series, values: np.ndarray, shown: Shown) -> Run:
         "count": count,
         "pairs": patterns.pairs,
     }
-    return Run(patterns, np.concatenate([rows, dark_rows]), plan=plan, unit=series.unit)
-
-
-def _remarks(run: Run, found: int, shown: Shown, cuts: Cuts | None) -> list[str]:
-    count, complete = len(run.planned_patterns), shown.complete
-    used = count * shown.options.repeats
-    missing = int(np.isnan(run.raw["value"]).sum())
-    remarks = []
-    if cuts:
-        remarks.append(
-            f"Cut the trace every {cuts.period:.4g} samples from sample {cuts.edges[0]:.0f}, "
-            f"using {cuts.window[0]:g} to {cuts.window[1]:g} of each period."
-        )
-    if missing:
-        remarks.append(f"{missing} missing reading(s) keep their places.")
-    if found > used:
-        remarks.append(f"Left out the last {found - used} readings.")
-    if complete and count < complete:
-        remarks.append(f"These are the first {count} of the set's {complete} patterns.")
-    return remarks
+    raw = np.concatenate([rows, dark_rows])
+    return Run(patterns, raw, plan=plan, unit=series.unit, given_noise=options.noise)

@@ -15,6 +15,10 @@ from .limits import MAX_PATTERN_VALUES
 from .options import ImportOptions
 
 DEFAULT_SIZE = (64, 64)
+OWN_FOURIER = (
+    "the fourier family has ghostbench's own order and phase steps, so if another program made "
+    "the patterns, give their file as --patterns"
+)
 
 
 @dataclass(frozen=True)
@@ -91,14 +95,22 @@ class Shown:
         return self.listed is not None or complete - count <= complete // 100
 
     def _remedy(self, count: int, complete: int) -> str:
-        if count == 2 * complete and not self.options.paired:
+        options = self.options
+        if options.patterns == "fourier" and count > complete:
+            # Cutting another program's scan to our length would give a wrong picture.
+            return f"check --size; {OWN_FOURIER}"
+        if count == 2 * complete and not options.paired:
             return "give --pairs if each was followed by its complement, or --repeats 2"
-        if 2 * count == complete and not self.options.signed and self.options.paired:
+        if 2 * count == complete and not options.signed and options.paired:
             return "give --signed in place of --pairs if the readings are already differenced"
         if count < complete:
             return f"find the lost readings, or give --count {count} if the scan was stopped early"
         if count % complete == 0:
-            return f"give --repeats {count // complete}, --frame or --trace, or check --size"
+            times = count // complete
+            return (
+                f"give --repeats {times} if each pattern was read {times} times in a row, or "
+                "--frame if the set was shown again and again; or check --size and --pairs"
+            )
         if count > 3 * complete:
             return "give --trace if this is a continuous trace, or check --size"
         return (
@@ -111,7 +123,7 @@ def pattern_of_each_reading(count: int, options: ImportOptions) -> np.ndarray:
     indices = np.arange(count)
     if options.pair_order == "halves":
         indices = np.concatenate([indices[0::2], indices[1::2]])
-    spread = np.repeat if options.repeat_order == "each" else np.tile
+    spread = np.tile if options.repeat_order == "whole" else np.repeat
     return spread(indices, options.repeats)
 
 
@@ -131,6 +143,7 @@ def from_zero(order: np.ndarray, available: int, base: int | None) -> np.ndarray
     if base is None:
         if order.min() == 0:
             base = 0
+        # An order that counts from 0 would not begin with row 1 and never show row 0.
         elif order.max() == available or order[0] == 1:
             base = 1
         else:

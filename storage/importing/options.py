@@ -13,7 +13,9 @@ from ..marks import MARK
 from ..outputs import write_output
 from .limits import MAX_READINGS, MEGABYTE, check_file, reading_as
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+# Version 1 lacks `noise`.
+_READABLE_VERSIONS = ("1", "2")
 
 
 class ImportOptions(Settings):
@@ -23,16 +25,24 @@ class ImportOptions(Settings):
     size: tuple[int, int] | None = setting(
         None, "Size", "Rows x columns of the picture; 64 for a family, or as the pattern file says"
     )
-    pairs: bool = setting(False, "Pairs", "Each pattern was shown with its complement")
-    pair_order: Literal["interleaved", "halves"] = setting(
-        "interleaved", "Pair order", "halves: all the patterns, then all the complements"
+    pairs: bool | None = setting(
+        None, "Pairs", "Each pattern was shown with its complement; assumed if they clearly were"
     )
-    signed: bool = setting(False, "Signed", "+1/-1 patterns, one already differenced reading each")
+    pair_order: Literal["interleaved", "halves"] | None = setting(
+        None, "Pair order", "halves: all the patterns, then all the complements"
+    )
+    signed: bool | None = setting(
+        None,
+        "Signed",
+        "+1/-1 patterns, one already differenced reading each; assumed if they swing around zero",
+    )
     transpose: bool = setting(
         False, "Transpose", "Swap each pattern's rows and columns, for column-major patterns"
     )
     column: str | None = setting(
-        None, "Column", "Name, or number from 1; several (2,3) or 'all' are read row by row"
+        None,
+        "Column",
+        "Name, or number from 1; several (2,3) or 'all' are read row by row; 'sum' adds them up",
     )
     key: str | None = setting(
         None, "Variable", "The variable or sheet of the readings; several (on,off) take turns"
@@ -43,6 +53,9 @@ class ImportOptions(Settings):
         None, "Count", "Use this many readings and leave out the rest", ge=1, le=MAX_READINGS
     )
     dark: float | None = setting(None, "Dark", "The reading with all mirrors off, in its unit")
+    noise: float | None = setting(
+        None, "Noise", "The standard deviation of one reading, in its unit", ge=0
+    )
     trace: bool = setting(False, "Trace", "Cut a continuous trace into one reading per pattern")
 
     trigger: str | None = setting(
@@ -64,8 +77,8 @@ class ImportOptions(Settings):
     repeats: int = setting(
         1, "Repeats", "How often each pattern was read", advanced=True, ge=1, le=100_000
     )
-    repeat_order: Literal["each", "whole"] = setting(
-        "each", "Repeat order", "each: A A B B; whole: A B A B", advanced=True
+    repeat_order: Literal["each", "whole"] | None = setting(
+        None, "Repeat order", "each: A A B B; whole: A B A B", advanced=True
     )
     patterns_key: str | None = setting(
         None, "Patterns variable", "The variable that holds the patterns", advanced=True
@@ -115,7 +128,7 @@ class ImportOptions(Settings):
 
     @property
     def paired(self) -> bool:
-        return self.pairs or self.pair_order == "halves"
+        return bool(self.pairs) or self.pair_order == "halves"
 
     @property
     def is_trace(self) -> bool:
@@ -147,9 +160,9 @@ def load_options(path: Path) -> ImportOptions:
     with reading_as(path, "a TOML file of import options"):
         stored = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     version = stored.pop("format_version", FORMAT_VERSION)
-    if str(version) != str(FORMAT_VERSION):
+    if str(version) not in _READABLE_VERSIONS:
         raise ValueError(
-            f"{path.name} has format version {version}, and this ghostbench reads version "
+            f"{path.name} has format version {version}, and this ghostbench reads up to version "
             f"{FORMAT_VERSION}; update ghostbench."
         )
     if isinstance(stored.get("size"), int):

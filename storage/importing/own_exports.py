@@ -21,7 +21,8 @@ def with_export_layout(options: ImportOptions, readings: Path | None = None) -> 
     """The options, with what they leave open taken from any export among the files."""
     changes: dict[str, Any] = {}
     if readings and not options.key and (export := _export(readings)):
-        changes |= {"key": export.readings}
+        changes |= {"key": export.readings, "signed": bool(options.signed)}
+        changes |= {"pairs": bool(options.pairs)}
         changes |= {"dark": export.dark} if options.dark is None else {}
     file = options.pattern_file
     if file and (export := _export(file)) and options.patterns_key in (None, export.patterns):

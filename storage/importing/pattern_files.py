@@ -5,12 +5,14 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image, ImageSequence
 
 from ...reconstruction.catalog import FAMILIES
 from ...reconstruction.patterns import PatternSet
+from ...reconstruction.picture_warning import warn_of
 from ..files import PathLike
 from ..image_folder import ImageFolder
 from ..images import MAX_PIXELS
@@ -53,7 +55,7 @@ class PatternFile:
         size = _before_transposing(size, transpose)
         values = self.values
         if not self.pictures:
-            if (axis or self._counting_axis(size, counts)) == "last":
+            if (axis or self._likeliest_axes(size, counts)[0]) == "last":
                 values = np.moveaxis(values, -1, 0)
             if values.ndim == 2:
                 values = values.reshape(len(values), *self._shape_of(values.shape[1], size))
@@ -62,20 +64,28 @@ class PatternFile:
         values = _as_transmission(values)
         return values.swapaxes(1, 2) if transpose else values
 
-    def _counting_axis(self, size: Size | None, counts: Collection[int]) -> str:
+    def open_axes(self, size: Size | None, transpose: bool, counts: Collection[int]) -> list[str]:
+        """The usual axis and then the other, if either could count the patterns; else none."""
+        axes = self._likeliest_axes(_before_transposing(size, transpose), counts)
+        if self.pictures or len(axes) == 1:
+            return []
+        # A Hadamard matrix is the same either way.
+        return [] if np.array_equal(self.values, np.moveaxis(self.values, -1, 0)) else axes
+
+    def _likeliest_axes(self, size: Size | None, counts: Collection[int]) -> list[str]:
         shape = self.values.shape
         layouts = {"first": (shape[0], shape[1:]), "last": (shape[-1], shape[:-1])}
         # MATLAB users stack pictures along the last axis, and put flattened ones in rows.
-        usual = "last" if len(shape) == 3 and self.is_matlab else "first"
+        axes = ["last", "first"] if len(shape) == 3 and self.is_matlab else ["first", "last"]
 
         def merit(axis: str) -> tuple[bool, ...]:
             count, rest = layouts[axis]
             flat = len(rest) == 1
             sized = size is not None and size[0] * size[1] == math.prod(rest)
             square = math.isqrt(rest[0]) ** 2 == rest[0] if flat else rest[0] == rest[1]
-            return sized, count in counts, square, axis == usual
+            return sized, count in counts, square
 
-        return max(layouts, key=merit)
+        return [axis for axis in axes if merit(axis) == max(map(merit, axes))]
 
     def _shape_of(self, pixels: int, size: Size | None) -> Size:
         rows, columns = size or (math.isqrt(pixels),) * 2
@@ -87,34 +97,64 @@ class PatternFile:
         return rows, columns
 
 
+class PatternsToShow(NamedTuple):
+    """`warnings` say what had to be assumed about the file."""
+
+    patterns: PatternSet
+    warnings: tuple[str, ...]
+
+
 def read_patterns(
     path: PathLike, size: Size | None = None, pairs: bool = False, progress: Progress = None
 ) -> PatternSet:
     """The patterns in a file or folder as a projector shows them, from 0 to 1.
 
     They are at their real resolution unless `size` says otherwise. `pairs` adds the complements
-    where the file lacks them.
+    where the file lacks them. What has to be assumed is given as a `PictureWarning`.
     """
-    options = with_export_layout(ImportOptions(patterns=str(Path(path).absolute()), size=size))
-    size, transpose = options.size, options.transpose
-    opened = open_patterns(Path(path), options.patterns_key, size, transpose, progress)
-    stack = opened.stack(size, transpose, options.pattern_axis)
-    if opened.values.ndim == 2 and stack.shape[1] != stack.shape[2] and not transpose:
-        by_columns = opened.stack(size, True, options.pattern_axis)
-        stack = _unscrambled(*(by_columns, stack) if opened.is_matlab else (stack, by_columns))
+    patterns, warnings = patterns_to_show(Path(path), size, pairs, progress)
+    warn_of(warnings)
+    return patterns
+
+
+def patterns_to_show(
+    path: Path, size: Size | None, pairs: bool, progress: Progress = None
+) -> PatternsToShow:
+    options = with_export_layout(ImportOptions(patterns=str(path.absolute()), size=size))
+    size, transpose, axis = options.size, options.transpose, options.pattern_axis
+    file = open_patterns(path, options.patterns_key, size, transpose, progress)
+    stack, assumed = file.stack(size, transpose, axis), []
+    if not axis and (axes := file.open_axes(size, transpose, ())):
+        assumed.append(f"its {axes[0]} axis was taken to count the patterns")
+    if file.values.ndim == 2 and not transpose and 1 not in stack.shape[1:]:
+        stack, fold = _folded(stack, file.stack(size, True, axis), file.is_matlab)
+        assumed += [f"each pattern was read {fold}"] if fold else []
     if stack.min() < 0 or stack.max() > 1:
         stack = within_mirror_range(stack)
-    return as_shown(stack, ImportOptions(pairs=pairs), one_sign=True)
+    patterns = as_shown(stack, ImportOptions(pairs=pairs), one_sign=True)
+    warning = (
+        f"{file.name} does not show its layout, so {' and '.join(assumed)}. If that is wrong, "
+        "save the patterns as a TIFF stack, or as a cell array of pictures."
+    )
+    return PatternsToShow(patterns, (warning,) if assumed else ())
 
 
-def _unscrambled(usual: np.ndarray, other: np.ndarray) -> np.ndarray:
-    """Of two ways to fold a matrix, the one whose neighbouring pixels are clearly more alike."""
+def _folded(
+    by_rows: np.ndarray, by_columns: np.ndarray, from_matlab: bool
+) -> tuple[np.ndarray, str]:
+    """The way in which neighbouring pixels are clearly more alike; else the usual way, named."""
 
     def roughness(stack: np.ndarray) -> float:
         sample = stack[:: 1 + len(stack) // _JUDGED_PATTERNS].astype(np.float32)
         return sum(float(np.square(np.diff(sample, axis=axis)).sum()) for axis in (1, 2))
 
-    return other if roughness(other) < _CLEARLY_SMOOTHER * roughness(usual) else usual
+    smoother, rougher = sorted((by_rows, by_columns), key=roughness)
+    if roughness(smoother) < _CLEARLY_SMOOTHER * roughness(rougher):
+        return smoother, ""
+    # As on import, so that a scan and an import of one square matrix have the same patterns.
+    if not from_matlab or by_rows.shape[1] == by_rows.shape[2]:
+        return by_rows, "row by row" + " (MATLAB's reshape goes by columns)" * from_matlab
+    return by_columns, "column by column"
 
 
 def open_patterns(

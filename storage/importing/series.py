@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from . import arrays, workbook
+from .arrangement import are_channels, pair_order
 from .cells import without_overflows
 from .columns import (
     find_column,
@@ -17,6 +18,7 @@ from .columns import (
     skipped_numbers,
     values_or_none,
 )
+from .decimal_mark import doubtful_number
 from .grid import Grid
 from .options import ImportOptions
 from .table import Column, Table, find_table
@@ -24,19 +26,26 @@ from .text import read_text
 
 SUFFIXES = (".txt", ".csv", ".tsv", ".dat", ".log", ".lvm", ".asc")
 SUFFIXES += workbook.SUFFIXES + arrays.SUFFIXES
+# Up to this many columns are likelier to be detectors, or colours, than one wrapped series.
+_MOST_DETECTORS = 4
 
 
 class SeveralCandidates(ValueError):
     """The readings could stand in several places; each of `choices` is the option for one."""
 
-    def __init__(self, message: str, option: str, values: Sequence[object]) -> None:
-        super().__init__(message)
+    def __init__(self, fact: str, remedy: str, option: str, values: Sequence[object]) -> None:
+        super().__init__(f"{fact}; {remedy}.")
+        self.fact = fact
         self.choices = [{option: value} for value in values[:8]]
 
 
 @dataclass(frozen=True)
 class Series:
-    """`gaps` holds the index before which each possibly missing reading would stand."""
+    """`gaps` holds the index before which each possibly missing reading would stand.
+
+    `width` counts the columns that were read as one series; `mixes_channels` says that they
+    look like colours or wavelengths. `doubtful` is a number that could have been thousands.
+    """
 
     file: str
     values: np.ndarray
@@ -46,6 +55,9 @@ class Series:
     gaps: np.ndarray = field(default_factory=lambda: np.empty(0, int))
     framed: bool = False
     notes: tuple[str, ...] = ()
+    width: int = 1
+    mixes_channels: bool = False
+    doubtful: str = ""
 
     def with_gaps(self, choice: str | None) -> "Series":
         gaps = len(self.gaps)
@@ -94,41 +106,54 @@ def _from_arrays(path: Path, options: ImportOptions) -> Series:
             f"{arrays.describe({name: value})} in {path.name} looks like patterns, not readings; "
             "give it as --patterns."
         )
-    framed = isinstance(value, list)
+    frame = ""
     if isinstance(value, list):
-        if not 1 <= (options.frame or 0) <= len(value):
+        if not options.frame or options.frame > len(value):
             raise SeveralCandidates(
-                f"{name} in {path.name} holds {len(value)} frames; give --frame 1 to {len(value)}.",
+                f"{name} in {path.name} holds {len(value)} frames",
+                f"give --frame 1 to {len(value)}",
                 "frame",
                 [1],
             )
-        value = value[(options.frame or 1) - 1]
-        options = options.replace(frame=None)
-    # Readings run along the longer axis; a square array is read as it is stored.
-    matrix = np.atleast_2d(value)
-    lines = matrix if matrix.shape[0] <= matrix.shape[1] else matrix.T
-    if options.column == "all":
-        lines = matrix.reshape(1, -1)
-    columns = [
-        Column(number, "", lambda *_, line=line: (without_overflows(line.astype(float)), ""))
-        for number, line in enumerate(lines, 1)
-    ]
-    series = _from_table(path.name, Table(columns), options)
+        frame = f"frame {options.frame} of {len(value)}"
+        value, options = value[options.frame - 1], options.replace(frame=None)
+    elif options.key and options.key not in variables and "," in options.key:
+        options = options.replace(column=options.column or "all")
+    series = _from_matrix(path.name, np.atleast_2d(value), options)
     if trigger is not None and len(trigger) != len(series.values):
         raise ValueError(f"The trigger in {path.name} is not as long as {name}; check --trigger.")
     named = f"variable {name}" if path.suffix.lower() != ".npy" else ""
     return replace(
         series,
-        origin=", ".join(filter(None, [named, series.origin])),
+        origin=", ".join(filter(None, [named, frame, series.origin])),
         trigger=series.trigger if trigger is None else trigger,
-        framed=framed or series.framed,
+        framed=bool(frame) or series.framed,
     )
+
+
+def _from_matrix(file: str, matrix: np.ndarray, options: ImportOptions) -> Series:
+    """Readings run along the longer axis; `all` reads the matrix as it is stored."""
+
+    def table_of(lines: np.ndarray) -> Table:
+        return Table(
+            [
+                Column(number, "", lambda *_, v=line: (without_overflows(v.astype(float)), ""))
+                for number, line in enumerate(lines, 1)
+            ],
+            in_lines=matrix.shape[0] <= matrix.shape[1],
+        )
+
+    lines = matrix if matrix.shape[0] <= matrix.shape[1] else matrix.T
+    if options.column != "all":
+        return _from_table(file, table_of(lines), options)
+    series = _from_table(file, table_of(matrix.reshape(1, -1)), options)
+    return replace(series, width=len(lines), mixes_channels=are_channels(list(lines)))
 
 
 def _named_variable(
     path: Path, variables: dict[str, arrays.Variable], key: str
 ) -> tuple[str, arrays.Variable]:
-    """Several vectors, such as the patterns' readings and the complements', take turns."""
+    """Several vectors, such as the patterns' readings and the complements', become columns."""
     keys = [key] if key in variables else key.split(",")
     names = [arrays.find_variable(path, variables, one.strip(), "--key") for one in keys]
     chosen = {name: variables[name] for name in names}
@@ -139,7 +164,7 @@ def _named_variable(
         raise ValueError(
             f"{arrays.describe(chosen)} in {path.name} are not vectors of one length; choose one."
         )
-    return ", ".join(chosen), np.column_stack(vectors).ravel()
+    return ", ".join(chosen), np.column_stack(vectors)
 
 
 def _readings_variable(
@@ -159,8 +184,8 @@ def _readings_variable(
     found = [name for name in found if sizes[name] > 4] or found or list(variables)
     if len(found) > 1:
         raise SeveralCandidates(
-            f"{path.name} holds {arrays.describe({name: variables[name] for name in found})}; "
-            "choose the readings with --key, or two as --key on,off if they are pairs.",
+            f"{path.name} holds {arrays.describe({name: variables[name] for name in found})}",
+            "choose the readings with --key, or two as --key on,off if they are pairs",
             "key",
             found,
         )
@@ -169,44 +194,69 @@ def _readings_variable(
 
 def _from_table(file: str, table: Table, options: ImportOptions) -> Series:
     trigger = find_column(file, table, options.trigger) if options.trigger else None
-    others = [column for column in table.columns if column is not trigger]
-    framed = False
+    others = replace(table, columns=[column for column in table.columns if column is not trigger])
+    frame, takes_all = "", options.column in ("all", "sum")
     if options.column:
-        chosen = named_columns(file, table, options.column)
+        chosen = named_columns(file, others if takes_all else table, options.column)
     else:
-        chosen = signal_columns(others)
+        chosen = signal_columns(others.columns)
         if len(chosen) > 1 and options.frame and options.frame <= len(chosen):
-            chosen, framed = [chosen[options.frame - 1]], True
+            chosen, frame = [chosen[options.frame - 1]], f"frame {options.frame} of {len(chosen)}"
         if len(chosen) != 1:
-            if chosen and all(values_or_none(column) is None for column in chosen):
-                chosen[0].read()  # A spoilt line hides which is the index; this names that line.
-            listed = chosen or [column for column in others if column.numeric]
-            problem = "several columns that" if chosen else "no column that clearly"
-            raise SeveralCandidates(
-                f"{file} has {problem} could be the readings; give --column one of "
-                f"{listing(listed)}, or --column all to read them all.",
-                "column",
-                [str(column.number) for column in listed],
-            )
+            raise _which_column(file, others, chosen)
     parts, unit = _read_together(file, table, chosen, options)
+    summed = options.column == "sum" and len(chosen) > 1
     in_lines = table.in_lines and options.column == "all"
     if not in_lines and len({len(part) for part in parts}) > 1:
         raise ValueError(f"Columns {listing(chosen)} of {file} differ in length; choose one.")
+    parts = [np.sum(parts, axis=0)] if summed else parts
     values = np.concatenate(parts) if in_lines else np.column_stack(parts).ravel()
     if np.isnan(values).all():
         raise ValueError(f"Column {chosen[0]} of {file} holds no numbers; check --column.")
-    rest = [column for column in table.columns if column not in chosen and column.numeric]
+    numbers = {column.number for column in chosen}
+    rest = [column for column in table.columns if column.numeric and column.number not in numbers]
     gaps = np.array(table.blanks, int) if table.blanks else skipped_numbers(file, rest)
+    where = f"{'the sum of ' * summed}column{'s' * (len(chosen) > 1)} {listing(chosen)}"
+    dropped = rest if takes_all else []
     return Series(
         file,
         values,
         unit,
-        origin=f"column {listing(chosen)}" if len(table.columns) > 1 else "",
+        origin=", ".join(filter(None, [frame, where])) if len(table.columns) > 1 else "",
         trigger=trigger.read()[0] if trigger else None,
-        gaps=np.repeat(gaps * len(chosen), len(chosen)),
-        framed=framed,
-        notes=tuple(table.notes),
+        gaps=np.repeat(gaps * len(parts), len(parts)),
+        framed=bool(frame),
+        notes=(*table.notes, *[f"Left out column {listing(dropped)}."] * bool(dropped)),
+        width=len(parts),
+        mixes_channels=are_channels(parts, [column.name for column in chosen]),
+        doubtful="" if options.decimal else doubtful_number(values, chosen[0].cells),
     )
+
+
+def _which_column(file: str, table: Table, likely: list[Column]) -> SeveralCandidates:
+    """Offers a way to read columns together only where their values allow it."""
+    parts = [part for column in likely if (part := values_or_none(column)) is not None]
+    if likely and not parts:
+        likely[0].read()  # A spoilt line hides which is the index; this names that line.
+    listed = likely or [column for column in table.columns if column.numeric]
+    choices = [str(column.number) for column in listed]
+    remedy = f"give --column one of {listing(listed)}"
+    same_length = len({len(part) for part in parts}) == 1
+    if len(parts) == 2 and same_length and pair_order(np.column_stack(parts).ravel()):
+        choices.insert(0, ",".join(choices))
+        remedy = (
+            f"{listing(listed)} add up to a constant, so give --column {choices[0]} --pairs, with "
+            "the patterns' column first"
+        )
+    elif are_channels(parts, [column.name for column in likely]):
+        choices.insert(0, "sum")
+        remedy += ", or --column sum to add them up"
+    elif table.in_lines or len(parts) > _MOST_DETECTORS:
+        choices.insert(0, "all")
+        remedy += ", or --column all if they are one long series, row by row"
+    problem = "several columns that" if likely else "no column that clearly"
+    fact = f"{file} has {problem} could be the readings"
+    return SeveralCandidates(fact, remedy, "column", choices)
 
 
 def _read_together(

@@ -10,8 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from ...reconstruction.catalog import HADAMARD_FAMILIES, WHOLE_SET_FAMILIES
-from .fit import JUDGED_READINGS, fit_of, looks_differenced
+from ...reconstruction.catalog import HADAMARD_FAMILIES
+from ...reconstruction.diagnosis.coverage import find_incomplete
+from .arrangement import looks_differenced, pair_order
+from .fit import JUDGED_READINGS, fit_of
 from .importer import Importer
 from .layout import DEFAULT_SIZE
 from .options import ImportOptions
@@ -23,6 +25,7 @@ NOTHING_FITS = (
     "--size, --seed and --skip."
 )
 _RANDOM = ("white", "pink")
+_SETTLED_BY_IMPORT = ("pairs", "pair_order", "signed", "pattern_axis")
 _MOST = 5
 _CLOSE = 12.0  # log-likelihood
 
@@ -51,11 +54,16 @@ def suggest(
         # Most candidates do not even have the right number of patterns.
         with suppress(ValueError):
             tried = _shortened(importer, path, candidate).replace(row_major=True)
-            run = importer.load(path, tried).run
-            fit = fit_of(run)
-            # Naming the axis that is taken anyway changes nothing.
-            if Suggestion(candidate.replace(pattern_axis=None), fit) not in found:
-                found.append(Suggestion(candidate, fit))
+            imported = importer.load(path, tried)
+            # Any readings look like the first few of an order that gives no picture.
+            if not (options.pattern_file or options.order) and find_incomplete(
+                imported.run.patterns
+            ):
+                continue
+            settled = {name: getattr(imported.options, name) or None for name in _SETTLED_BY_IMPORT}
+            suggestion = Suggestion(candidate.replace(**settled), fit_of(imported.run))
+            if suggestion not in found:
+                found.append(suggestion)
     found.sort(key=lambda suggestion: -suggestion.fit)
     return [suggestion for suggestion in found[:_MOST] if suggestion.fit > found[0].fit / 2]
 
@@ -68,6 +76,15 @@ def close_call(suggestions: list[Suggestion]) -> str:
     if len(rivals) < 2:
         return ""
     return f"These fit about equally well, so compare their pictures: {', '.join(rivals)}."
+
+
+def choice_made(importer: Importer, path: Path, options: ImportOptions) -> str:
+    """A warning, if the suggestions had to choose among frames, columns or variables."""
+    try:
+        importer.series(path, options)
+    except SeveralCandidates as several:
+        return f"{several.fact}; each suggestion says which it takes."
+    return ""
 
 
 def _sources(importer: Importer, path: Path, options: ImportOptions) -> list[ImportOptions]:
@@ -85,31 +102,24 @@ def _sources(importer: Importer, path: Path, options: ImportOptions) -> list[Imp
 def _candidates(values: np.ndarray, options: ImportOptions) -> Iterator[ImportOptions]:
     values = values[options.skip :]
     if options.is_trace or options.repeats > 1:
-        layout, count = {}, options.count
-    else:
-        layout = _layout(values[: options.count])
-        count = options.count or len(values) // (1 + layout["pairs"])
+        yield from _sets(options, options.count)
+        return
+    for layout in _layouts(values[: options.count]):
+        laid_out = options.replace(**{"pairs": None, "pair_order": None, "signed": None} | layout)
+        yield from _sets(laid_out, options.count or len(values) // (1 + laid_out.paired))
+
+
+def _sets(options: ImportOptions, count: int | None) -> Iterator[ImportOptions]:
     if options.pattern_file or options.order:
         families, sizes = [options.patterns], [options.size]
     else:
         families = [*HADAMARD_FAMILIES, "fourier", *_RANDOM]
         sizes = [options.size] if options.size else _sizes(count)
-    # The number of readings cannot tell a square matrix's patterns from its pixels.
-    axes = [None, "last"] if options.pattern_file and not options.pattern_axis else []
-    for family, size, axis in itertools.product(families, sizes, axes or [options.pattern_axis]):
-        if (
-            family in WHOLE_SET_FAMILIES
-            and size
-            and not options.size
-            and size[0] * size[1] != count
-        ):
-            continue
+    for family, size in itertools.product(families, sizes):
         # A square picture fits just as well transposed, so only the eye can tell.
         square = size is None or size[0] == size[1]
         for transpose in [options.transpose] if square else [False, True]:
-            yield options.replace(
-                patterns=family, size=size, transpose=transpose, pattern_axis=axis, **layout
-            )
+            yield options.replace(patterns=family, size=size, transpose=transpose)
 
 
 def _sizes(count: int | None) -> list[tuple[int, int]]:
@@ -119,32 +129,24 @@ def _sizes(count: int | None) -> list[tuple[int, int]]:
     return list(dict.fromkeys([(side, side), *usual])) if side**2 == count else usual
 
 
-def _layout(values: np.ndarray) -> dict[str, Any]:
+def _layouts(values: np.ndarray) -> list[dict[str, Any]]:
     """A pattern and its complement add up to a constant, whatever the family."""
-    even = values[: len(values) // 2 * 2]
-    spreads = {
-        "interleaved": _spread_of_sums(even[0::2], even[1::2]),
-        "halves": _spread_of_sums(*np.split(even, 2)),
-    }
-    order = min(spreads, key=lambda name: spreads[name])
-    pairs = spreads[order] < 0.4
-    return {
-        "pairs": pairs,
-        "pair_order": order if pairs else "interleaved",
-        "signed": not pairs and looks_differenced(values),
-    }
-
-
-def _spread_of_sums(first: np.ndarray, second: np.ndarray) -> float:
-    """The variance of the sums over that of the differences, after any slow drift."""
-    good = np.isfinite(first + second)
-    sums, differences = np.diff((first + second)[good]), np.diff((first - second)[good])
-    return float(sums.var() / differences.var()) if len(sums) > 4 and differences.any() else 1.0
+    order, differenced = pair_order(values), looks_differenced(values)
+    unpaired = {"signed": True} if differenced else {}
+    # A plain object shows in few readings, but all on and all off are still the extremes.
+    extremes_first = len(values) > 2 and np.ptp(values[:2]) == np.nanmax(values) - np.nanmin(values)
+    if order == "interleaved" or (extremes_first and not order and not differenced):
+        return [{"pairs": True}]
+    if not order:
+        return [unpaired]
+    # So do the halves of a complete natural order, if the object fills half of the field.
+    is_square = math.isqrt(len(values)) ** 2 == len(values)
+    return [{"pairs": True, "pair_order": order}, *[unpaired] * is_square]
 
 
 def _shortened(importer: Importer, path: Path, options: ImportOptions) -> ImportOptions:
     """Only the first random patterns are judged, so the others need not be made."""
-    plain = options.pair_order == "interleaved" and options.repeats == 1 and not options.is_trace
+    plain = options.pair_order != "halves" and options.repeats == 1 and not options.is_trace
     found = len(importer.series(path, options).values) - options.skip
     if (
         options.patterns in _RANDOM

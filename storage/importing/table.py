@@ -29,6 +29,7 @@ from .rows import (
 
 _SAMPLE_ROWS = 200
 _MOST_TOTALS = 5
+_FEWEST_NUMBERED = 4
 
 
 @dataclass(frozen=True)
@@ -114,6 +115,12 @@ def find_table(file: str, grid: Grid, options: ImportOptions) -> Table:
                 texts = [
                     f"{a.strip()} {b.strip()}" for a, b in zip(texts, cells(k + 1), strict=True)
                 ]
+        if kind_of(texts[0]) is Kind.TEXT and options.header_rows is None:
+            # Emptying it would leave a missing reading that shifts all the others.
+            raise ValueError(
+                f"{file}, line {lines[0] + 1}: {texts[0].strip()[:40]!r} is not a number; give "
+                f"--header-rows {lines[0] + 1} if it is no reading, or else correct it."
+            )
         values, written = _parse(texts, grid, mark, lambda i: f"{file}, line {lines[i] + 1}")
         return values, written or unit
 
@@ -187,18 +194,32 @@ def _parse(
         raise ValueError(f"{place(error.index)}: {cell!r} {error}.") from None
 
 
+def _count_up(cells: list[str]) -> bool:
+    """Whether the cells are 0, 1, 2... or 1, 2, 3..., and too many for that to be chance."""
+    try:
+        numbers = np.array(cells, float)
+    except ValueError:
+        return False
+    return (
+        len(numbers) >= _FEWEST_NUMBERED
+        and numbers[0] in (0, 1)
+        and (np.diff(numbers) == 1).all().item()
+    )
+
+
 def _table_of_rows(file: str, grid: Grid, options: ImportOptions, longest: int) -> Table:
-    """Long lines stand for columns. A line may begin with its name."""
+    """Long lines stand for columns. A line may begin with its name or its number."""
     first = options.header_rows or 0
     lines = [i for i, row in enumerate(grid.rows()) if i >= first and has_number(row)]
     long = [i for i in lines if 2 * filled_width(grid[i]) > longest]
     # Readings wrapped over several lines end with a shorter one.
     rest = [i for i in lines if i > long[0] and kind_of(grid[i][0]) in NUMERIC]
-    columns = []
-    for number, line in enumerate(sorted({*long, *rest}), 1):
+    lines, columns = sorted({*long, *rest}), []
+    numbered = _count_up([grid[line][0] for line in lines])
+    for number, line in enumerate(lines, 1):
         row = grid[line]
         named = kind_of(row[0]) in (Kind.TEXT, Kind.TIME) and not is_spoilt_number(row[0])
-        cells = row[named:longest]
+        cells = row[named or numbered : longest]
 
         def read(
             mark: str | None = options.decimal, cells: Row = cells, line: int = line

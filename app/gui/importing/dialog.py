@@ -86,11 +86,13 @@ class ImportDialog(QDialog):
         self.suggestions.setWordWrap(True)
         self.suggestions.currentRowChanged.connect(self._use_suggestion)
         self._hint = plain_label(role="muted")
+        self.close_call = plain_label(role="problem")
         self.plot = TracePlot()
         self.plot.moved.connect(
             lambda skip, period: self.panel.form.enter(skip=skip, period=period)
         )
         self.summary, self.problem = plain_label(), plain_label(role="problem")
+        self.warning = plain_label(role="problem")
         self.report = QPlainTextEdit(readOnly=True)
         self.task = TaskBar()
         self.import_button = button("Import", self._import)
@@ -140,11 +142,13 @@ class ImportDialog(QDialog):
         advice = QVBoxLayout()
         advice.addWidget(plain_label("Options that fit best", "heading"))
         advice.addWidget(self.suggestions)
+        advice.addWidget(self.close_call)
         advice.addWidget(self._hint)
         results = QGridLayout()
         results.addWidget(self.picture, 0, 0)
         results.addLayout(advice, 0, 1)
-        for row, widget in enumerate((self.plot, self.report, self.summary, self.problem), 1):
+        below = (self.plot, self.report, self.summary, self.warning, self.problem)
+        for row, widget in enumerate(below, 1):
             results.addWidget(widget, row, 0, 1, 2)
         for index, stretch in enumerate((3, 2)):
             results.setRowStretch(index, stretch)
@@ -184,6 +188,7 @@ class ImportDialog(QDialog):
             self._suggested_for, self._suggested = fixed, []
             self.suggestions.clear()
             self._hint.setText("Trying options…")
+            show_text(self.close_call, "")
             self.suggesting.request(
                 lambda progress: suggest(importer, sample_file(source, options), options, progress)
             )
@@ -197,8 +202,9 @@ class ImportDialog(QDialog):
         self.plot.show_values(
             shown.values, shown.cuts, not self.panel.form.editors["trigger"].read()
         )
-        for label, text in ((self.summary, shown.summary), (self.problem, shown.problem)):
-            show_text(label, _with_titles(text))
+        show_text(self.summary, _with_titles(shown.summary))
+        show_text(self.warning, _with_titles(shown.warning))
+        show_text(self.problem, _with_titles(shown.problem))
         self.import_button.setEnabled(shown.image is not None)
 
     def _show_failure(self, error: BaseException) -> None:
@@ -207,9 +213,10 @@ class ImportDialog(QDialog):
     def _show_suggestions(self, suggestions: list[Suggestion]) -> None:
         self._suggested = suggestions
         self.suggestions.addItems([_in_words(suggestion) for suggestion in suggestions])
-        advice = close_call(suggestions) or "A higher fit is likelier."
+        show_text(self.close_call, close_call(suggestions))
         self._hint.setText(
-            f"Click one to try it. {advice} A transposed picture fits as well, so check by eye."
+            "Click one to try it. A higher fit is likelier. A transposed picture fits as well, so "
+            "check by eye."
             if suggestions
             else "Nothing fits. Choose the file of patterns, or check the size, seed and skip."
         )
@@ -239,7 +246,7 @@ class ImportDialog(QDialog):
 
     def _show_run(self, path: Path) -> None:
         self._workspace.runs_changed.emit()
-        self._workspace.notify(f"Imported as {path.name}.")
+        self._workspace.notify(f"Imported as {path.name}. {self.warning.text()}".strip())
         if not self._workspace.scan:
             self._workspace.open_run(path)
         self.accept()
@@ -289,7 +296,9 @@ def _in_words(suggestion: Suggestion) -> str:
         options.transpose and "transposed",
         options.pattern_axis and f"counted along the {options.pattern_axis} axis",
         options.key,
-        options.column and f"column {options.column}",
+        options.frame and f"frame {options.frame}",
+        {"sum": "columns added up", "all": "all columns"}.get(options.column or "")
+        or (options.column and f"column {options.column}"),
     ]
     return f"{', '.join(part for part in parts if part)}  (fit {suggestion.fit:.0f})"
 

@@ -1,5 +1,6 @@
 """Start, pause and stop, and the ways to go on with an earlier run."""
 
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -22,6 +23,7 @@ class ScanControls(QWidget):
         super().__init__()
         self._workspace, self._plan_panel = workspace, plan_panel
         self.estimate = plain_label()
+        self.plan_warning = plain_label(role="problem")
         self.connection = plain_label(role="muted")
         self.light_warning = plain_label(role="problem")
         self.start_button = button("Start", self.start, "Scan, and save the run (F5)")
@@ -37,6 +39,7 @@ class ScanControls(QWidget):
             row.addWidget(widget)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
+        layout.addWidget(self.plan_warning)
         layout.addWidget(self.estimate)
         layout.addLayout(row)
         layout.addWidget(self.connection)
@@ -100,15 +103,16 @@ class ScanControls(QWidget):
             return
         self._estimated = asked
 
-        def show(text: str) -> None:
+        def show(text: str, warnings: Sequence[str] = ()) -> None:
             if asked == self._estimated:
                 self.estimate.setText(text)
+                show_text(self.plan_warning, " ".join(warnings))
 
         # Counting a file's patterns and loading a driver are both too slow for this thread.
         in_background(
             self,
-            lambda: _summary(*asked),
-            show,
+            lambda: (_summary(*asked), asked[0].warnings()),
+            lambda found: show(*found),
             lambda error: show(explain(error)),
         )
 

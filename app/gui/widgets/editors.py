@@ -32,6 +32,8 @@ class Editor:
 
 def make_editor(field: Field, suggestions: Sequence[str], edited: Edited) -> Editor:
     """`edited` is called for a user's changes only."""
+    if field.kind == "flag" and field.optional:
+        return _drop_down(field, (True, False), edited)
     if field.kind == "flag":
         box = QCheckBox()
         box.clicked.connect(lambda: edited())
@@ -61,7 +63,8 @@ def _drop_down(field: Field, choices: Sequence[Any], edited: Edited) -> Editor:
     box = compact_combo()
     meanings = FAMILIES if field.name == "patterns" else {}
     values = [None, *choices] if field.optional else list(choices)
-    box.addItems([field.empty if value is None else str(value) for value in values])
+    words: dict[Any, str] = {True: "yes", False: "no"} if field.kind == "flag" else {}
+    box.addItems([field.empty if v is None else words.get(v, str(v)) for v in values])
     for index, value in enumerate(values):
         box.setItemData(index, meanings.get(value), Qt.ItemDataRole.ToolTipRole)
     box.activated.connect(lambda: edited())

@@ -3,6 +3,8 @@ import csv
 import h5py
 import numpy as np
 import pytest
+from scipy.io import savemat
+from scipy.linalg import hadamard
 
 from ghostbench.storage import load_run
 
@@ -81,6 +83,19 @@ def test_readings_in_hdf5_are_neither_skipped_nor_replaced_by_a_run(cli):
 def test_options_are_not_saved_over_readings(cli):
     assert cli("import", "y.txt", "--list", "--save-options", "y.txt")[0] == 1
     np.testing.assert_array_equal(np.loadtxt("y.txt"), READINGS)
+
+
+def test_a_given_noise_is_kept_with_the_run(cli):
+    cli("import", "y.txt", *WALSH, "--noise", "0.02", "--out", "y.h5", "--save-options", "o.toml")
+    cli("import", "y.txt", "--options", "o.toml", "--out", "again.h5")
+    assert load_run("y.h5").noise == load_run("again.h5").given_noise == 0.02
+
+
+def test_what_was_assumed_is_said_and_kept_with_the_run(cli):
+    savemat("A.mat", {"A": (hadamard(16) + 1) // 2})
+    _, _, said = cli("import", "y.txt", "--patterns", "A.mat", "--out", "y.h5")
+    assert "Warning: Each pattern was read row by row" in said
+    assert "give --transpose if the picture is transposed" in cli("info", "y.h5")[1]
 
 
 def test_a_dark_level_in_another_unit_is_doubted(cli):

@@ -43,13 +43,13 @@ def likeness(run, reference):
             "walsh64_text/ala1_181125",
         ),
         (
-            "hadamard32_mat/Car_boat_roi_9_data.mat --patterns hadamard --size 32 --signed",
+            "hadamard32_mat/Car_boat_roi_9_data.mat --patterns hadamard --size 32 --row-major",
             (2295, -8, 2.22168),
             "hadamard32_mat/Car_boat_roi_9",
         ),
         (
             "hadamard32_mat/Car_boat_roi_9_data.mat --key data "
-            "--patterns hadamard32_mat/Car_boat_roi_9_data.mat --patterns-key vecs",
+            "--patterns hadamard32_mat/Car_boat_roi_9_data.mat --patterns-key vecs --row-major",
             (2295, -8, 2.22168),
             "hadamard32_mat/Car_boat_roi_9",
         ),
@@ -131,6 +131,21 @@ def test_logs(cli, shared_data, file, rows, missing, first_last_mean, unit):
 def test_the_right_options_are_suggested_first(cli, shared_data, file, options):
     _, suggested, _ = cli("import", shared_data / "measured" / file, "--suggest")
     assert suggested.splitlines()[0].endswith(options)
+
+
+def test_the_suggested_options_give_a_coarse_meters_frame_its_true_brightness(
+    cli, shared_data, tmp_path
+):
+    folder = shared_data / "measured/light_sensor32"
+    file = folder / "touch-hand32x32_22cm_20fps_2032.mat"
+    _, suggested, said = cli("import", file, "--suggest")
+    assert "holds 6 frames" in said
+    options = suggested.splitlines()[0].split()[2:]
+    _, _, said = cli("import", file, *options, "--out", tmp_path / "run.h5")
+    assert "frame 1 of 6" in said and "--transpose" in said
+    run = load_run(tmp_path / "run.h5")
+    reference = np.load(folder / "touch-hand_2032_frame0_reference.npy")
+    np.testing.assert_allclose(run.patterns.forward(reference.T), run.readings, atol=1e-6)
 
 
 def test_orders_that_a_noisy_run_cannot_tell_apart_are_named(cli, shared_data):

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
+from scipy.io import savemat
 
 from ghostbench.app.gui.importing import ImportDialog
 from ghostbench.app.workflows.scanning import load_object
@@ -56,6 +57,24 @@ def test_a_dropped_file_is_recognised_previewed_and_imported(
     wait(lambda: workspace.run)
     np.testing.assert_allclose(workspace.run.readings, READINGS)
     assert workspace.run.path.parent == workspace.runs_folder
+
+
+def test_the_frame_and_the_pixel_order_that_were_taken_are_shown(
+    dialog, workspace, settle, wait, tmp_path
+):
+    frames = np.empty(3, object)
+    frames[:] = [READINGS[0::2] - READINGS[1::2]] * 3
+    savemat(path := tmp_path / "video.mat", {"frames": frames})
+    dialog.open_path(path)
+    settle()
+    assert dialog.panel.options().signed and shows(dialog, LETTER)
+    assert "frame 1 of 3" in dialog.summary.text()
+    assert "set “Transpose”" in dialog.warning.text()
+    dialog.panel.form.enter(noise=0.5)
+    settle()
+    dialog.import_button.click()
+    wait(lambda: workspace.run)
+    assert workspace.run.noise == 0.5
 
 
 def test_dragging_the_first_cut_mends_a_trace(dialog, settle, tmp_path):

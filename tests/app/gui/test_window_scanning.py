@@ -148,6 +148,13 @@ def test_a_new_ratio_takes_over_from_a_presets_count(window, wait):
     wait(lambda: window.controls.estimate.text().startswith("265 readings"))
 
 
+def test_a_part_of_an_order_that_gives_no_picture_is_named_before_the_start(window, wait):
+    window.plan_panel.form.enter(patterns="hadamard", ratio=0.25)
+    wait(lambda: "only 1024 of its 4096" in window.controls.plan_warning.text())
+    window.plan_panel.form.enter(patterns="zigzag")
+    wait(window.controls.plan_warning.isHidden)
+
+
 def test_a_laser_is_not_let_through_unasked(window, use_bench, click, wait, finish):
     use_bench("emulated = true\nexternal_source = true")
     window.views.network_method.choose(None)

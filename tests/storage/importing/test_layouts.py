@@ -118,10 +118,13 @@ def test_dark_unit_and_decibels(tmp_path):
 
 def test_options_are_saved_with_a_version(tmp_path):
     options = ImportOptions(patterns=str(tmp_path / "p.npy"), size=(8, 4), window=(0.2, 0.5))
-    save_options(options, path := tmp_path / "lab.toml")
-    assert load_options(path) == options
+    for each in (options, options.replace(noise=0.02, signed=False)):
+        save_options(each, path := tmp_path / "lab.toml")
+        assert load_options(path) == each
     path.write_text('patterns = "p.npy"\nsize = [8, 4]\nwindow = [0.2, 0.5]\n')
     assert load_options(path).changed() == options.changed()
-    path.write_text("format_version = 2\n")
-    with pytest.raises(ValueError, match=r"lab\.toml has format version 2"):
+    path.write_text('format_version = 1\npatterns = "zigzag"\npairs = true\n')
+    assert load_options(path) == ImportOptions(patterns="zigzag", pairs=True)
+    path.write_text("format_version = 3\n")
+    with pytest.raises(ValueError, match=r"lab\.toml has format version 3"):
         load_options(path)

@@ -5,7 +5,7 @@ import pytest
 from scipy.io import savemat
 from scipy.linalg import hadamard
 
-from ghostbench.reconstruction import make_patterns
+from ghostbench.reconstruction import PictureWarning, make_patterns
 from ghostbench.resources import TARGETS
 from ghostbench.storage import Run
 from ghostbench.storage.images import read_image, resize
@@ -50,6 +50,40 @@ def test_too_few_readings_to_tell(tmp_path, saved):
     np.save(file := tmp_path / "A.npy", matrix)
     imported = Importer().load(readings, ImportOptions(patterns=str(file), size=SIZE))
     assert "--transpose if the picture is scrambled" in imported.notes[-1]
+
+
+def test_a_square_picture_cannot_tell_so_the_rows_are_named(tmp_path, recwarn):
+    letter, matrix = resize(LETTER, (16, 16)), MATRICES["random"][:, :256]
+    savemat(file := tmp_path / "scan.mat", {"A": matrix, "y": matrix @ letter.ravel("F")})
+    for choice, picture in (({"transpose": True}, letter), ({"row_major": True}, letter.T)):
+        run = import_run(file, patterns=file, **choice)
+        np.testing.assert_allclose(run.patterns.forward(picture), run.readings, atol=1e-3)
+    assert not recwarn.list
+    with pytest.warns(PictureWarning, match="row by row.*--transpose"):
+        run = import_run(file, patterns=file)
+    assert "row by row" in run.plan["import"]["notes"]
+    with pytest.warns(PictureWarning, match="row by row"):
+        np.testing.assert_array_equal(read_patterns(file), run.patterns)
+
+
+@pytest.mark.parametrize("axis", ["first", "last"])
+def test_the_readings_tell_which_axis_of_a_square_matrix_counts(tmp_path, saved, axis):
+    matrix = np.random.default_rng(0).integers(0, 2, (512, 512))
+    np.save(file := tmp_path / "A.npy", matrix if axis == "first" else matrix.T)
+    assert_upright(import_run(saved(matrix @ LETTER.ravel()), patterns=file, size=SIZE))
+
+
+@pytest.mark.parametrize("family", ["hadamard", "sequency", "raster"])
+def test_families_that_were_reshaped_by_columns(saved, family):
+    readings = make_patterns(family, SIZE[::-1], 512).forward(LETTER.T)
+    assert_upright(import_run(saved(readings), patterns=family, size=SIZE))
+
+
+def test_walsh_rows_cannot_tell_and_says_so(saved):
+    readings = saved(make_patterns("walsh-rows", SIZE[::-1], 512).forward(LETTER.T))
+    with pytest.warns(PictureWarning, match="--transpose if the picture is scrambled"):
+        import_run(readings, patterns="walsh-rows", size=SIZE)
+    assert_upright(import_run(readings, patterns="walsh-rows", size=SIZE, transpose=True))
 
 
 @pytest.mark.parametrize("size", [(16, 32), (27, 49), (48, 20)])

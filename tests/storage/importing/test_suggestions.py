@@ -24,14 +24,21 @@ def test_family_and_layout_are_found(saved, scene, family, layout):
     forms = {"interleaved": y, "halves": np.r_[y[0::2], y[1::2]], "signed": y[0::2] - y[1::2]}
     found = best(saved(forms[layout]), size=SIZE)
     assert found.patterns == family
-    assert ("signed" if found.signed else found.pairs and found.pair_order) == layout
+    assert (
+        "signed" if found.signed else found.pairs and (found.pair_order or "interleaved")
+    ) == layout
 
 
 def test_the_column_and_the_size_are_found(saved, scene):
     readings = noisy(make_patterns("hadamard", SIZE, 256).forward(scene))
     monitor = np.random.default_rng(1).normal(5, 0.1, 256)
     found = best(saved(np.c_[monitor, readings]))
-    assert (found.column, found.patterns, found.size, found.pairs) == ("2", "hadamard", SIZE, False)
+    assert (found.column, found.patterns, found.size, found.paired) == (
+        "2",
+        "hadamard",
+        SIZE,
+        False,
+    )
 
 
 def test_column_major_is_found_where_the_picture_is_not_square(tmp_path, saved, scene):
@@ -51,7 +58,8 @@ def test_wrong_options_are_doubted_and_right_ones_are_not(saved, scene):
     options = {"patterns": "pink", "size": SIZE}
     assert doubt_about(import_run(saved(readings), **options)) is None
     assert "--suggest" in doubt_about(import_run(saved(readings), **options, seed=1))
-    assert "--signed" in doubt_about(import_run(saved(readings - readings.mean()), **options))
+    centred = saved(readings - readings.mean())
+    assert "--signed" in doubt_about(import_run(centred, **options, signed=False))
 
 
 @pytest.mark.parametrize("axis", [None, "last"])

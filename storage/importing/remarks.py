@@ -1,0 +1,96 @@
+"""What to tell the user about an import: what was done, and what was assumed or looks wrong."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..exposures import Kind
+from ..run import Run
+from .arrangement import pair_order, repeat_order, rise_together
+from .layout import OWN_FOURIER, Shown
+from .options import ImportOptions
+from .series import Series
+from .trace import Cuts
+
+_PAIR_OPTIONS = {"interleaved": "--pairs", "halves": "--pair-order halves"}
+# A dark level or a noise this many times the largest reading is in another unit.
+_FAR_ABOVE = 10
+
+
+def remarks_on(run: Run, found: int, shown: Shown, cuts: Cuts | None) -> Iterator[str]:
+    count, complete = len(run.planned_patterns), shown.complete
+    used = count * shown.options.repeats
+    if cuts:
+        yield (
+            f"Cut the trace every {cuts.period:.4g} samples from sample {cuts.edges[0]:.0f}, "
+            f"using {cuts.window[0]:g} to {cuts.window[1]:g} of each period."
+        )
+    if missing := int(np.isnan(run.raw["value"]).sum()):
+        yield f"{missing} missing reading(s) keep their places."
+    if found > used:
+        yield f"Left out the last {found - used} readings."
+    if complete and count < complete:
+        yield f"These are the first {count} of the set's {complete} patterns."
+
+
+def warnings_about(run: Run, series: Series, shown: Shown) -> Iterator[str]:
+    yield from _about_units(_as_in_file(run), series, shown.options)
+    yield from _about_the_set(run, shown)
+
+
+def doubt_of_arrangement(run: Run, shown: Shown) -> str:
+    options, patterns, values = shown.options, run.planned_patterns, _as_in_file(run)
+    if options.repeats > 1:
+        found = repeat_order(values, options.repeats)
+        if found and found != (options.repeat_order or "each"):
+            return f"The repeats agree only in the other order; give --repeat-order {found}."
+        return ""
+    found = pair_order(values)
+    if not patterns.pairs:
+        # A complete set has no room for complements; its object is merely one-sided.
+        if found and len(patterns) != shown.complete:
+            return f"The readings pair off to a constant; give {_PAIR_OPTIONS[found]}."
+    elif found and found != (options.pair_order or "interleaved"):
+        return f"The readings pair off only in the other order; give --pair-order {found}."
+    elif not found and rise_together(values[0:-1:2], values[1::2]):
+        return (
+            "Each two readings rise and fall together, unlike a pattern and its complement; check "
+            "--pairs and --column, unless the light flickered."
+        )
+    return ""
+
+
+def _as_in_file(run: Run) -> np.ndarray:
+    return run.raw["value"][run.raw["kind"] == int(Kind.PATTERN)]
+
+
+def _about_units(values: np.ndarray, series: Series, options: ImportOptions) -> Iterator[str]:
+    largest = np.fmax.reduce(np.abs(values))
+    for option, level in (("--dark", options.dark), ("--noise", options.noise)):
+        if level and series.doubtful:
+            # Only beside such a level does the factor of 1000 change the picture.
+            other = "comma" if "." in series.doubtful else "point"
+            yield (
+                f"{option} {level:g} is in the unit in which {series.doubtful} is a decimal; give "
+                f"--decimal {other} if that number is in thousands."
+            )
+        if level and abs(level) > _FAR_ABOVE * largest:
+            yield (
+                f"{option} {level:g} is far above the largest reading, {largest:g}; give it in "
+                f"{series.unit or 'the unit of the readings'}."
+            )
+
+
+def _about_the_set(run: Run, shown: Shown) -> Iterator[str]:
+    options, patterns = shown.options, run.planned_patterns
+    if options.patterns == "fourier":
+        yield f"Check the picture: {OWN_FOURIER}."
+    if options.size is None and options.pattern_file is None and len(patterns) != shown.complete:
+        waves = len(patterns) // (1 + patterns.pairs)
+        side = math.isqrt(waves)
+        complete = f" --size {side} if they are a complete set" if side**2 == waves else ""
+        yield (
+            f"The readings do not show the size, so {shown.size[0]} x {shown.size[1]} was "
+            f"assumed; give{complete if shown.complete and complete else ' --size for another'}."
+        )
