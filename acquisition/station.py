@@ -95,11 +95,12 @@ class Station:
     def close(self) -> None:
         """Ends the running job, drops waiting ones, darkens the bench and frees it."""
         with self._lock:
+            # Waiting jobs go first, or one would start the moment that the running job ends.
+            begun = [job for job in self._jobs[::-1] if not job.future.cancel()]
             self._closed = True
-            jobs = list(self._jobs)
             self._queue.put(None)
-        for job in jobs:
-            if not job.future.cancel() and job.interrupt:
+        for job in begun:
+            if job.interrupt:
                 job.interrupt()
         self._thread.join()
         self._release()

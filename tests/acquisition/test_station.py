@@ -1,3 +1,5 @@
+import threading
+
 import pytest
 
 from ghostbench.acquisition import Scan, Station
@@ -59,6 +61,20 @@ def test_a_replaced_station_stops_its_scan_and_drops_waiting_jobs(plan, path, wa
     assert load_run(path).status == "stopped"
     with pytest.raises(InstrumentError, match="closed"):
         old.submit(print)
+
+
+def test_no_waiting_job_starts_however_quickly_the_running_one_ends(wait_until):
+    told_to_end = threading.Event()
+
+    def interrupt():
+        told_to_end.set()
+        wait_until(waiting.done)
+
+    with Station() as station:
+        running = station.submit(lambda _: told_to_end.wait(), interrupt)
+        waiting = station.submit(lambda bench: bench.set_light(True))
+        wait_until(running.running)
+    assert waiting.cancelled()
 
 
 def test_a_shutter_that_no_longer_closes_is_reported(plan, path):
