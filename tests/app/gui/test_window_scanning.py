@@ -20,8 +20,12 @@ def test_one_click_gives_a_picture_its_edges_and_a_saved_run(
 ):
     window.workspace.use_object("box")
     click(window.controls.start_button)
+    scan = window.workspace.scan
+    wait(lambda: scan.progress.done > 20)
+    scan.pause()  # Or it could end before the solver's process has started.
     wait(lambda: window.views.image.image is not None)
-    assert window.workspace.scan, "the picture forms while the scan runs"
+    assert scan.progress.done < 512, "the picture forms before the scan ends"
+    scan.resume()
     run = load_run(finish().path)
     assert (run.status, len(run.readings), run.label) == ("complete", 512, "box")
     assert run.path.parent == window.workspace.runs_folder
@@ -68,9 +72,8 @@ def test_real_drivers_scan_on_while_the_window_is_blocked(
     click(window.controls.start_button)
     scan = window.workspace.scan
     wait(lambda: scan.progress.done > 5)
-    before = scan.progress.done
-    time.sleep(1)
-    assert scan.progress.done > before
+    while scan.progress.done < scan.progress.total:
+        time.sleep(0.01)  # Unlike `wait`, this gives the window no turn.
     run = finish()
 
     image, letter = window.views.image.image, load_object("letter_f")[::2, ::2]
