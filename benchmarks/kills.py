@@ -18,20 +18,20 @@ from ghostbench.storage import load_run
 from ghostbench.storage.exposures import Kind
 
 KILLS = 100
-"""Those that come before the run file exists do not count."""
+"""Only those that leave rows in the file count."""
 _SCAN = [sys.executable, "-m", "ghostbench.app", "scan"]
 _RATE = 1000
 
 
 def main() -> None:
     chance, tally = random.Random(0), Counter[str]()
-    while tally["kills"] < KILLS:
+    while tally["with rows"] < KILLS:
         with tempfile.TemporaryDirectory() as folder:
             _kill_and_resume(Path(folder, "run.h5"), chance, tally)
     kills, stuck = tally["kills"], f"{tally['stuck']} of {tally['runs']}"
     print("## Killed scans\n\n| What | Target | Measured |\n|---|---|---|")
-    print(f"| Kills at random moments | {KILLS} | {kills}, {tally['resumes']} in a resume |")
-    print(f"| Kills that left rows | | {tally['with rows']} |")
+    print(f"| Kills at random moments | | {kills}, {tally['resumes']} in a resume |")
+    print(f"| Of those, after the first rows were written | {KILLS} | {tally['with rows']} |")
     print(f"| Further kills, before the run file existed | | {tally['too early']} |")
     print(f"| Kills after which h5py in `r+` missed or lost a row | 0 | {tally['harmed']} |")
     print(f"| Runs that did not resume and hold each pattern once | 0 | {stuck} |")
@@ -48,7 +48,7 @@ def _kill_and_resume(path: Path, chance: random.Random, tally: Counter[str]) -> 
         tally["kills"] += 1
         tally["harmed"] += not _survives_h5py(path, before)
         tally["with rows"] += bool(len(load_run(path).raw))
-        again = tally["kills"] < KILLS and chance.random() < 0.5
+        again = tally["with rows"] < KILLS and chance.random() < 0.5
         before = _kill(["--resume", path], path, chance) if again else None
         tally["resumes"] += before is not None
     tally["runs"] += 1

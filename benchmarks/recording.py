@@ -55,6 +55,10 @@ def main() -> None:
             "Longest stall while a 512-pattern run closes", longest_stall(recorder.close), "50 ms"
         )
         report("Opening it", milliseconds(lambda: load_run(recorder.path)))
+        report(
+            "Starting and ending its file",
+            milliseconds(lambda: Recorder.create(recorder.path, ordinary, force=True).close()),
+        )
 
         video = Recorder.create(Path(folder, "video.h5"), Run(ordinary.planned_patterns))
         start = time.perf_counter()
