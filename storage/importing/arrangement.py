@@ -53,8 +53,12 @@ def repeat_order(values: np.ndarray, repeats: int) -> str | None:
     """`each` for A A B B or `whole` for A B A B, if the values agree in just one of these ways."""
     values = values[: len(values) // repeats * repeats]
     ways = {"each": values.reshape(-1, repeats).T, "whole": values.reshape(repeats, -1)}
-    agreeing = [name for name, passes in ways.items() if rise_together(passes[0], passes[1])]
+    agreeing = [name for name, passes in ways.items() if _agree(passes)]
     return agreeing[0] if len(agreeing) == 1 else None
+
+
+def _agree(passes: np.ndarray) -> bool:
+    return rise_together(passes[0], passes[1]) and rise_together(passes[0], passes[-1])
 
 
 def are_channels(columns: Sequence[np.ndarray], names: Sequence[str] = ()) -> bool:

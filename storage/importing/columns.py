@@ -43,10 +43,11 @@ def _grid_columns(table: Table) -> list[Column]:
     ]
     if len(columns) < (2 if table.in_lines else _FEWEST_IN_GRID):
         return []
-    first, second = columns[:2]
-    if _words(first.name) != _words(second.name) or (_rises(first) and not _rises(second)):
-        columns = columns[1:]  # It labels the rows.
-    return columns if len({_words(column.name) for column in columns}) == 1 else []
+    # The first column may number the rows, or bear the table's title.
+    first, *others = columns
+    if len({_words(column.name) for column in others}) > 1:
+        return []
+    return others if _rises(first) and not _rises(others[0]) else columns
 
 
 def _rises(column: Column) -> bool:

@@ -223,7 +223,7 @@ def _matrix_in_table(path: Path, sheet: str | None) -> np.ndarray:
             f"Cannot read patterns from {path.name}; give an NPY, NPZ, MAT, HDF5, CSV or TIFF "
             "file, or the folder that holds the images."
         )
-    grid = series.read_grid(path, sheet, None)
+    grid, _ = series.read_grid(path, sheet, None)
     rows = {line: row for line, row in enumerate(grid.rows(), 1) if has_number(row)}
     matrix = []
     for line, row in rows.items():

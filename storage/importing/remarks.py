@@ -16,6 +16,7 @@ from .trace import Cuts
 _PAIR_OPTIONS = {"interleaved": "--pairs", "halves": "--pair-order halves"}
 # A dark level or a noise this many times the largest reading is in another unit.
 _FAR_ABOVE = 10
+_MOST_REPEATS_SOUGHT = 32
 
 
 def remarks_on(run: Run, found: int, shown: Shown, cuts: Cuts | None) -> Iterator[str]:
@@ -46,10 +47,13 @@ def doubt_of_arrangement(run: Run, shown: Shown) -> str:
         if found and found != (options.repeat_order or "each"):
             return f"The repeats agree only in the other order; give --repeat-order {found}."
         return ""
+    # A complete set has no room for repeats or complements; its object is merely one-sided.
+    has_room = len(patterns) != shown.complete and options.patterns != "raster"
+    if has_room and (doubt := _doubt_of_repeats(values)):
+        return doubt
     found = pair_order(values)
     if not patterns.pairs:
-        # A complete set has no room for complements; its object is merely one-sided.
-        if found and len(patterns) != shown.complete:
+        if found and has_room:
             return f"The readings pair off to a constant; give {_PAIR_OPTIONS[found]}."
     elif found and found != (options.pair_order or "interleaved"):
         return f"The readings pair off only in the other order; give --pair-order {found}."
@@ -58,6 +62,16 @@ def doubt_of_arrangement(run: Run, shown: Shown) -> str:
             "Each two readings rise and fall together, unlike a pattern and its complement; check "
             "--pairs and --column, unless the light flickered."
         )
+    return ""
+
+
+def _doubt_of_repeats(values: np.ndarray) -> str:
+    """A part of a set may be of any length, so only the values show that it was shown again."""
+    for times in range(_MOST_REPEATS_SOUGHT, 1, -1):
+        order = None if len(values) % times else repeat_order(values, times)
+        if order:
+            frame = f", or --frame with --count {len(values) // times}" * (order == "whole")
+            return f"The readings seem to repeat {times} times; give --repeats {times}{frame}."
     return ""
 
 

@@ -83,14 +83,15 @@ def read_series(path: Path, options: ImportOptions) -> Series:
     """The file's readings, before anything is skipped, cut or paired."""
     if path.suffix.lower() in arrays.SUFFIXES:
         return _from_arrays(path, options)
-    grid = read_grid(path, options.key, options.decimal)
-    return _from_table(path.name, find_table(path.name, grid, options), options)
+    grid, note = read_grid(path, options.key, options.decimal)
+    series = _from_table(path.name, find_table(path.name, grid, options), options)
+    return replace(series, notes=(note, *series.notes)) if note else series
 
 
-def read_grid(path: Path, sheet: str | None, decimal: str | None) -> Grid:
+def read_grid(path: Path, sheet: str | None, decimal: str | None) -> tuple[Grid, str]:
     if path.suffix.lower() in workbook.SUFFIXES:
         return workbook.read_sheet(path, sheet)
-    return read_text(path, decimal)
+    return read_text(path, decimal), ""
 
 
 def _from_arrays(path: Path, options: ImportOptions) -> Series:

@@ -14,7 +14,8 @@ _LAST_CELL = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
 _KIND = "a spreadsheet"
 
 
-def read_sheet(path: Path, name: str | None) -> Grid:
+def read_sheet(path: Path, name: str | None) -> tuple[Grid, str]:
+    """The cells, and a note of which sheet they are from if that was chosen here."""
     check_file(path, MAX_TABLE_BYTES)
     if zipfile.is_zipfile(path):
         _check_extent(path)
@@ -37,7 +38,8 @@ def read_sheet(path: Path, name: str | None) -> Grid:
     if len(filled) != 1:
         problem = "has readings on several sheets" if filled else f"has no sheet {name!r}"
         raise ValueError(f"{path.name} {problem}; choose with --key from {', '.join(names)}.")
-    return Grid.of_rows(grids[filled[0]])
+    note = f"Read the sheet {filled[0]}, which has the most numbers." if len(grids) > 1 else ""
+    return Grid.of_rows(grids[filled[0]]), note
 
 
 def _as_text(value: object) -> str:

@@ -19,7 +19,7 @@ from PySide6.QtWidgets import (
 from ....storage import save_run
 from ....storage.importing import Importer, ImportOptions
 from ....storage.importing.options import load_options, save_options
-from ....storage.importing.suggestions import Suggestion, close_call, suggest
+from ....storage.importing.suggestions import Suggestion, choice_made, close_call, suggest
 from ...workflows.importing import (
     REPORT_NAME,
     FileReport,
@@ -76,7 +76,9 @@ class ImportDialog(QDialog):
         self._guess: ImportOptions | None = None
         self._size_tried: tuple[int, int] | None = None
         self.previewing = Newest(self, self._show_preview, self._show_failure)
-        self.suggesting = Newest(self, self._show_suggestions, lambda _: self._show_suggestions([]))
+        self.suggesting = Newest(
+            self, lambda found: self._show_suggestions(*found), lambda _: self._show_suggestions([])
+        )
 
         self.panel = OptionsPanel()
         self.panel.source_chosen.connect(self.open_path)
@@ -86,7 +88,7 @@ class ImportDialog(QDialog):
         self.suggestions.setWordWrap(True)
         self.suggestions.currentRowChanged.connect(self._use_suggestion)
         self._hint = plain_label(role="muted")
-        self.close_call = plain_label(role="problem")
+        self.choice_warning = plain_label(role="problem")
         self.plot = TracePlot()
         self.plot.moved.connect(
             lambda skip, period: self.panel.form.enter(skip=skip, period=period)
@@ -142,7 +144,7 @@ class ImportDialog(QDialog):
         advice = QVBoxLayout()
         advice.addWidget(plain_label("Options that fit best", "heading"))
         advice.addWidget(self.suggestions)
-        advice.addWidget(self.close_call)
+        advice.addWidget(self.choice_warning)
         advice.addWidget(self._hint)
         results = QGridLayout()
         results.addWidget(self.picture, 0, 0)
@@ -188,10 +190,8 @@ class ImportDialog(QDialog):
             self._suggested_for, self._suggested = fixed, []
             self.suggestions.clear()
             self._hint.setText("Trying options…")
-            show_text(self.close_call, "")
-            self.suggesting.request(
-                lambda progress: suggest(importer, sample_file(source, options), options, progress)
-            )
+            show_text(self.choice_warning, "")
+            self.suggesting.request(lambda progress: _suggest(importer, source, options, progress))
 
     def _show_preview(self, shown: Preview) -> None:
         if shown.image is None:
@@ -210,10 +210,10 @@ class ImportDialog(QDialog):
     def _show_failure(self, error: BaseException) -> None:
         self._show_preview(Preview(np.empty(0), problem=explain(error)))
 
-    def _show_suggestions(self, suggestions: list[Suggestion]) -> None:
+    def _show_suggestions(self, suggestions: list[Suggestion], warning: str = "") -> None:
         self._suggested = suggestions
         self.suggestions.addItems([_in_words(suggestion) for suggestion in suggestions])
-        show_text(self.close_call, close_call(suggestions))
+        show_text(self.choice_warning, warning)
         self._hint.setText(
             "Click one to try it. A higher fit is likelier. A transposed picture fits as well, so "
             "check by eye."
@@ -284,6 +284,16 @@ class ImportDialog(QDialog):
             self.task.say(f"Saved {path}.")
         except (ValueError, OSError) as error:
             self.task.report(error)
+
+
+def _suggest(
+    importer: Importer, source: Path, options: ImportOptions, progress: Progress
+) -> tuple[list[Suggestion], str]:
+    """The suggestions, and what they had to choose without a clear reason."""
+    path = sample_file(source, options)
+    found = suggest(importer, path, options, progress)
+    warning = f"{choice_made(importer, path, options)} {close_call(found)}" if found else ""
+    return found, warning.strip()
 
 
 def _in_words(suggestion: Suggestion) -> str:

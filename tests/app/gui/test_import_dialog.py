@@ -69,6 +69,7 @@ def test_the_frame_and_the_pixel_order_that_were_taken_are_shown(
     settle()
     assert dialog.panel.options().signed and shows(dialog, LETTER)
     assert "frame 1 of 3" in dialog.summary.text()
+    assert "holds 3 frames" in dialog.choice_warning.text()
     assert "set “Transpose”" in dialog.warning.text()
     dialog.panel.form.enter(noise=0.5)
     settle()

@@ -102,6 +102,7 @@ def test_a_workbook_with_notes_titles_and_numbers_as_text(tmp_path):
     rows = [["Scan 3"], [], ["Index", "Power (W)"]]
     rows += [[i, str(v) if i % 2 else v] for i, v in enumerate(VALUES.tolist())]
     path = save_workbook(tmp_path / "log.xlsx", Notes=[["Gain", 2]], Data=rows)
+    assert "sheet Data" in Importer().series(path, ImportOptions()).notes[0]
     np.testing.assert_array_equal(read(path), VALUES)
     save_workbook(path, First=rows, Second=rows[:40])
     with pytest.raises(ValueError, match="several sheets"):

@@ -95,7 +95,6 @@ def test_repeats_of_the_whole_set_are_known_without_being_named(saved, scene):
         (lambda y: y, {"pairs": False}, "give --pairs"),
         (lambda y: np.r_[y[0::2], y[1::2]], {"pairs": True, "pair_order": "interleaved"}, "halves"),
         (lambda y: np.tile(y[0::2], 2), {"repeats": 2, "repeat_order": "each"}, "order whole"),
-        (lambda y: np.repeat(y[0::2], 2), {"pairs": True}, "check --pairs"),
     ],
 )
 def test_options_that_the_readings_contradict_are_obeyed_and_doubted(
@@ -104,6 +103,19 @@ def test_options_that_the_readings_contradict_are_obeyed_and_doubted(
     readings = noisy(arrange(make_patterns("zigzag", SIZE, 200, pairs=True).forward(scene)))
     with pytest.warns(PictureWarning, match=remedy):
         import_run(saved(readings), **ZIGZAG, **options)
+
+
+def test_two_colours_are_no_pairs(colours):
+    with pytest.warns(PictureWarning, match="check --pairs and --column"):
+        import_run(colours("R,G,B")[0], **ZIGZAG, column="R,G", pairs=True)
+
+
+@pytest.mark.parametrize("spread", [np.tile, np.repeat])
+def test_a_part_of_a_set_that_was_read_again_is_not_one_long_scan(saved, scene, spread):
+    path = saved(noisy(spread(make_patterns("pink", SIZE, 600).forward(scene), 3)))
+    with pytest.warns(PictureWarning, match="give --repeats 3"):
+        import_run(path, patterns="pink", size=SIZE)
+    assert_fits(import_run(path, patterns="pink", size=SIZE, repeats=3), scene)
 
 
 @pytest.mark.parametrize("header", ["R,G,B", "a,b,c", ""])
@@ -145,6 +157,15 @@ def test_every_column_of_a_grid_keeps_its_place(saved, shape, numbered):
     grid[:, shape[1] // 2 :] = grid[-2:] = 0
     grid[:, 3] = np.sort(grid[:, 3])
     path = saved(np.c_[np.arange(len(grid)), grid] if numbered else grid)
+    series = Importer().series(path, ImportOptions(column="all"))
+    np.testing.assert_array_equal(series.values, grid.ravel())
+
+
+def test_a_title_does_not_name_the_first_column_of_a_grid(tmp_path):
+    grid = np.random.default_rng(0).normal(size=(8, 8))
+    np.savetxt(
+        path := tmp_path / "grid.csv", grid, delimiter=",", header="Scan,,,,,,,", comments=""
+    )
     series = Importer().series(path, ImportOptions(column="all"))
     np.testing.assert_array_equal(series.values, grid.ravel())
 
