@@ -4,6 +4,7 @@ Most of a picture lies in its coarse waves. An order that runs from coarse to fi
 anywhere; any other leaves coarse waves for later, and a part of it gives copies or streaks.
 """
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -21,8 +22,11 @@ _FEWEST_PATTERNS = 6
 
 def find_incomplete(patterns: PatternSet) -> Finding | None:
     """A finding if these are a part of a raster, or a part of a Hadamard set in a poor order."""
-    if isinstance(patterns, TransformPatterns) and patterns.basis is BASES["pixel"]:
-        return _finding(patterns, len(patterns.order), "the other pixels stay unknown")
+    if isinstance(patterns, TransformPatterns):
+        if len(patterns.order) == math.prod(patterns.image_shape):
+            return None
+        if patterns.basis is BASES["pixel"]:
+            return _finding(patterns, len(patterns.order), "the other pixels stay unknown")
     if len(patterns) < _FEWEST_PATTERNS:
         return None
     waves = as_waves(patterns, np.arange(len(patterns)))
@@ -43,10 +47,8 @@ def with_coverage(diagnosis: Diagnosis, patterns: PatternSet) -> Diagnosis:
     return replace(diagnosis, findings=(finding, *diagnosis.findings)) if finding else diagnosis
 
 
-def _finding(patterns: PatternSet, shown: int, effect: str) -> Finding | None:
+def _finding(patterns: PatternSet, shown: int, effect: str) -> Finding:
     rows, columns = patterns.image_shape
-    if shown == rows * columns:
-        return None
     return Finding(
         "incomplete",
         f"This order needs its complete set, and these are only {shown} of its {rows * columns} "
