@@ -22,23 +22,22 @@ _FEWEST_PATTERNS = 6
 
 def find_incomplete(patterns: PatternSet) -> Finding | None:
     """A finding if these are a part of a raster, or a part of a Hadamard set in a poor order."""
-    if isinstance(patterns, TransformPatterns):
-        if len(patterns.order) == math.prod(patterns.image_shape):
-            return None
-        if patterns.basis is BASES["pixel"]:
-            return _finding(patterns, len(patterns.order), "the other pixels stay unknown")
+    pixels = math.prod(patterns.image_shape)
+    if isinstance(patterns, TransformPatterns) and patterns.basis is BASES["pixel"]:
+        lit = len(patterns.order)
+        return _finding(patterns, lit, "the other pixels stay unknown") if lit < pixels else None
     if len(patterns) < _FEWEST_PATTERNS:
         return None
     waves = as_waves(patterns, np.arange(len(patterns)))
     if waves is None or waves.basis is not BASES["hadamard"]:
         return None
-    shown = np.unique(waves.numbers)
+    shown = np.bincount(waves.numbers, minlength=pixels) > 0
     # Wave 0, the all-on pattern, is often left out and not needed.
-    needed = _coarsest(waves.shape, _NEEDED_SHARE * len(shown))[1:]
-    if np.isin(needed, shown).all():
+    needed = _coarsest(waves.shape, _NEEDED_SHARE * shown.sum())[1:]
+    if shown[needed].all():
         return None
     effect = "coarse ones are among the rest, so the picture has copies or streaks"
-    return _finding(patterns, len(shown), effect)
+    return _finding(patterns, int(shown.sum()), effect)
 
 
 def with_coverage(diagnosis: Diagnosis, patterns: PatternSet) -> Diagnosis:
