@@ -11,6 +11,8 @@ from PIL import Image
 from scipy.io import savemat
 
 from ghostbench.app.cli.console import ask
+from ghostbench.app.workflows.bench_files import save_edited_bench
+from ghostbench.drivers.bench import BenchConfig
 from ghostbench.storage import load_run
 from ghostbench.storage.datasets import open_dataset
 
@@ -71,6 +73,12 @@ def test_output_replaces_another_programs_file_only_by_force(cli, tmp_path, argu
     assert set(tmp_path.iterdir()) == before
     assert cli(*arguments, "--force")[0] == 0
     assert cli(*arguments)[0] == 0
+
+
+def test_a_bench_from_the_editor_is_no_output_to_replace(cli, tmp_path):
+    bench = tmp_path / "bench.toml"
+    save_edited_bench(BenchConfig(mains_frequency=60), bench)
+    assert "--force" in refused(cli, bench, "import", "y.txt", "--list", "--save-options", bench)
 
 
 def test_no_run_is_solved_if_one_of_the_pictures_is_refused(cli, tmp_path):
