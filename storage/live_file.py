@@ -1,5 +1,6 @@
 """The file of a run that is being recorded. At every moment it is a whole, plain HDF5 file."""
 
+import errno
 import io
 import os
 from contextlib import suppress
@@ -20,21 +21,21 @@ class LiveFile:
     def __init__(self, path: Path, run: Run, force: bool = False) -> None:
         self.path = path
         self._layout, image = lay_out(run)
-        self._contents = EMPTY
+        self._contents, self._head, self._overwritten = EMPTY, b"", False
         with atomic_write(path, force) as temporary, io.FileIO(temporary, "w+") as self._file:
             write_at(self._file, 0, image)
             self._advance(run, sync=False)
-        # A script may change its working folder in the middle of a scan.
-        self._location = path.absolute()
+        self.location = path.absolute()
+        """Still right if a script changes its working folder in the middle of the scan."""
         with explaining_write_errors(path):
             self._identity = path.stat()
             self._file = open_for_recording(path)
 
     @property
     def is_in_place(self) -> bool:
-        """False if the file or its folder was moved, deleted or replaced, or its disk is gone."""
+        """False if the file was moved, deleted, replaced or overwritten, or its disk is gone."""
         try:
-            return os.path.samestat(self._identity, self._location.stat())
+            return not self._overwritten and os.path.samestat(self._identity, self.location.stat())
         except OSError:
             return False
 
@@ -45,6 +46,15 @@ class LiveFile:
 
     def can_hold(self, run: Run) -> bool:
         return not self._file.closed and self._layout.holds(run)
+
+    def check_untouched(self) -> None:
+        """Raise OSError if another program has written to the file. No lock stops `cp`."""
+        if not (self._overwritten or self._file.closed):
+            is_cut = self._file.seek(0, os.SEEK_END) < self._contents.size
+            self._file.seek(0)
+            self._overwritten = is_cut or self._file.read(len(self._head)) != self._head
+        if self._overwritten:
+            raise OSError(errno.EIO, "another program wrote to it")
 
     def catch_up(self, run: Run) -> None:
         """Store what is new in `run`. After an error the file is valid, and this can be retried."""
@@ -60,6 +70,8 @@ class LiveFile:
         for writes in (step.hidden, step.head, step.texts):
             for write in writes:
                 write_at(self._file, *write)
+                if write.offset == 0:
+                    self._head = write.data
             if writes and sync:
                 os.fsync(self._file.fileno())
         self._contents = step.contents

@@ -133,6 +133,7 @@ class Recorder:
             for file in self._files[:-1]:
                 # A file that was only moved, or whose disk is back, ends up whole as well.
                 with suppress(OSError):
+                    file.check_untouched()
                     if file.can_hold(run):
                         file.catch_up(run)
             for file in self._files:
@@ -151,9 +152,10 @@ class Recorder:
             self._flush()
 
     def _flush(self) -> None:
+        location = self._files[-1].location
         try:
-            with explaining_write_errors(self.path), clearing_left_notes(self.path):
-                self._change(**left_notes(self.path, self._run.started))
+            with explaining_write_errors(self.path), clearing_left_notes(location):
+                self._change(**left_notes(location, self._run.started))
                 try:
                     self._save_in_place()
                 except OSError as error:
@@ -165,6 +167,7 @@ class Recorder:
 
     def _save_in_place(self) -> None:
         file, run = self._files[-1], self.snapshot()
+        file.check_untouched()
         if not file.is_in_place:
             raise OSError(errno.ENOENT, "it was moved or deleted, or its disk was removed")
         if file.can_hold(run):
@@ -172,7 +175,8 @@ class Recorder:
         else:
             # Its notes or events need more room. Windows cannot replace a file that is open.
             file.close()
-            self._files[-1] = LiveFile(file.path, run, force=True)
+            run = dataclasses.replace(run, path=file.location)
+            self._files[-1] = LiveFile(file.location, run, force=True)
 
     def _move(self, cause: OSError) -> None:
         """Write the whole run to the first place that takes it, or raise `cause`."""
@@ -180,7 +184,7 @@ class Recorder:
             with suppress(OSError), ExitStack() as held:
                 path = _free_name(folder / self.path.name)
                 # The lock of a deleted file may still be there, and is then this scan's own.
-                if not (path == self.path and has_writer(path)):
+                if not (path == self._files[-1].location and has_writer(path)):
                     held.enter_context(writing(path))
                 lost = f"Cannot write {self.path} any more ({cause.strerror or cause})."
                 self._files.append(LiveFile(path, self.snapshot()))
@@ -192,13 +196,13 @@ class Recorder:
         raise cause
 
     def _other_folders(self) -> list[Path]:
-        runs = home() / "runs"
-        if self._files[-1].is_in_place:
+        file, runs = self._files[-1], home() / "runs"
+        if file.is_in_place:
             # Only once, or a disk that keeps failing would fill with copies.
             return [] if self.moved else [runs]
         # A folder that has gone is not made again: it would hide under a disk that is put back.
         # Path.is_dir would raise on a failing disk.
-        own = [self.path.parent] if os.path.isdir(self.path.parent) else []  # noqa: PTH112
+        own = [file.location.parent] if os.path.isdir(file.location.parent) else []  # noqa: PTH112
         return [*own, runs, Path(tempfile.gettempdir())]
 
 

@@ -4,7 +4,7 @@ import io
 import json
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -38,6 +38,7 @@ _JSON_FIELDS = (
     "given_noise",
 )
 _ARRAY_FIELDS = ("truth", "scene", "flat_field")
+_OWN_ITEMS = (TABLE, "patterns", "repairs", *_ARRAY_FIELDS)
 # h5py holds the GIL, so large arrays pass through it a slab at a time.
 _SLAB_BYTES = 2**20
 
@@ -72,7 +73,7 @@ def attribute_texts(run: Run, names: Iterable[str]) -> dict[str, str]:
 
 
 def write_arrays(file: h5py.File, run: Run) -> None:
-    """All but the table of exposures."""
+    """All but the table of exposures, and what other programs added to the run's earlier file."""
     for name in _ARRAY_FIELDS:
         if getattr(run, name) is not None:
             _write_array(file, name, np.asarray(getattr(run, name)))
@@ -87,6 +88,11 @@ def write_arrays(file: h5py.File, run: Run) -> None:
             group.attrs["stop"] = repair.stop
         _write_array(group, "missing", repair.missing)
         _write_array(group, "gains", repair.gains)
+    if run.path:
+        # A file that is gone, or now holds another run, has nothing to hand on.
+        with suppress(OSError, ValueError), open_run(run.path) as earlier:
+            if earlier.started == run.started:
+                earlier.copy_additions(file)
 
 
 def _write_patterns(group: h5py.Group, patterns: PatternSet) -> None:
@@ -128,6 +134,11 @@ def _read_array(dataset: Any) -> np.ndarray:
     return array
 
 
+def _text(attribute: object) -> str:
+    """Other programs often store text at a fixed length, which h5py returns as bytes."""
+    return attribute.decode(errors="replace") if isinstance(attribute, bytes) else str(attribute)
+
+
 class RunReader:
     """The parts of an open run file, read on demand."""
 
@@ -141,12 +152,24 @@ class RunReader:
 
     @property
     def started(self) -> datetime:
-        return datetime.fromisoformat(self._file.attrs["started"])
+        return datetime.fromisoformat(_text(self._file.attrs["started"]))
+
+    def copy_additions(self, target: h5py.File) -> None:
+        """Copy the top-level attributes, datasets and groups that are not part of the format."""
+        file = self._file
+        for name in set(file.attrs) - {*target.attrs, "journal_offset"}:
+            target.attrs.create(name, file.attrs[name], dtype=file.attrs.get_id(name).dtype)
+        for name in set(file) - set(_OWN_ITEMS):
+            link = file.get(name, getlink=True)
+            if isinstance(link, h5py.HardLink):
+                file.copy(name, target)
+            else:
+                target[name] = link
 
     def record(self) -> dict[str, Any]:
         """The table and the small fields of the Run."""
         attrs = self._file.attrs
-        fields: dict[str, Any] = {name: str(attrs[name]) for name in _TEXT_FIELDS}
+        fields: dict[str, Any] = {name: _text(attrs[name]) for name in _TEXT_FIELDS}
         fields |= {name: json.loads(attrs[name]) for name in _JSON_FIELDS if name in attrs}
         fields["started"] = self.started
         raw = self._table()
@@ -165,17 +188,20 @@ class RunReader:
         dataset = self._file[TABLE]
         stored, checksum = _read_array(dataset), dataset.attrs.get(TABLE_CHECKSUM)
         if checksum is not None and zlib.crc32(stored.view(np.uint8).data) != checksum:
-            raise ValueError("its readings do not match their checksum")
+            raise _Refusal(
+                f"{self._stream.name} is damaged: its readings do not match their checksum. Copy "
+                f"it again or, if you edited them, delete their attribute {TABLE_CHECKSUM}."
+            )
         return from_stored(stored)
 
     def pattern_outline(self) -> tuple[str, tuple[int, int, int]]:
         """The family and (count, rows, columns), without reading the patterns."""
         attrs = self._file["patterns"].attrs
         count, rows, columns = map(int, attrs["shape"])
-        return str(attrs["family"]), (count, rows, columns)
+        return _text(attrs["family"]), (count, rows, columns)
 
     def contents(self) -> dict[str, Any]:
-        checksum = str(self._file["patterns"].attrs["checksum"])
+        checksum = _text(self._file["patterns"].attrs["checksum"])
         return {"checksum": checksum, "has_truth": "truth" in self._file}
 
     def patterns(self) -> PatternSet:
@@ -190,7 +216,7 @@ class RunReader:
         groups = self._file["repairs"]
         return tuple(
             Repair(
-                str(group.attrs["kind"]),
+                _text(group.attrs["kind"]),
                 int(group.attrs["shift"]),
                 int(group.attrs["start"]),
                 _read_array(group["missing"]),
@@ -214,7 +240,7 @@ def open_run(path: Path) -> Iterator[RunReader]:
             raise ValueError(foreign)
         try:
             with h5py.File(stream, "r") as file:
-                if str(file.attrs.get("format")) != FORMAT:
+                if _text(file.attrs.get("format")) != FORMAT:
                     raise _Refusal(foreign)
                 if (version := int(str(file.attrs["format_version"]))) > VERSION:
                     raise _Refusal(

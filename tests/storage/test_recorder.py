@@ -347,3 +347,72 @@ def test_a_change_of_working_folder_does_not_move_the_run(tmp_path, monkeypatch)
     recorder.append(rows(0, 3))
     recorder.close()
     assert (recorder.moved, plain(tmp_path / "run.h5")[0]) == ("", [0, 1, 2])
+
+
+def test_a_change_of_working_folder_touches_no_other_file_of_that_name(tmp_path, monkeypatch):
+    (tmp_path / "first").mkdir()
+    (tmp_path / "run.h5").write_text("precious")
+    monkeypatch.chdir(tmp_path / "first")
+    recorder = Recorder.create("run.h5", Run(make_patterns("white", (4, 4), 6)))
+    monkeypatch.chdir(tmp_path)
+    annotate_run(tmp_path / "first" / "run.h5", "wing", "long " * 5000)
+    recorder.close()
+    assert plain(tmp_path / "first" / "run.h5")[1]["notes"] == "long " * 5000
+    assert (tmp_path / "run.h5").read_text() == "precious"
+
+
+def add_without_a_lock(path):
+    with h5py.File(path, "r+", locking=False) as file:
+        file["camera"] = np.ones(500)
+
+
+@posix_only
+@pytest.mark.parametrize(
+    "overwrite",
+    [
+        lambda path: path.write_bytes(b""),
+        lambda path: path.write_bytes(b"precious" * 2**18),
+        lambda path: os.truncate(path, 5000),
+        add_without_a_lock,
+    ],
+    ids=["emptied", "copied over", "cut short", "h5py without locks"],
+)
+def test_a_run_that_another_program_writes_to_goes_on_beside_it(tmp_path, monkeypatch, overwrite):
+    monkeypatch.setattr("ghostbench.storage.recorder.FLUSH_INTERVAL", 60)
+    path = tmp_path / "run.h5"
+    recorder = Recorder.create(path, Run(make_patterns("white", (4, 4), 6), rows(0, 3)))
+    overwrite(path)
+    theirs = path.read_bytes()
+    recorder.append(rows(3, 5))
+    assert recorder.close().path == tmp_path / "run_2.h5"
+    assert "another program wrote" in recorder.moved
+    assert plain(tmp_path / "run_2.h5")[0] == [0, 1, 2, 3, 4]
+    assert path.read_bytes() == theirs
+
+
+@pytest.mark.parametrize(
+    "rewrite",
+    [
+        lambda path: update_run(path, notes="ND2"),
+        lambda path: Recorder.reopen(path).close(),
+        lambda path: save_run(load_run(path), path.with_name("copy.h5")),
+    ],
+    ids=["edit", "resume", "copy"],
+)
+def test_what_a_lab_adds_with_h5py_stays_in_the_run(recorder, rewrite):
+    recorder.append(rows(0, 3))
+    path = recorder.close().path
+    with h5py.File(path, "r+") as file:
+        file.attrs.update(celsius=np.float32(21.5), operator="Zoë", label=np.bytes_("wing"))
+        file.create_dataset("camera/frame", data=np.eye(3), compression="gzip").attrs["gain"] = 2
+        file["spectra"] = h5py.ExternalLink("elsewhere.h5", "/spectra")
+    run = load_run(rewrite(path).path)
+    assert (run.label, run.readings.tolist()) == ("wing", [0, 1, 2])
+    with h5py.File(run.path) as file:
+        assert (file.attrs["celsius"], file.attrs["operator"]) == (21.5, "Zoë")
+        assert_array_equal(file["camera/frame"], np.eye(3))
+        assert file["camera/frame"].attrs["gain"] == 2
+        assert file.get("spectra", getlink=True).filename == "elsewhere.h5"
+
+    another = Recorder.create(path, Run(run.planned_patterns), force=True).close()
+    assert "celsius" not in plain(another.path)[1]
