@@ -19,8 +19,8 @@ def check_output(path: PathLike, force: bool = False) -> None:
     check_free(path, force=True)
     if not force and path.exists() and not is_signed(path):
         raise FileExistsError(
-            f"{path} already exists and is not ghostbench's own output, so it may be a measurement "
-            "or your own work; choose another name or use --force."
+            f"{path} already exists and is not marked as ghostbench's output, so it may be a "
+            "measurement or your own work; choose another name or use --force."
         )
 
 
