@@ -16,7 +16,15 @@ from ....storage.datasets.writer import check_destination
 from ....storage.earlier_exports import check_replaceable
 from ....storage.plain_patterns import omission
 from .settings import DatasetSettings
-from .sources import SAMPLE_COLUMNS, Source, dataset_objects, find_sources, survey, without_copies
+from .sources import (
+    SAMPLE_COLUMNS,
+    Source,
+    dataset_objects,
+    find_sources,
+    survey,
+    with_repeats,
+    without_copies,
+)
 
 Progress = Callable[[int, int], None]
 _MOST_AT_ONCE = {"gi": 256, "dgi": 256, "ngi": 256}
@@ -69,6 +77,7 @@ def export_dataset(
             raise ValueError(f"{path} is among the files to export; choose another name.")
         check_replaceable(path)
 
+    groups = [with_repeats(group) for group in groups]
     # One draw for all groups, so that an object has the same split under every pattern set.
     sources = [source for group in groups for source in group]
     objects = _run_objects(sources)
@@ -93,6 +102,8 @@ def export_dataset(
         if copies:
             passed_over = ", ".join(copy.path.name for copy in copies)
             remarks.append(f"Left out for a copy that is as long or longer: {passed_over}.")
+        if repeats := sum(bool(source.repeats) for source in group):
+            remarks.append(f"Unlabelled runs that repeat another, and share its split: {repeats}.")
         exported.append(
             Exported(
                 path, dict(zip(SPLITS, counts.tolist(), strict=True)), list(filter(None, remarks))
@@ -127,7 +138,7 @@ def _difference(first: Source, second: Source) -> str:
 
 
 def _run_objects(sources: Sequence[Source]) -> dict[Path, str]:
-    """Runs that share a label or a truth, even by way of a third run, show the same object."""
+    """Runs that share a label, a truth or readings, even by way of a third, show one object."""
     leader: dict[str, str] = {}
 
     def find(name: str) -> str:
@@ -136,7 +147,8 @@ def _run_objects(sources: Sequence[Source]) -> dict[Path, str]:
         return name
 
     for source in sources:
-        roots = sorted(set(map(find, source.aliases)), key=lambda n: (n.startswith("truth-"), n))
+        names = set(map(find, source.aliases + source.repeats))
+        roots = sorted(names, key=lambda name: (name.startswith("truth-"), name))
         leader |= dict.fromkeys(roots[1:], roots[0]) if roots else {}
     return {source.path: find(source.aliases[0]) for source in sources if source.aliases}
 

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -13,6 +13,7 @@ import numpy as np
 from ....reconstruction import PatternSet
 from ....storage.datasets import Batch, open_dataset
 from ....storage.datasets.formats import is_dataset
+from ....storage.datasets.repeats import find_repeats
 from ....storage.run_file import load_run, summarize_run
 from ....storage.run_format import open_run
 from ..run_list import find_runs
@@ -43,6 +44,10 @@ class Source:
     measurement: object = field(default_factory=object)
     """Equal for copies of one run, whatever their names and repairs."""
     rows_and_repairs: tuple[int, int] = (0, 0)
+    is_anonymous: bool = False
+    """Nobody said which object this run shows. An import's label is at first its file's name."""
+    repeats: tuple[str, ...] = ()
+    """An alias of each run that has the same readings as this anonymous one."""
 
 
 def find_sources(paths: Iterable[Path]) -> list[Path]:
@@ -73,6 +78,20 @@ def without_copies(sources: list[Source]) -> tuple[list[Source], list[Source]]:
     )
 
 
+def with_repeats(sources: list[Source]) -> list[Source]:
+    """Of one pattern set. Fills in the `repeats` of its anonymous runs."""
+    runs = [source for source in sources if source.aliases]
+    anonymous = np.flatnonzero([source.is_anonymous for source in runs])
+    if not len(anonymous):
+        return sources
+    firsts = (next(source.batches()) for source in runs)
+    readings, noise = zip(*((first["readings"], first["noise"]) for first in firsts), strict=True)
+    found: dict[Path, list[str]] = {source.path: [] for source in sources}
+    for run, repeat in find_repeats(np.concatenate(readings), np.concatenate(noise), anonymous):
+        found[runs[run].path].append(runs[repeat].aliases[0])
+    return [replace(source, repeats=tuple(found[source.path])) for source in sources]
+
+
 def _run_source(path: Path) -> Source:
     summary = summarize_run(path)
     with open_run(path) as reader:
@@ -82,6 +101,8 @@ def _run_source(path: Path) -> Source:
     values = fields["raw"]["value"][: None if summary.source == "imported" else _FIRST_ROWS]
     if summary.status == "running":
         raise ValueError(f"{path} is still being recorded; export it when its scan has ended.")
+    imported_from = Path(summary.plan.get("import", {}).get("file", ""))
+    is_labelled = summary.label.strip() not in ("", imported_from.stem)
     if summary.object_id:
         aliases = [summary.object_id]
     else:
@@ -101,6 +122,7 @@ def _run_source(path: Path) -> Source:
         batches=partial(_run_batches, path),
         measurement=(summary.checksum, summary.started, hashlib.sha256(values.tobytes()).digest()),
         rows_and_repairs=(len(fields["raw"]), repairs),
+        is_anonymous=not (summary.object_id or is_labelled or summary.has_truth),
     )
 
 

@@ -52,7 +52,7 @@ def test_scans_of_one_object_share_a_split(saved, tmp_path):
     saved("a", label="Key")
     saved("b", label=" key ", truth=LETTER)
     saved("c", label="another name", truth=LETTER)
-    saved("d", readings=[READINGS] * 3)
+    saved("d", readings=[READINGS[::-1]] * 3)
     saved("e", label="7", object_id="mnist-train-1")
     saved("f", label="7", object_id="mnist-train-2")
     seen = set()
@@ -65,6 +65,31 @@ def test_scans_of_one_object_share_a_split(saved, tmp_path):
         assert len(set(zip(objects, splits, strict=True))) == 4
         seen.add(tuple(splits))
     assert len(seen) > 1
+
+
+@pytest.mark.parametrize("noise", [0, 0.1])
+@pytest.mark.parametrize("family", ["white", "zigzag"])
+def test_unlabelled_repeats_are_known_by_their_readings(saved, tmp_path, family, noise):
+    random, patterns = np.random.default_rng(0), make_patterns(family, (16, 16), 256)
+    for name in ("letter_f", "block_3", "block_8", "camera", "astronaut"):
+        clean = patterns.forward(resize(read_image(TARGETS / f"{name}.png"), (16, 16)))
+        # As taken first, under a dimmer lamp, and stopped early.
+        for take, (gain, count) in enumerate([(1, 256), (0.7, 256), (1, 200)]):
+            sigma = noise * clean[1:].std()
+            readings = gain * clean[:count] + 2 + random.normal(0, sigma, count)
+            fields = {"given_noise": sigma or None}
+            if name == "camera":
+                fields |= {"label": f"y{take}", "plan": {"import": {"file": f"y{take}.txt"}}}
+            elif (name, take) == ("astronaut", 0):
+                fields |= {"label": "face"}
+            saved(f"{name}-{take}", patterns, readings, **fields)
+    settings = DatasetSettings(methods=())
+    (exported,) = export_dataset([tmp_path / "runs"], tmp_path / "set.npz", settings)
+    dataset = open_dataset(exported.path)
+    shown = [origin.split("-")[0] for origin in dataset.read("origin")]
+    assert len(set(dataset.read("object"))) == 5
+    assert len(set(zip(shown, dataset.read("object"), dataset.read("split"), strict=True))) == 5
+    assert "share its split: 14." in exported.describe()
 
 
 def test_pattern_sets_and_units_are_never_mixed(saved, tmp_path):
