@@ -28,16 +28,18 @@ class LiveFile:
         self.location = path.absolute()
         """Still right if a script changes its working folder in the middle of the scan."""
         with explaining_write_errors(path):
-            self._identity = path.stat()
+            self._identity, self._folder_identity = path.stat(), path.parent.stat()
             self._file = open_for_recording(path)
 
     @property
     def is_in_place(self) -> bool:
         """False if the file was moved, deleted, replaced or overwritten, or its disk is gone."""
-        try:
-            return not self._overwritten and os.path.samestat(self._identity, self.location.stat())
-        except OSError:
-            return False
+        return not self._overwritten and _is_at(self.location, self._identity)
+
+    @property
+    def is_folder_in_place(self) -> bool:
+        """False also for the empty mount point that a removed disk leaves behind."""
+        return _is_at(self.location.parent, self._folder_identity)
 
     @property
     def rows(self) -> int:
@@ -89,3 +91,10 @@ class LiveFile:
                 lengthen(self._file, end + room)
                 size = end + room
         return max(size, end)
+
+
+def _is_at(path: Path, identity: os.stat_result) -> bool:
+    try:
+        return os.path.samestat(identity, path.stat())
+    except OSError:
+        return False

@@ -3,7 +3,6 @@
 import dataclasses
 import errno
 import itertools
-import os
 import tempfile
 import threading
 from contextlib import ExitStack, suppress
@@ -201,8 +200,7 @@ class Recorder:
             # Only once, or a disk that keeps failing would fill with copies.
             return [] if self.moved else [runs]
         # A folder that has gone is not made again: it would hide under a disk that is put back.
-        # Path.is_dir would raise on a failing disk.
-        own = [file.location.parent] if os.path.isdir(file.location.parent) else []  # noqa: PTH112
+        own = [file.location.parent] if file.is_folder_in_place else []
         return [*own, runs, Path(tempfile.gettempdir())]
 
 

@@ -322,6 +322,17 @@ def test_a_folder_moved_in_mid_scan_loses_nothing(recorder, tmp_path):
 
 
 @posix_only
+def test_a_run_is_not_hidden_in_the_mount_point_of_its_disk(tmp_path, monkeypatch, private_home):
+    monkeypatch.setattr("ghostbench.storage.recorder.FLUSH_INTERVAL", 60)
+    stick = tmp_path / "stick"
+    recorder = Recorder.create(stick / "run.h5", Run(make_patterns("white", (4, 4), 6)))
+    stick.rename(tmp_path / "unplugged")
+    stick.mkdir()
+    assert recorder.close().path == private_home / "runs" / "run.h5"
+    assert not any(stick.iterdir())
+
+
+@posix_only
 def test_a_deleted_file_comes_back_under_its_name(recorder):
     path = recorder.path
     recorder.append(rows(0, 3))
