@@ -15,6 +15,8 @@ from .patterns import PatternSet, as_pattern_set
 from .reconstructor import Reconstructor
 
 _IMAGE_EDGE_METHODS = ("hed", "sobel")
+_LEAST_STEP = 0.005
+"""Of the image's level. A smaller range gives fainter edges."""
 
 
 class EdgeFinder:
@@ -88,10 +90,12 @@ def edges_of_image(
     image = np.asarray(image, dtype=float)
     if image.ndim != 2 or not image.size or not np.isfinite(image).all():
         raise ValueError("Edges need a grey image of finite numbers, in rows and columns.")
+    # Both methods stretch the image, which must not make edges of an even field's ripple.
+    strength = min(float(np.ptp(image) / (_LEAST_STEP * np.abs(image).max() or 1)), 1)
     if method == "hed":
         from .networks import hed_edges
 
-        return hed_edges(image, weights)
+        return strength * hed_edges(image, weights)
     # A few hot pixels must not set the scale; but a tiny object may be all there is.
     low, high = np.percentile(image, [0.5, 99.5])
-    return (sobel_magnitude(image) / ((high - low) or np.ptp(image) or 1)).clip(0, 1)
+    return strength * (sobel_magnitude(image) / ((high - low) or np.ptp(image) or 1)).clip(0, 1)

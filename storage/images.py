@@ -10,6 +10,8 @@ from .files import PathLike
 from .marks import MARK, PNG_KEYWORD, write_npy
 from .outputs import write_output
 
+# Black and white lie at least this share of the level apart, so that an even field looks even.
+_LEAST_CONTRAST = 0.05
 MAX_PIXELS = 64_000_000
 IMAGE_SUFFIXES = (".png", ".tif", ".tiff", ".npy")
 
@@ -130,4 +132,7 @@ def display_range(image: np.ndarray) -> tuple[float, float]:
     if margin:
         values = values[(values >= low - margin) & (values <= high + margin)]
     low, high = float(values.min()), float(values.max())
-    return (low, high) if low < high else (min(low, 0.0), max(high, 0.0) or float(low == 0))
+    if low == high:
+        return min(low, 0.0), max(high, 0.0) or float(low == 0)
+    widening = max(_LEAST_CONTRAST * max(-low, high) - (high - low), 0) / 2
+    return low - widening, high + widening
