@@ -34,6 +34,7 @@ IMAGE_METHODS = {
     "gi": "Correlation of readings and patterns",
     "dgi": "Differential ghost imaging",
     "ngi": "Normalised ghost imaging",
+    "inverse": "The plain inverse transform or least squares, with no smoothing",
     "linear": "Regularised least squares, a quick preview",
     "unrolled": "A network that alternates data steps with a learned prior",
     "dnn": "A network from correlation image to digit, for one pattern set",
@@ -55,6 +56,7 @@ SHIFTS = {
     "cgei": "Eight shifted copies of each pattern, as for ssgi",
 }
 NETWORK_METHODS = ("hed", "unrolled", "dnn", "decoder")
+SMOOTHED_METHODS = ("tv", "tval3", "linear")
 # These give an image only up to scale and offset.
 CORRELATION_METHODS = ("gi", "dgi", "ngi")
 

@@ -13,12 +13,13 @@ from numpy.typing import ArrayLike
 from .measurement import Precision, Progress, System, checked_readings, operator_for
 from .measurement.prior import prior_spectrum
 from .measurement.readings import checked_level
+from .noise import most_noise
 from .patterns import PatternSet, as_pattern_set
 
 __all__ = ["GaussianFit", "GaussianModel", "prior_spectrum"]
 
 # The search for the noise walks these powers of four times the signal's variance.
-_FIRST_RUNG, _LOWEST_RUNG, _HIGHEST_RUNG = -2, -12, 3
+_FIRST_RUNG, _LOWEST_RUNG, _HIGHEST_RUNG = -2, -12, 8
 _NO_NOISE = 1e-7
 
 
@@ -48,10 +49,19 @@ class GaussianModel:
 
 
 class GaussianFit:
-    """`ratio` is the noise variance of a row over the variance of a pixel."""
+    """`ratio` is the noise variance of a row over the variance of a pixel.
 
-    def __init__(self, system: System) -> None:
+    The system's own noise level is a lower limit, since whatever the prior misses counts as noise
+    too. With `exact_noise`, in the system's unit, only the contrast is fitted.
+    """
+
+    def __init__(self, system: System, exact_noise: float | None = None) -> None:
         self.system = system
+        if exact_noise is None and system.operator.single_pixels and system.known:
+            # To this model a raster's pixels are independent, and so look just like noise.
+            exact_noise = min(most_noise(system), system.variation)
+        self._exact = exact_noise is not None
+        self._noise = exact_noise if self._exact else system.noise
         self.ratio, self._variance = 1.0, 0.0
         self._rungs: dict[int, tuple[float, float]] = {}
         if system.known:
@@ -65,7 +75,7 @@ class GaussianFit:
     @property
     def noise(self) -> float:
         """The standard deviation of one reading."""
-        known = self.system.noise
+        known = self._noise
         noise = (self.ratio * self._variance) ** 0.5 if known is None else known
         return noise / self.system.noise_gain
 
@@ -76,10 +86,7 @@ class GaussianFit:
 
     def estimate(self, ratio: float) -> np.ndarray:
         image = self.step(np.zeros(self.system.operator.image_shape), ratio)
-        if self.system.known and not self.system.mean_response.any():
-            # The readings cannot tell the image's mean from an offset: call the darkest pixel dark.
-            image -= image.min()
-        return image
+        return self.system.anchored(image) if self.system.known else image
 
     def step(self, image: np.ndarray, ratio: float) -> np.ndarray:
         """x + C A' (A C A' + ratio I)^-1 (y - A x), with the mean fitted freely."""
@@ -93,16 +100,16 @@ class GaussianFit:
         return image + system.unit * change.astype(float).reshape(np.shape(image))
 
     def _maximise(self) -> None:
-        """Climb the ladder of ridges to the likeliest, then interpolate between its neighbours."""
+        """Find the noise-to-signal ratio of highest likelihood, searching in factors of four."""
         base = 4.0 ** round(math.log(self.system.operator.smooth_power(), 4))
 
         def height(rung: int) -> float:
             if rung not in self._rungs:
                 precision = self.system.smooth_precision(base * 4.0**rung)
-                self._rungs[rung] = self._likelihood(precision, self.system.noise)
+                self._rungs[rung] = self._likelihood(precision, self._noise)
             return self._rungs[rung][0]
 
-        if self.system.noise is not None and self.system.noise < _NO_NOISE:
+        if self._noise is not None and self._noise < _NO_NOISE:
             rung, offset = _LOWEST_RUNG, 0.0
             height(rung)
         else:
@@ -124,7 +131,8 @@ class GaussianFit:
         white = precision.whiten(self.system.values)
         freedom = max(precision.freedom, 0)
         power = float(white @ white)
-        # A measured noise level is a lower limit: whatever else the model misses also counts.
-        variance = max(power / max(freedom, 1), (noise or 0) ** 2 / precision.ridge, 1e-30)
-        spent = precision.log_determinant() + freedom * math.log(2 * math.pi * variance)
-        return -(spent + power / variance) / 2, variance
+        least = max((noise or 0) ** 2 / precision.ridge, 1e-30)
+        variance = max(power / max(freedom, 1), least)
+        assumed = least if self._exact else variance
+        spent = precision.log_determinant() + freedom * math.log(2 * math.pi * assumed)
+        return -(spent + power / assumed) / 2, variance

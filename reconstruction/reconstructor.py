@@ -1,7 +1,7 @@
 """From readings to an image, by any method."""
 
 import math
-from functools import cached_property
+from functools import cached_property, partial
 from numbers import Real
 from pathlib import Path
 
@@ -9,12 +9,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .catalog import CORRELATION_METHODS, IMAGE_METHODS, NETWORK_METHODS, check_choice
-from .gaussian import GaussianFit, GaussianModel
-from .measurement import Progress, checked_readings
+from .gaussian import GaussianModel
+from .measurement import Progress, System, checked_readings
 from .measurement.readings import checked_level
+from .methods.always_lit import weigh_always_lit_pixel, without_a_wrong_dark
 from .methods.correlation import correlation_weights
+from .methods.inverse import CleanInverse, plain_inverse
+from .methods.linear import linear_image
 from .methods.tv import TvSolver
 from .methods.tval3 import Tval3
+from .noise import most_noise
 from .patterns import PatternSet, as_pattern_set
 
 # A larger set is prepared as its readings come, where a progress bar can show it.
@@ -40,7 +44,7 @@ class Reconstructor:
         if method != "tval3" and (mu is not None or not isotropic):
             raise ValueError(f"mu and isotropic belong to tval3; give {method} a smoothing.")
         self.patterns, self.method = as_pattern_set(patterns), method
-        self._isotropic, self._mu = isotropic, Tval3.mu if mu is None else _positive(mu, "mu")
+        self._isotropic, self._mu = isotropic, None if mu is None else _positive(mu, "mu")
         if method in NETWORK_METHODS:
             from .networks import image_network
 
@@ -78,14 +82,45 @@ class Reconstructor:
         system = self._model.system(readings, dark, noise, progress)
         if not system.values.any():
             return np.zeros(self.patterns.image_shape)
-        if self.method == "tv":
-            return TvSolver(system).solve(start, smoothing, progress)
-        if self.method == "tval3":
-            solver = Tval3(self._mu / smoothing, isotropic=self._isotropic)
-            return solver.solve(system, start, progress)
-        fit = GaussianFit(system)
-        noise = fit.noise * system.noise_gain * system.unit
-        return fit.estimate(smoothing * (noise / fit.spread) ** 2)
+        if self.method == "inverse":
+            return plain_inverse(system)
+        return self._with_prior(system, start, smoothing, progress)
+
+    def _with_prior(
+        self, system: System, start: np.ndarray | None, smoothing: float, progress: Progress | None
+    ) -> np.ndarray:
+        noise = most_noise(system)
+        if (checked := without_a_wrong_dark(system, noise)) is not system:
+            system, noise = checked, most_noise(checked)
+        wants_smoothing = smoothing > 1 or self._mu is not None
+        inverse = None if wants_smoothing else CleanInverse.of(system, noise)
+        if inverse and inverse.is_exact:
+            return inverse.image
+        if self.method == "linear":
+            image = linear_image(system, noise, smoothing)
+        else:
+            tv = TvSolver(system, noise)
+            solve = tv.solve if self.method == "tv" else partial(self._by_tval3, system, tv)
+            image = weigh_always_lit_pixel(system, solve(start, smoothing, progress), noise)
+        return inverse.image if inverse and inverse.beats(image) else image
+
+    def _by_tval3(
+        self,
+        system: System,
+        tv: TvSolver,
+        start: np.ndarray | None,
+        smoothing: float,
+        progress: Progress | None,
+    ) -> np.ndarray:
+        """TVAL3 has no rule for its weight or for the gain's sign, and so takes those of `tv`."""
+        solver = Tval3((self._mu or Tval3.mu) / smoothing, isotropic=self._isotropic)
+        if self._mu:
+            tv.settle_sign()
+            return solver.solve(system, start, progress, tv.scaling)
+        image = tv.solve(start, smoothing)
+        if not np.ptp(image):
+            return image
+        return solver.solve(system, start, progress, tv.scaling, tv.weight)
 
     def solve_stack(
         self, readings: ArrayLike, dark: ArrayLike | None = None, noise: ArrayLike | None = None

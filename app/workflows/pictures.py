@@ -10,7 +10,7 @@ import numpy as np
 from ... import reconstruction
 from ...models.cards import BOUND_NETWORKS
 from ...reconstruction import PatternSet
-from ...reconstruction.catalog import CORRELATION_METHODS, NETWORK_METHODS
+from ...reconstruction.catalog import CORRELATION_METHODS, NETWORK_METHODS, SMOOTHED_METHODS
 from ...storage import Run
 from .doubt import network_fit
 
@@ -31,7 +31,7 @@ class Recipe:
 
     @property
     def takes_smoothing(self) -> bool:
-        return self.method not in (*CORRELATION_METHODS, *NETWORK_METHODS)
+        return self.method in SMOOTHED_METHODS
 
     @property
     def levels(self) -> tuple[float, float] | None:

@@ -15,6 +15,8 @@ from .tall import NormalMatrix
 # Below these shares of a row's power, float32 products could make a covariance indefinite.
 _LEAST_FLAT_RIDGE = 2.0**-6
 LEAST_SMOOTH_RIDGE = 2.0**-13
+# These shares keep the plain inverse from magnifying rounding: its own, or that of grey patterns.
+_EXACT_RIDGE, _GREY_RIDGE = 1e-11, 1e-8
 _ROWS_AT_ONCE = 2 * BLOCK
 # Beyond this many rows to a pixel, it is cheaper to factorise over pixels than over rows.
 _TALL = 2
@@ -30,6 +32,7 @@ class DenseOperator(Operator):
         require_memory(5 * size * self._pixels + 24 * wide**2, len(patterns), self.image_shape)
         values = patterns.values.reshape(len(patterns), self._pixels)
         self._matrix = self._differences(values) if self.pairs else values.astype(np.float32)
+        self._rounding_ridge = _EXACT_RIDGE if values.dtype == np.uint8 else _GREY_RIDGE
         self.row_sums = (self._matrix @ np.ones(self._pixels, np.float32)).astype(float)
         sample = self._matrix[:: max(1, size // 15) | 1]
         self.row_power = float(sample.var(axis=1).sum()) * self._pixels / max(1, len(sample)) or 1.0
@@ -75,6 +78,23 @@ class DenseOperator(Operator):
                 self._flat_done = stop
                 if progress:
                     progress(100 * min(stop, count) ** 2 // count**2, 100)
+
+    def least_squares(
+        self, values: np.ndarray, missing: np.ndarray, free: np.ndarray
+    ) -> np.ndarray:
+        rows = np.flatnonzero(~missing)
+        side = min(len(rows), self._pixels)
+        require_memory(24 * len(rows) * self._pixels, len(rows), self.image_shape)
+        matrix, free = self._matrix[rows].astype(float), free[:, rows]
+        matrix -= matrix.mean(axis=1, keepdims=True)
+        matrix -= free.T @ (free @ matrix)
+        values = values[:, rows] - values[:, rows] @ free.T @ free
+        is_wide = len(rows) < self._pixels
+        products = matrix @ matrix.T if is_wide else matrix.T @ matrix
+        products.flat[:: side + 1] += self._rounding_ridge * self.row_power
+        if is_wide:
+            return np.linalg.solve(products, values.T).T @ matrix
+        return np.linalg.solve(products, (values @ matrix).T).T
 
     def flat_whitener(self, missing: np.ndarray, ridge: float) -> Whitener:
         share = max(ridge / self.row_power, _LEAST_FLAT_RIDGE)

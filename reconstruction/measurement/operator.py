@@ -36,6 +36,7 @@ class Operator(ABC):
     row_sums: np.ndarray
     row_power: float
     pair_level: float | None = None
+    orthogonal = False
     single_pixels = False
 
     @abstractmethod
@@ -49,6 +50,15 @@ class Operator(ABC):
     @abstractmethod
     def prepare(self, count: int, progress: Progress | None = None) -> None:
         """Do the slow work for the first `count` rows, as far as it is not yet done."""
+
+    @abstractmethod
+    def least_squares(
+        self, values: np.ndarray, missing: np.ndarray, free: np.ndarray
+    ) -> np.ndarray:
+        """For each row of `values`, the smallest flattened image of zero mean that fits it best.
+
+        Missing values do not count, nor does a misfit along the orthonormal rows of `free`.
+        """
 
     @abstractmethod
     def flat_whitener(self, missing: np.ndarray, ridge: float) -> Whitener:

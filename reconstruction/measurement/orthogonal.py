@@ -2,10 +2,13 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from ..patterns import TransformPatterns
+from ..patterns import PatternSet
+from ..patterns.bases import Basis
+from .conjugate_gradients import conjugate_gradients
 from .operator import Operator, Progress, Whitener
 from .prior import power_law
 
@@ -30,14 +33,22 @@ class DiagonalWhitener:
         return -2 * float(np.log(self.weights[self.weights > 0]).sum())
 
 
-class OrthogonalOperator(Operator):
-    """Each row is `level + gain * wave`."""
+class Waves(NamedTuple):
+    """Row k is `level + gain *` wave number `order[k]` of the basis."""
 
-    def __init__(self, patterns: TransformPatterns) -> None:
+    basis: Basis
+    order: np.ndarray
+    level: float
+    gain: float
+
+
+class OrthogonalOperator(Operator):
+    orthogonal = True
+
+    def __init__(self, patterns: PatternSet, waves: Waves) -> None:
         self.image_shape, self.pairs = patterns.image_shape, patterns.pairs
-        self._basis, self._order = patterns.basis, patterns.order
+        self._basis, self._order, self._level, self._gain = waves
         self._pixels = math.prod(self.image_shape)
-        self._level, self._gain = patterns.row_form()
         if frequencies := self._basis.frequencies:
             self._wave_power = float(self._pixels)
             variances = power_law(*map(frequencies, self.image_shape))
@@ -47,6 +58,9 @@ class OrthogonalOperator(Operator):
             self._wave_power = 1.0
             self._variances = np.ones(len(self._order))
         self.row_power = self._gain**2 * self._wave_power
+        # The flat wave has no power about its own mean; one pixel's worth keeps it finite.
+        is_flat = (self._order == 0) & (not self.single_pixels)
+        self._powers = np.where(is_flat, self._gain**2, self.row_power)
         self.row_sums = self.forward(np.ones(self._pixels), len(self._order))
 
     def forward(self, image: np.ndarray, count: int) -> np.ndarray:
@@ -63,8 +77,21 @@ class OrthogonalOperator(Operator):
     def prepare(self, count: int, progress: Progress | None = None) -> None:
         """Orthogonal rows need no factorisation."""
 
+    def least_squares(
+        self, values: np.ndarray, missing: np.ndarray, free: np.ndarray
+    ) -> np.ndarray:
+        def back_project(row: np.ndarray) -> np.ndarray:
+            image = self.adjoint((row - free @ row @ free) * ~missing)
+            return image - image.mean()
+
+        def normal(image: np.ndarray) -> np.ndarray:
+            return back_project(self.forward(image, len(missing)))
+
+        # Orthogonal rows, less the free directions, are solved exactly in four steps at most.
+        return np.array([conjugate_gradients(normal, back_project(row), 1e-10) for row in values])
+
     def flat_whitener(self, missing: np.ndarray, ridge: float) -> Whitener:
-        return DiagonalWhitener(~missing * np.float32((self.row_power + ridge) ** -0.5), ridge)
+        return DiagonalWhitener(~missing / np.sqrt(self._powers[: len(missing)] + ridge), ridge)
 
     def smooth_whitener(self, missing: np.ndarray, ridge: float) -> Whitener:
         ridge = max(ridge, 1e-9 * self.row_power)

@@ -5,7 +5,8 @@ from weakref import WeakKeyDictionary
 from ..patterns import PatternSet, StoredPatterns, TransformPatterns
 from .dense import DenseOperator
 from .operator import Operator
-from .orthogonal import OrthogonalOperator
+from .orthogonal import OrthogonalOperator, Waves
+from .recognition import recognise
 
 _operators: WeakKeyDictionary[PatternSet, Operator] = WeakKeyDictionary()
 
@@ -13,7 +14,11 @@ _operators: WeakKeyDictionary[PatternSet, Operator] = WeakKeyDictionary()
 def operator_for(patterns: PatternSet) -> Operator:
     if patterns not in _operators:
         if isinstance(patterns, TransformPatterns):
-            _operators[patterns] = OrthogonalOperator(patterns)
+            waves = Waves(patterns.basis, patterns.order, *patterns.row_form())
+            _operators[patterns] = OrthogonalOperator(patterns, waves)
         elif isinstance(patterns, StoredPatterns):
-            _operators[patterns] = DenseOperator(patterns)
+            waves = recognise(patterns)
+            _operators[patterns] = (
+                OrthogonalOperator(patterns, waves) if waves else DenseOperator(patterns)
+            )
     return _operators[patterns]

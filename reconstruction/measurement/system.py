@@ -1,5 +1,6 @@
 """Readings as the system A x + offset = values, with pairs differenced and gaps marked."""
 
+import math
 from functools import cached_property
 
 import numpy as np
@@ -19,6 +20,7 @@ class System:
         self, operator: Operator, readings: np.ndarray, dark: float | None, noise: float | None
     ) -> None:
         self.operator = operator
+        self._readings, self._given_noise = readings, noise
         self.reading_count = len(readings)
         self._last_smooth: Precision | None = None
         self.free_offset = dark is None and not operator.pairs
@@ -34,6 +36,9 @@ class System:
         # What one reading's noise becomes in a value.
         self.noise_gain = (2**0.5 if operator.pairs else 1) / self.unit
         self.noise = self._measured_noise(readings) if noise is None else noise * self.noise_gain
+
+    def with_dark_unknown(self) -> "System":
+        return System(self.operator, self._readings, None, self._given_noise)
 
     def reduce(self, readings: np.ndarray) -> np.ndarray:
         """A value for each row, from a value for each reading."""
@@ -52,8 +57,13 @@ class System:
     @cached_property
     def pixel_power(self) -> float:
         """The squared length of a typical column of A."""
-        rows, columns = self.operator.image_shape
-        return self.operator.row_power * self.known / (rows * columns)
+        return self.operator.row_power * self.ratio
+
+    @property
+    def ratio(self) -> float:
+        """Values for each pixel that they cover. A part of a raster covers its own pixels fully."""
+        pixels = math.prod(self.operator.image_shape)
+        return 1.0 if self.operator.single_pixels else self.known / pixels
 
     @cached_property
     def mean_response(self) -> np.ndarray:
@@ -62,6 +72,45 @@ class System:
         response = self._about_mean(sums) if self.free_offset else sums
         rounding = 1e-5 * max(float(np.abs(sums).max()), self.operator.row_power**0.5)
         return response if np.abs(response).max() > rounding else np.zeros(self.count)
+
+    @cached_property
+    def free_directions(self) -> np.ndarray:
+        """Orthonormal rows: what the image's mean, and an unknown offset, add to the values."""
+        rows = [row for row in (self.mean_response, ~self.missing * self.free_offset) if row.any()]
+        return np.reshape([row / np.linalg.norm(row) for row in rows], (-1, self.count))
+
+    def beyond_flat(self, values: np.ndarray) -> np.ndarray:
+        """What a flat field and an unknown offset leave unexplained of the values."""
+        values = values * ~self.missing
+        return values - values @ self.free_directions.T @ self.free_directions
+
+    def level_of(self, values: np.ndarray) -> float:
+        """The flat field that best explains the values; 0 if it would look like an offset."""
+        response = self.mean_response
+        return float(values @ response / (response @ response or 1))
+
+    @cached_property
+    def variation(self) -> float:
+        """The root mean square of the values beyond a flat field's: the picture and the noise."""
+        return float(np.linalg.norm(self.beyond_flat(self.values))) / self.known**0.5
+
+    @property
+    def complete(self) -> bool:
+        return self.known >= math.prod(self.operator.image_shape)
+
+    @cached_property
+    def seen_pixels(self) -> np.ndarray:
+        """False where no value tells of a pixel, as for a raster scan's missing reading."""
+        return ~self.unchanging_pixels if self.free_offset else self._pixels_felt(centred=False)
+
+    @cached_property
+    def unchanging_pixels(self) -> np.ndarray:
+        """Those that are the same in every pattern, and so add to the values as an offset does."""
+        return ~self._pixels_felt(centred=True)
+
+    def anchored(self, image: np.ndarray) -> np.ndarray:
+        """Where the readings cannot tell the image's mean from an offset, its darkest is zero."""
+        return image if self.mean_response.any() else image - image.min()
 
     def flat_precision(self, ridge: float, mean_variance: float = 1.0) -> "Precision":
         """(A A' + ridge I)^-1 for at least this ridge, with more weight on the image's mean."""
@@ -76,14 +125,20 @@ class System:
             self._last_smooth = Precision(self, whitener, 0)
         return self._last_smooth
 
+    def _pixels_felt(self, centred: bool) -> np.ndarray:
+        """Random sums of the rows are zero only where every row is; two sums rule out chance."""
+        felt = 0
+        for draw in np.random.default_rng(0).standard_normal((2, self.count)) * ~self.missing:
+            weights = self._about_mean(draw) if centred else draw
+            felt += np.abs(self.operator.adjoint(weights.astype(np.float32)))
+        return np.reshape(felt > 3e-6 * np.max(felt), self.operator.image_shape)
+
     def _about_mean(self, values: np.ndarray) -> np.ndarray:
         return (values - values.sum() / self.known) * ~self.missing
 
     def _measured_noise(self, readings: np.ndarray) -> float | None:
         if self.operator.pairs:
             return noise_of_steady(np.add(*split_pairs(readings)) / self.unit)
-        if self.operator.single_pixels:
-            return noise_of_steady(readings / self.unit) or 0.0
         return None
 
 
@@ -96,7 +151,7 @@ class Precision:
 
     def __init__(self, system: System, whitener: Whitener, mean_precision: float) -> None:
         self.whitener, self.ridge = whitener, whitener.ridge
-        self._slack = system.operator.row_power / 4
+        self._slack = 0 if system.operator.orthogonal else system.operator.row_power / 4
         self.freedom = system.known - system.free_offset
         responses = [system.mean_response, *[~system.missing] * system.free_offset]
         white = whitener.whiten(np.array(responses))

@@ -22,6 +22,11 @@ class Gradient:
         across[columns - 1 :: columns] = 0
         return self.field
 
+    def mean_size(self, image: np.ndarray) -> float:
+        """The total variation for each pixel."""
+        down, across = np.square(self(image), self.field)
+        return float(np.add.reduce(np.sqrt(down + across))) / len(image)
+
     def transposed(self, field: np.ndarray) -> np.ndarray:
         down, across = field
         image = -down - across

@@ -1,34 +1,66 @@
 """The `tv` method: choose the weight of total variation while solving, and know when to stop."""
 
+import math
+
 import numpy as np
 
 from ..measurement import Progress, System
+from ..noise import most_noise
+from .empty_field import flat_field, shows_nothing
+from .gradient import Gradient
 from .scaling import Scaling
 from .tv_splitting import Splitting
-from .tv_weight import WeightRule
+from .tv_weight import Draft, WeightRule
 
-# Fitted on generated scenes, for an image of unit variance. Cleaner readings are followed further.
-_TOLERANCE, _PLAIN_TOLERANCE, _TOLERANCE_POWER, _TOLERANCE_KNEE = 0.033, 0.009, 0.42, 0.002
-_FIRST_MISFIT, _ADAPTATION = 0.38, 1.7
-_LEAST_WEIGHT = 1e-5
+# Fitted with the weight's rule, for an image of unit variance. Clean readings are followed further.
+_TOLERANCE, _PLAIN_TOLERANCE, _TOLERANCE_POWER, _TOLERANCE_KNEE = 0.033, 0.025, 0.42, 0.002
+_CONTRAST_POWER = 0.2
+# The first round's guesses. Misfit and weight are shares of the readings' variation.
+_FIRST_SLOPE, _FIRST_MISFIT, _FIRST_SPECKLE_WEIGHT = 0.3, 0.4, 0.12
+# The factor by which the weight may change in one round.
+_STEEPEST = 2.5
+_LEAST_WEIGHT, _MOST_WEIGHT = 1e-5, 300
 # What `smoothing` multiplies when the readings show no noise at all.
 _LEAST_SMOOTHED = 0.003
 _MOST_ROUNDS = 200
+# The image's mean has settled by then, well enough to show its sign.
+_ROUNDS_FOR_SIGN = 12
 
 
 class TvSolver:
-    def __init__(self, system: System) -> None:
+    """`noise` is `most_noise(system)`, for a caller that has it already."""
+
+    def __init__(self, system: System, noise: float | None = None) -> None:
         self._system = system
-        self._scaling = Scaling(system)
-        self._rule = WeightRule(system, self._scaling)
-        self._weight = self._rule.from_misfit(_FIRST_MISFIT * system.operator.row_power**0.5)
-        self._weight_unit = system.pixel_power * abs(self._scaling.unit)
+        self.scaling = scaling = Scaling(system)
+        noise = most_noise(system) if noise is None else noise
+        variation = scaling.pixel_noise(system.variation)
+        self._rule = WeightRule(system, scaling.pixel_noise(noise), variation)
+        self._gradient = Gradient(system.operator.image_shape)
+        weight = self._rule.weight(Draft(_FIRST_MISFIT * variation, _FIRST_SLOPE, 1))
+        if system.operator.is_speckle(system.count):
+            # Extrapolation needs strong denoising at first, so the weight comes down in steps.
+            weight = max(weight, _FIRST_SPECKLE_WEIGHT * variation)
+        self._weight = min(max(weight, _LEAST_WEIGHT), _MOST_WEIGHT)
         self.rounds = 0
 
     @property
     def weight(self) -> float:
         """The weight that `solve` ended on, in the readings' and the image's own units."""
-        return self._weight * self._weight_unit
+        return self._weight * self._system.pixel_power * abs(self.scaling.unit)
+
+    def settle_sign(
+        self, start: np.ndarray | None = None, progress: Progress | None = None
+    ) -> np.ndarray | None:
+        """Give `scaling` the gain's sign, if the readings hold it, and return the next start."""
+        if self.scaling.sign or not self._system.mean_response.any():
+            return start
+        # Once a picture explains most of the readings, its mean is known far better.
+        splitting = self._splitting(start)
+        self._run(splitting, progress, rounds=_ROUNDS_FOR_SIGN)
+        image = self.scaling.restore(splitting.image)
+        self.scaling = Scaling(self._system, math.copysign(1, image.mean()))
+        return image
 
     def solve(
         self,
@@ -36,47 +68,74 @@ class TvSolver:
         smoothing: float = 1.0,
         progress: Progress | None = None,
     ) -> np.ndarray:
-        splitting, noise = self._splitting(start), self._scaling.noise
-        if noise is None:
-            self._run(splitting, None, progress)
-        if noise is not None or smoothing != 1:
-            # Smoothing comes afterwards, or it would feed back through the misfit.
-            weight = self._weight if noise is None else self._rule.from_noise(noise)
-            weight = max(weight, _LEAST_SMOOTHED if smoothing > 1 else 0)
-            self._run(splitting, max(smoothing * weight, _LEAST_WEIGHT), progress)
+        system = self._system
+        start = self.settle_sign(start, progress)
+        splitting = self._splitting(start)
+        self._run(splitting, progress)
+        noise = self._rule.noise(splitting.misfit) / self.scaling.pixel_noise(1)
+        empty = smoothing >= 1 and shows_nothing(system, splitting.image, noise)
+        if smoothing != 1 and not empty:
+            # Smoothing comes afterwards, or it would feed back through the rule.
+            weight = max(self._weight, _LEAST_SMOOTHED if smoothing > 1 else 0)
+            self._run(splitting, progress, max(smoothing * weight, _LEAST_WEIGHT))
         if progress:
             progress(100, 100)
-        return self._scaling.restore(splitting.image)
+        return flat_field(system) if empty else self._picture(splitting)
 
     def minimise(self, weight: float, rounds: int = 80) -> np.ndarray:
         """The image for a weight of the caller's choice, with no early stop."""
         splitting = self._splitting(None)
         for done in range(rounds):
-            splitting.advance(max(weight / self._weight_unit, 0.6**done))
-        return self._scaling.restore(splitting.image)
+            splitting.advance(max(weight * self._weight / self.weight, 0.6**done))
+        return self._picture(splitting)
+
+    def _picture(self, splitting: Splitting) -> np.ndarray:
+        return self._system.anchored(self.scaling.restore(splitting.image))
 
     def _splitting(self, start: np.ndarray | None) -> Splitting:
-        return Splitting(self._system, self._scaling.values, self._scaling.first_guess(start))
+        scaling = self.scaling
+        return Splitting(self._system, scaling.values, scaling.first_guess(start), scaling.lowest)
 
-    def _run(self, splitting: Splitting, goal: float | None, progress: Progress | None) -> None:
-        """With no `goal` for the weight, it follows the misfit."""
-        for done in range(_MOST_ROUNDS):
-            if goal is not None:
-                # Extrapolation needs strong denoising at first, so the weight comes down in steps.
-                self._weight = max(goal, 0.5 * self._weight * splitting.extrapolating)
+    def _run(
+        self,
+        splitting: Splitting,
+        progress: Progress | None,
+        goal: float | None = None,
+        rounds: int = _MOST_ROUNDS,
+    ) -> None:
+        """With no `goal` for the weight, it follows the rule."""
+        for done in range(rounds):
             splitting.advance(self._weight)
             self.rounds += 1
-            if done > 1 and goal in (None, self._weight) and self._has_settled(splitting):
+            image = splitting.image
+            draft = Draft(splitting.misfit, self._gradient.mean_size(image), _contrast(image))
+            wanted = goal or min(max(self._rule.weight(draft), _LEAST_WEIGHT), _MOST_WEIGHT)
+            weight = min(max(wanted, self._weight / _STEEPEST), self._weight * _STEEPEST)
+            reached = self._weight == goal if goal else weight == wanted
+            if done > 1 and reached and self._has_settled(splitting, draft.contrast):
                 return
+            self._weight = weight
             if progress:
                 # Most solves take under twenty rounds; the bar slows down rather than overshoot.
                 progress(99 * self.rounds // (self.rounds + 8), 100)
-            if goal is None:
-                wanted = self._rule.from_misfit(splitting.misfit) / self._weight
-                factor = min(max(wanted, 0.35), 3) ** _ADAPTATION
-                self._weight = max(factor * self._weight, _LEAST_WEIGHT)
 
-    def _has_settled(self, splitting: Splitting) -> bool:
+    def _has_settled(self, splitting: Splitting, contrast: float) -> bool:
         tolerance = _TOLERANCE if splitting.extrapolating else _PLAIN_TOLERANCE
         tolerance *= (min(self._weight, 1) + _TOLERANCE_KNEE) ** _TOLERANCE_POWER
-        return splitting.moved < tolerance
+        # Where noise drowns the readings, the picture's contrast is far below one.
+        return splitting.moved < tolerance * min(max(contrast, 0.01), 1) ** _CONTRAST_POWER
+
+
+def gain_sign(system: System) -> float:
+    """That of the detector's gain; 1 where the readings cannot tell."""
+    if sign := Scaling(system).sign:
+        return sign
+    solver = TvSolver(system)
+    solver.settle_sign()
+    return solver.scaling.sign or 1.0
+
+
+def _contrast(image: np.ndarray) -> float:
+    """The standard deviation, in a third of `std`'s time."""
+    centred = image - np.add.reduce(image) / len(image)
+    return math.sqrt(float(centred @ centred) / len(image))

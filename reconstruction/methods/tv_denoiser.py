@@ -1,4 +1,4 @@
-"""The proximal step of total variation with x >= 0, by warm-started projected dual ascent.
+"""The proximal step of total variation with x >= lowest, by warm-started projected dual ascent.
 
 This loop is half of the `tv` method's time. Every view is made once, nothing is allocated, and
 scalars are arrays where numpy is quicker that way.
@@ -15,14 +15,15 @@ _THOROUGH_RATES = (0.14, 0.14, 0.6, 0.2, 1.2, 0.15, 0.35, 0.13)
 class TvDenoiser:
     """Approaches argmin strength * TV(x) + |x - target|² / 2, further with every call."""
 
-    def __init__(self, shape: tuple[int, int]) -> None:
+    def __init__(self, shape: tuple[int, int], lowest: float) -> None:
         columns, pixels = shape[1], shape[0] * shape[1]
         # The zeros before the dual, and those on its far borders, make the divergence four slices.
         padded = np.zeros(columns + 2 * pixels, np.float32)
         self._dual = padded[columns:].reshape(2, pixels)
         self._above, self._left = padded[:pixels], padded[columns + pixels - 1 : -1]
         self._field, self._squares = np.zeros((2, 2, pixels), np.float32)
-        self._image, self._size, self._zero, self._radius = np.zeros((4, pixels), np.float32)
+        self._image, self._size, self._lowest, self._radius = np.zeros((4, pixels), np.float32)
+        self._lowest.fill(lowest)
         self._columns = columns
 
     def __call__(self, target: np.ndarray, strength: float, thorough: bool = False) -> np.ndarray:
@@ -39,7 +40,7 @@ class TvDenoiser:
             image += dual_across
             image -= self._above
             image -= self._left
-            np.maximum(image, self._zero, out=image)
+            np.maximum(image, self._lowest, out=image)
             if rate is None:
                 break
             image *= rate

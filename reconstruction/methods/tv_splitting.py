@@ -23,12 +23,14 @@ class Splitting:
     """The data step lands on `anchor + pull`, where `pull` is A' times the multipliers.
 
     After each round, `moved` is the root mean square change of `image`, and `misfit` estimates
-    that of the residual.
+    that of the residual, as the noise that it would bring to one pixel.
     """
 
-    def __init__(self, system: System, values: np.ndarray, guess: np.ndarray) -> None:
+    def __init__(
+        self, system: System, values: np.ndarray, guess: np.ndarray, lowest: float
+    ) -> None:
         self._system, self._values = system, values
-        self._denoise = TvDenoiser(system.operator.image_shape)
+        self._denoise = TvDenoiser(system.operator.image_shape, lowest)
         self._anchor, self._pull = guess.copy(), np.zeros_like(guess)
         self._multipliers = np.zeros(system.count, np.float32)
         self._precision: Precision | None = None
@@ -69,7 +71,8 @@ class Splitting:
         change = self._precision(residual).astype(np.float32, copy=False)
         multipliers += change
         self._pull += system.operator.adjoint(change)
-        self.misfit = ridge * math.sqrt(float(multipliers @ multipliers) / system.known)
+        power = float(multipliers @ multipliers) / (system.known * system.pixel_power)
+        self.misfit = ridge * math.sqrt(power)
 
     def _fitted(self, reach: float) -> np.ndarray:
         """The mean is measured in full, so it keeps the plain method's step and relaxation."""

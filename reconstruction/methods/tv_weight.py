@@ -1,59 +1,83 @@
-"""The weight of total variation, from the noise. The constants were fitted on generated scenes.
+"""The weight of total variation, from the noise and from how the picture turns out.
 
-The best weight is close to the noise that reaches one pixel through A'. Where the noise is
-unknown, the solver's own misfit stands in for it, as in the square-root lasso: the misfit settles
-near the noise, or shrinks to nothing when the readings can be explained exactly.
+    weight = 0.5 * noise * (noise / slope) ** 0.3
+
+Here noise is what reaches one pixel, and slope is the picture's total variation for each pixel. So
+a grating is smoothed less than a mask, and an empty field ever more.
+
+Where only a ceiling on the noise is known, the solver's own misfit may lower the weight, as in the
+square-root lasso: the misfit settles near the noise, or shrinks to nothing when the readings can be
+explained exactly.
+
+The constants were fitted for the best PSNR on `benchmarks/random_scans.py`, from seed 100,000, and
+on eight of scikit-image's photographs. None of the test targets was among them.
 """
 
 import math
-import operator
 from typing import NamedTuple
 
 from ..measurement import System
-from .scaling import Scaling
+
+_WEIGHT, _POWER = 0.5, 0.3
+# Few random patterns leave the picture's slope below the object's.
+_SPARSE_POWER = 0.13
+_GENEROUS = 1.3
+_KNEE, _COARSENESS_POWER = 0.5, 0.05
+# Noise drowns a picture whose misfit is this many times its contrast.
+_DROWNING = 6
 
 
-class _Rule(NamedTuple):
-    """log(weight / pixel noise) is linear in these logs, and in the product of the first two."""
+class _MisfitRule(NamedTuple):
+    """The weight is about `factor` * misfit * (misfit / slope) ** `power`."""
 
-    constant: float
-    noisiness: float
-    coarseness: float
-    both: float
-    ratio: float
+    factor: float
+    power: float
+    count_power: float
+    """Of the number of readings over 256: few prove little, and are better left sharp."""
+    ratio_power: float
 
 
-_FROM_NOISE = _Rule(0.3, 0.33, 0.13, -0.02, 0.14)
-_FROM_MISFIT = _Rule(-0.11, 0.1, 0.08, 0.01, -0.06)
-# A misfit above this share of a typical reading is more often fine detail than noise.
-_USUAL_NOISE = 0.03
-_DOUBT = 0.5
-# With few readings the misfit says little, and the picture is better left sharp.
-_FEW = 8
+_RANDOM = _MisfitRule(0.67, 0.08, 0, 0)
+# The ceiling is close to the noise for these, so the misfit needs to be far below it to count.
+_ORTHOGONAL = _MisfitRule(0.82, 0.29, 0.2, 0.15)
+
+
+class Draft(NamedTuple):
+    """A picture in the making, in the terms of `Scaling`."""
+
+    misfit: float
+    slope: float
+    contrast: float
 
 
 class WeightRule:
     """Weights are in multiples of the system's `pixel_power`."""
 
-    def __init__(self, system: System, scaling: Scaling) -> None:
-        rows, columns = system.operator.image_shape
-        self._ratio = system.known / (rows * columns)
-        self._coarseness = scaling.coarseness
-        self._trust = system.known / (system.known + _FEW)
-        self._pixel_power = system.pixel_power
-        reading = max(scaling.mean, 0.2) * math.sqrt(system.operator.row_power * rows * columns)
-        self._usual_noise = _USUAL_NOISE * reading
+    def __init__(self, system: System, most_noise: float, variation: float) -> None:
+        self._variation = variation
+        operator = system.operator
+        self._most_noise, self._is_known = most_noise, system.noise is not None
+        ratio = min(system.ratio, 1)
+        self._noise_factor = _WEIGHT * (1 if operator.orthogonal else ratio**_SPARSE_POWER)
+        self._rule = rule = _ORTHOGONAL if operator.orthogonal else _RANDOM
+        self._misfit_factor = (
+            rule.factor
+            * (system.known / 256) ** rule.count_power
+            * ratio**rule.ratio_power
+            * max(operator.coarseness(system.count), 1) ** _COARSENESS_POWER
+        )
 
-    def from_noise(self, noise: float) -> float:
-        return self._apply(_FROM_NOISE, noise)
+    def noise(self, misfit: float) -> float:
+        """The noise if it is known, and else a generous guess from how well the picture fits."""
+        if self._is_known:
+            return self._most_noise
+        return min(self._variation, _GENEROUS * min(self._most_noise, misfit))
 
-    def from_misfit(self, misfit: float) -> float:
-        noise = misfit / max(1, misfit / self._usual_noise) ** _DOUBT
-        return self._trust * self._apply(_FROM_MISFIT, noise)
-
-    def _apply(self, rule: _Rule, noise: float) -> float:
-        pixel_noise = noise / math.sqrt(self._pixel_power)
-        noisiness = math.log(min(max(pixel_noise / 3, 0.05), 30))
-        coarseness = math.log(self._coarseness)
-        terms = (1, noisiness, coarseness, noisiness * coarseness, math.log(self._ratio))
-        return pixel_noise * math.exp(sum(map(operator.mul, rule, terms)))
+    def weight(self, picture: Draft) -> float:
+        misfit, slope, contrast = (max(value, 1e-9) for value in picture)
+        most = self._noise_factor * self._most_noise * (self._most_noise / slope) ** _POWER
+        if self._is_known:
+            return most
+        noisiness = (misfit / slope + _KNEE) ** self._rule.power
+        drowned = math.sqrt(1 + misfit / (_DROWNING * contrast))
+        return min(most, self._misfit_factor * misfit * noisiness * drowned)

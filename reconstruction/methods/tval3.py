@@ -4,6 +4,7 @@ The split w = D x goes into an augmented Lagrangian. Shrinkage on w alternates w
 Barzilai-Borwein step on x under a non-monotone line search; then the multipliers are updated.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,13 +32,23 @@ class Tval3:
     tolerance: float = 2e-4
 
     def solve(
-        self, system: System, start: np.ndarray | None = None, progress: Progress | None = None
+        self,
+        system: System,
+        start: np.ndarray | None = None,
+        progress: Progress | None = None,
+        scaling: Scaling | None = None,
+        weight: float | None = None,
     ) -> np.ndarray:
-        scaling = Scaling(system)
+        """`weight` takes the place of `mu`: it is that of TV beside |A x - y|² / 2, unscaled."""
+        scaling = scaling or Scaling(system)
         operator = _Conditioned(system)
         data = operator.condition(scaling.values / _PEAK)
         gradient = Gradient(system.operator.image_shape)
-        mu, beta, lowest = self.mu, self.beta, 0 if self.non_negative else -np.inf
+        mu, beta, lowest = self.mu, self.beta, scaling.lowest if self.non_negative else -np.inf
+        if weight:
+            matching = _PEAK * abs(scaling.unit) / (weight * operator.gain**2)
+            # Above its usual mu, TVAL3 needs thousands of steps to fill in what was not measured.
+            mu = min(matching, math.inf if system.complete else mu)
 
         image = np.maximum(scaling.first_guess(start) / _PEAK, lowest)
         field, misfit = gradient(image).copy(), operator.forward(image) - data
@@ -80,7 +91,7 @@ class Tval3:
                 if step > 20 and _square(image - checkpoint) < self.tolerance**2 * _square(image):
                     break
                 checkpoint = image
-        return scaling.restore(_PEAK * image)
+        return system.anchored(scaling.restore(_PEAK * image))
 
     def _shrink(self, field: np.ndarray) -> np.ndarray:
         size = self._sizes(field)
@@ -104,7 +115,7 @@ class _Conditioned:
         response = float(np.linalg.norm(system.mean_response))
         self._direction = (system.mean_response / (response or 1)).astype(np.float32)
         self._removed = 1 - norm / max(norm, response / (rows * columns) ** 0.5)
-        self._gain = 1.0
+        self.gain = 1.0
         probe = np.random.default_rng(0).standard_normal(rows * columns, np.float32)
         power = 1.0
         for _ in range(6):
@@ -112,13 +123,13 @@ class _Conditioned:
             power = float(np.linalg.norm(probe))
             if not power:
                 break
-        self._gain = (power or 1) ** -0.5
+        self.gain = (power or 1) ** -0.5
 
     def condition(self, values: np.ndarray) -> np.ndarray:
         values = (values * self._known).astype(np.float32)
         if self._system.free_offset:
             values -= self._known * (values.sum() / self._system.known)
-        return self._gain * (values - self._removed * (values @ self._direction) * self._direction)
+        return self.gain * (values - self._removed * (values @ self._direction) * self._direction)
 
     def forward(self, image: np.ndarray) -> np.ndarray:
         return self.condition(self._system.forward(image))

@@ -8,7 +8,8 @@ from threadpoolctl import ThreadpoolController
 from torch import Tensor
 
 from ..gaussian import GaussianFit, GaussianModel
-from ..methods.scaling import Scaling
+from ..methods.empty_field import flat_field, shows_nothing
+from ..methods.tv import TvSolver, gain_sign
 from ..patterns import PatternSet
 from .data_step import LEAST_RATIO, Estimate, GaussianStep
 from .loading import loaded
@@ -27,15 +28,16 @@ class _Unrolled:
         system = self._model.system(readings, dark, noise)
         # Taking turns, the idle threads of numpy and of torch would spin on each other's cores.
         with _THREADS.limit(limits=1, user_api="blas"):
-            return self._solve(GaussianFit(system))
+            fit = GaussianFit(system)
+            if _is_empty(fit):
+                return flat_field(system), np.zeros(system.operator.image_shape)
+            return self._solve(fit)
 
     def _solve(self, fit: GaussianFit) -> tuple[np.ndarray, np.ndarray]:
         # Nanowatts or counts would leave the range of float32 once squared.
         unit = np.abs(fit.image).max()
-        if not unit > 0:
-            return np.zeros_like(fit.image), np.zeros_like(fit.image)
         # The network knows only positive light, also from a detector of negative gain.
-        unit = np.copysign(unit, Scaling(fit.system).unit)
+        unit *= gain_sign(fit.system)
 
         power = self._model.operator.row_power
 
@@ -63,6 +65,16 @@ class UnrolledEdges(_Unrolled):
         self, readings: np.ndarray, dark: float | None = None, noise: float | None = None
     ) -> np.ndarray:
         return self.image_and_edges(readings, dark, noise)[1]
+
+
+def _is_empty(fit: GaussianFit) -> bool:
+    """The network would draw a mask even in the noise of an empty field."""
+    system = fit.system
+    if not fit.image.any():
+        return True
+    # The smooth prior misses points, so `tv` has the last word.
+    smooth = shows_nothing(system, fit.image, fit.noise * system.noise_gain)
+    return smooth and not np.ptp(TvSolver(system).solve())
 
 
 def _tensor(image: np.ndarray) -> Tensor:

@@ -15,7 +15,7 @@ from ghostbench.resources import TARGETS
 from ghostbench.storage.images import read_image
 
 FITTED = ("tv", "tval3", "linear")
-METHODS = (*FITTED, *CORRELATION_METHODS)
+METHODS = (*FITTED, "inverse", *CORRELATION_METHODS)
 SHAPE = (16, 32)
 SCENE = np.zeros(SHAPE)
 SCENE[3:12, 4:11], SCENE[6:9, 11:26], SCENE[11:14, 20:29] = 1, 0.6, 0.3
@@ -45,7 +45,7 @@ def test_a_mask_is_recovered_from_few_clean_readings(method, name, count, floor)
     assert psnr(reconstruct(patterns, patterns.forward(scene), method), scene) > floor
 
 
-@pytest.mark.parametrize("method", ["tv", "linear"])
+@pytest.mark.parametrize("method", [*FITTED, "inverse"])
 @pytest.mark.parametrize("family", [family for family in FAMILIES if family != "learned"])
 def test_any_image_is_recovered_from_a_complete_clean_scan(family, method):
     scene = np.random.default_rng(1).random((8, 8))
@@ -69,17 +69,16 @@ def test_tv_reaches_the_minimum_of_its_objective(family):
     assert image.min() >= 0 and cost(image) < min(map(cost, nearby))
 
 
-@pytest.mark.parametrize("noise", [None, 0])
 @pytest.mark.parametrize("lit", [slice(None), slice(8, 24), slice(2, 30)])
-def test_tv_fits_clean_readings_of_an_object_too_rich_to_recover(lit, noise):
+def test_tv_fits_clean_readings_of_an_object_too_rich_to_recover(lit):
     scene = np.random.default_rng(0).random(SHAPE).round()
     patterns = np.zeros((64, *SHAPE))
     patterns[..., lit] = np.asarray(make_patterns("white", SHAPE, 64))[..., lit]
     readings = np.tensordot(patterns, scene, 2)
-    image = reconstruct(patterns, readings, dark=0, noise=noise)
+    image = reconstruct(patterns, readings, dark=0, noise=0)
     misfit = np.std(np.tensordot(patterns, image, 2) - readings) / readings.std()
     assert np.abs(np.diff(image)).sum() < np.abs(np.diff(scene)).sum() / 2
-    assert misfit < (0.02 if noise == 0 else 0.7)
+    assert misfit < 0.02
 
 
 def test_a_small_clean_scan_is_not_taken_for_noise():
@@ -113,11 +112,10 @@ def test_the_picture_is_the_same_however_the_patterns_are_written(patterns, meth
     array, readings = np.asarray(patterns), measure(patterns)
     score = psnr(reconstruct(patterns, readings, method), SCENE)
     assert score > 17
-    # The linear prior is diagonal in a transform set's own basis, and in cosines for an array.
     for gain, level in ((1, 0), (2, -1), (255, 0), (0.5, 0.25)):
         values = gain * readings + level * SCENE.sum() + 7
         image = reconstruct(gain * array + level, values, method)
-        assert psnr(image, SCENE) == pytest.approx(score, abs=2 if method == "linear" else 1)
+        assert psnr(image, SCENE) == pytest.approx(score, abs=0.3)
 
 
 @each_set

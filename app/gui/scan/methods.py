@@ -10,7 +10,7 @@ from ....reconstruction.catalog import EDGE_METHODS, IMAGE_METHODS, NETWORK_METH
 from ...workflows.folders import folder
 from ...workflows.pictures import Recipe
 
-_SPELT_OUT = {"linear", "unrolled", "decoder", "sobel"}
+_SPELT_OUT = {"linear", "inverse", "unrolled", "decoder", "sobel"}
 
 
 def recipe_title(recipe: Recipe) -> str:

@@ -1,0 +1,32 @@
+"""Tell a picture from the blotches that any method finds in the noise of an empty field."""
+
+import math
+
+import numpy as np
+
+from ..measurement import System
+from .gradient import Gradient
+
+# Noise lines up with a picture by about this much for each unit of its total variation. What is
+# left of the best patch among N pixels is under this many times ln N variances. Both are from
+# flat objects in `benchmarks/random_scans.py`.
+_BY_CHANCE, _NOISE_PEAK = 0.3, 2
+# Of the image's level, in single precision.
+_ROUNDING = 1e-5
+
+
+def shows_nothing(system: System, image: np.ndarray, noise: float) -> bool:
+    """Whether the image, at its best contrast, fits no better than one found in pure noise."""
+    detail = image.ravel() - image.mean()
+    if np.abs(detail).max() <= _ROUNDING * abs(image.mean()):
+        return True
+    detail = (detail / np.abs(detail).max()).astype(np.float32)
+    fitted = system.beyond_flat(system.forward(detail))
+    roughness = Gradient(system.operator.image_shape).mean_size(detail) * len(detail)
+    chance = _BY_CHANCE * noise * math.sqrt(system.pixel_power) * roughness
+    agreement = max(abs(float(system.values @ fitted)) - chance, 0)
+    return agreement**2 < _NOISE_PEAK * math.log(len(detail)) * noise**2 * float(fitted @ fitted)
+
+
+def flat_field(system: System) -> np.ndarray:
+    return np.full(system.operator.image_shape, system.level_of(system.values) * system.unit)

@@ -1,0 +1,100 @@
+"""Ways to cut a picture into parts, of which some hold nothing but noise.
+
+Each takes a stack of images: a scan's, and then some of simulated noise of standard deviation one.
+"""
+
+import math
+from statistics import NormalDist
+
+import numpy as np
+
+_QUANTILES = (np.arange(10) + 0.5) / 10
+# The spread of n sorted pixels varies by about 1 / √n; the margin is in those terms.
+_FEWEST_SORTED, _SORTED_MARGIN = 12, 3.5
+_GREYS_OF_A_MASK = 3
+
+
+class Levels:
+    """From the quiet parts to the loud, their power over that of the simulated noise."""
+
+    def __init__(self, powers: np.ndarray, all_measured: bool = True) -> None:
+        powers = powers.reshape(len(powers), -1)
+        expected = powers[1:].mean(axis=0)
+        if not expected.any():
+            self.floor, self._logs = math.inf, np.zeros(0)
+            return
+        if not all_measured:
+            # Noise does not reach what was never measured, so that being quiet proves nothing.
+            powers = powers[:, expected > 0.1 * np.quantile(expected, 0.8)]
+        ranked = np.sort(powers, axis=1)[:, (_QUANTILES * powers.shape[1]).astype(int)]
+        logs = np.log(ranked + 1e-36)
+        self._logs = logs[0] - logs[1:].mean(axis=0)
+        variance = float(logs[1:].var(axis=0, ddof=1).mean())
+        self.floor = math.exp((self._logs.min() + math.sqrt(variance) + variance) / 2)
+        """The lowest level as a standard deviation. It is low by luck, so the scatter is added."""
+
+    def share_at(self, floor: float) -> float:
+        """The share of noise of this size that smoothing each part at its best would remove."""
+        removed = np.exp(np.minimum(2 * math.log(floor) - self._logs, 0))
+        return float(removed.sum()) / len(_QUANTILES)
+
+
+def spectrum(images: np.ndarray) -> np.ndarray:
+    """The power in patches of frequencies. The taper keeps a strong one from leaking."""
+    down, across = (np.sin(np.pi * (np.arange(side) + 0.5) / side) for side in images.shape[1:])
+    taper = np.outer(down, across).astype(np.float32)
+    waves = np.fft.rfft2(taper * (images - images.mean(axis=(1, 2), keepdims=True)))
+    return _patch_sums(np.abs(waves) ** 2, 2)
+
+
+def corners(images: np.ndarray, step: int) -> np.ndarray:
+    """The power, in patches of the picture, of what neither a ramp nor a straight bar has."""
+    for axis in (1, 2):
+        images = np.diff(images, axis=axis) if images.shape[axis] > 1 else images
+    return _patch_sums(images**2, step)
+
+
+def slopes(images: np.ndarray, step: int) -> np.ndarray:
+    """The power of the gradient, in patches of the picture."""
+    down = np.diff(images, axis=1, append=images[:, -1:])
+    across = np.diff(images, axis=2, append=images[:, :, -1:])
+    return _patch_sums(down**2 + across**2, step)
+
+
+def floor_of_greys(images: np.ndarray) -> float:
+    """Sorted by value, pixels with noise lie at least as far apart as the noise's own do.
+
+    So a crowd of pixels at one grey level, or a sharp limit at black or white, bounds the noise.
+    """
+    count = images[0].size
+    deviation = float(np.median(np.abs(images[1:]))) / NormalDist().inv_cdf(0.75)
+    if count < 2 * _FEWEST_SORTED or not deviation:
+        return math.inf
+    # The outermost pixels may be the one that is always lit, or a glitch.
+    ranks = 1 + np.append(0, _FEWEST_SORTED * 4 ** np.arange(12))
+    ranks = np.append(ranks[ranks < count / 3], (count - 1) / 2)
+    ranks = np.union1d(ranks, count - 1 - ranks)
+    found = np.diff(_greys_at(images[0], ranks))
+    expected = np.diff([NormalDist(0, deviation).inv_cdf((rank + 0.5) / count) for rank in ranks])
+    return float(np.min(found / expected * np.exp(_SORTED_MARGIN / np.sqrt(np.diff(ranks)))))
+
+
+def _greys_at(image: np.ndarray, ranks: np.ndarray) -> np.ndarray:
+    greys, repeats = np.unique(image, return_counts=True)
+    if len(greys) <= _GREYS_OF_A_MASK:
+        return np.quantile(image, ranks / (image.size - 1))
+    # These ties come from a digitiser and are no sign of quiet, so each is spread over its step.
+    step = np.diff(greys).min()
+    padded = np.concatenate([greys[:1] - step, greys, greys[-1:] + step])
+    return np.interp(ranks, np.append(0, np.cumsum(repeats)) - 0.5, (padded[:-1] + padded[1:]) / 2)
+
+
+def _patch_sums(power: np.ndarray, step: int) -> np.ndarray:
+    """Sums over squares of twice `step` a side, `step` apart."""
+    for _ in range(2):
+        length = power.shape[1]
+        size = min(step, length)
+        strips = power[:, : length // size * size]
+        strips = strips.reshape(len(power), length // size, size, power.shape[2]).sum(axis=2)
+        power = (strips[:, 1:] + strips[:, :-1] if strips.shape[1] > 1 else strips).swapaxes(1, 2)
+    return power
