@@ -10,7 +10,7 @@ from .picture_options import (
     add_picture_options,
     add_smoothing,
     check_weights,
-    chosen_frame,
+    chosen_run,
     readings_used,
 )
 
@@ -50,10 +50,9 @@ def run(args: argparse.Namespace) -> None:
 
 def _of_run(args: argparse.Namespace) -> "np.ndarray":
     from ...reconstruction.networks.finding import weights_by_method
-    from ...storage import load_run
     from ..workflows.pictures import Recipe, run_picture
 
-    run = chosen_frame(load_run(args.source), args)
+    run = chosen_run(args.source, args)
     weights = weights_by_method([args.method, args.image_method], args.weights)
     with progress_bar(args.source.name) as progress:
         return run_picture(
@@ -72,7 +71,8 @@ def _of_image(args: argparse.Namespace) -> "np.ndarray":
     from ...reconstruction import edges_of_image
     from ...storage.images import read_image
 
-    if (args.count, args.frame, args.smoothing, args.image_method) != (None, None, 1, "tv"):
+    options = args.count, args.frame, args.noise, args.smoothing, args.image_method
+    if options != (None, None, None, 1, "tv"):
         raise ValueError(
             f"{args.source} is an image; --count, --frame and the image's options need a run."
         )

@@ -1,6 +1,8 @@
 """The options that `reconstruct` and `edges` share."""
 
 import argparse
+import dataclasses
+import math
 from collections.abc import Collection
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -28,12 +30,20 @@ def add_picture_options(
     parser.add_argument("--weights", type=Path, metavar="FILE", help="a network that you trained")
     parser.add_argument("--count", type=int, metavar="N", help="use only the first N readings")
     parser.add_argument("--frame", type=int, metavar="K", help="one frame of a video, from 1")
+    parser.add_argument(
+        "--noise",
+        type=number,
+        metavar="X",
+        help="the standard deviation of one reading, in its unit; 0 asks for an exact fit "
+        "(default: measured or estimated)",
+    )
+
+
+def number(text: str) -> float:
+    return float(text.replace(",", "."))
 
 
 def add_smoothing(parser: argparse.ArgumentParser) -> None:
-    def number(text: str) -> float:
-        return float(text.replace(",", "."))
-
     parser.add_argument(
         "--smoothing",
         type=number,
@@ -49,7 +59,15 @@ def check_weights(args: argparse.Namespace) -> None:
         raise ValueError(f"{args.method} takes no --weights; name their network with --method.")
 
 
-def chosen_frame(run: "Run", args: argparse.Namespace) -> "Run":
+def chosen_run(path: Path, args: argparse.Namespace) -> "Run":
+    """The run with the given noise, or its chosen frame."""
+    from ...storage import load_run
+
+    if args.noise is not None and not 0 <= args.noise < math.inf:
+        raise ValueError(f"--noise cannot be {args.noise:g}; give a number, 0 or more.")
+    run = load_run(path)
+    if args.noise is not None:
+        run = dataclasses.replace(run, given_noise=args.noise)
     if args.frame is None:
         return run
     if not 1 <= args.frame <= run.frame_count:

@@ -9,7 +9,7 @@ from .picture_options import (
     add_picture_options,
     add_smoothing,
     check_weights,
-    chosen_frame,
+    chosen_run,
     readings_used,
 )
 
@@ -28,7 +28,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     import numpy as np
 
-    from ...storage import load_run
     from ...storage.images import check_image_path, save_image
     from ...storage.outputs import check_output
     from ..workflows.pictures import Recipe, Solver, run_picture, video_pictures
@@ -42,9 +41,11 @@ def run(args: argparse.Namespace) -> None:
 
     if args.smoothing != 1 and not recipe.takes_smoothing:
         say(f"--smoothing has no effect on {args.method}.")
+    if args.noise is not None and not recipe.takes_smoothing and args.method != "unrolled":
+        say(f"--noise has no effect on the picture of {args.method}.")
 
     def solve(path: Path) -> np.ndarray:
-        run = chosen_frame(load_run(path), args)
+        run = chosen_run(path, args)
         used = readings_used(run, args)
         with progress_bar(path.name) as progress:
             if run.frame_count > 1 and not (args.frame or is_png):

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import tifffile
+from scipy.linalg import hadamard
 
 from ghostbench.app.workflows.scanning import load_object
 from ghostbench.reconstruction import reconstruct
@@ -107,3 +108,24 @@ def test_a_mistake_gets_one_line(cli, command, cause):
     assert out == ""
     assert cause in error
     assert error.count("\n") == 1
+
+
+def test_a_given_noise_level_sets_the_smoothing(cli):
+    cli("scan", "--object", "box", "--size", "32", "--out", "box.h5")
+    run = load_run("box.h5")
+    noise = float(run.readings.std())
+    cli("reconstruct", "box.h5", "--noise", f"{noise!r}".replace(".", ","), "--out", "told.npy")
+    cli("reconstruct", "box.h5", "--out", "plain.npy")
+    expected = reconstruct(run.patterns, run.readings, dark=run.dark, noise=noise)
+    np.testing.assert_allclose(np.load("told.npy"), expected)
+    assert np.load("told.npy").std() < 0.8 * np.load("plain.npy").std()
+    status, _, message = cli("reconstruct", "box.h5", "--noise", "-1", "--out", "bad.npy")
+    assert status and "--noise cannot be -1" in message
+
+
+def test_the_plain_inverse_of_a_complete_scan_is_its_transform(cli):
+    scene = np.random.default_rng(0).random((8, 8))
+    np.savetxt("y.txt", (hadamard(64) + 1) / 2 @ scene.ravel())
+    cli("import", "y.txt", "--patterns", "hadamard", "--size", "8", "--dark", "0", "--out", "y.h5")
+    assert cli("reconstruct", "y.h5", "--method", "inverse", "--out", "y.npy")[0] == 0
+    np.testing.assert_allclose(np.load("y.npy"), scene, atol=1e-6)
