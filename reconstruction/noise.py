@@ -19,7 +19,7 @@ _FEWEST_SPARE_READINGS = 8
 # Below this sampling ratio, random patterns leave no part of the picture quiet.
 _LEAST_RATIO = 0.3
 # A floor under less of the picture than this is probably fine detail; more so with few readings.
-_CONVINCING_SHARE, _FEW_READINGS, _STEEPNESS = 0.6, 512, 3
+_CONVINCING_SHARE, _FEW_READINGS, _STEEPNESS = 0.5, 512, 3
 
 
 def most_noise(system: System) -> float:
