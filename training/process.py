@@ -6,10 +6,13 @@ import multiprocessing
 import os
 import signal
 import threading
+import warnings
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
 from ..drivers.orphans import end_with_parent
+from ..reconstruction.picture_warning import PictureWarning
 from .plan import TrainingPlan
 from .report import Report
 from .session import check_output, resume, train
@@ -75,24 +78,44 @@ class _Cancelled(Exception):
     pass
 
 
+def _keep_picture_warnings() -> list[str]:
+    """A list that collects them from now on, in place of printing them."""
+    heard: list[str] = []
+    show = warnings.showwarning
+
+    def keep(message: Warning | str, category: type[Warning], *place: Any) -> None:
+        if issubclass(category, PictureWarning):
+            heard.append(str(message))
+        else:
+            show(message, category, *place)
+
+    warnings.showwarning = keep
+    return heard
+
+
 def _child(plan: TrainingPlan | None, out: Path, force: bool, outbox: Any, orders: Any) -> None:
     end_with_parent(_SECONDS_TO_SAVE)
     # A core is left for the scan and the window, and Ctrl-C is the parent's to act on.
     os.environ.setdefault("OMP_NUM_THREADS", str(max(1, (os.cpu_count() or 1) - 1)))
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
+    heard = _keep_picture_warnings()
+
+    def send(report: Report) -> None:
+        outbox.send(replace(report, warnings=tuple(heard)))
+
     def listener(report: Report) -> None:
         # The pipe closes on cancel, and equally if the parent dies.
         try:
             if not orders.poll():
-                return outbox.send(report)
+                return send(report)
         except BrokenPipeError:
             pass
         raise _Cancelled
 
     outcome: Any = "finished"
     try:
-        outbox.send(train(plan, out, listener, force) if plan else resume(out, listener))
+        send(train(plan, out, listener, force) if plan else resume(out, listener))
     except _Cancelled:
         outcome = "cancelled"
     except Exception as error:

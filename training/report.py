@@ -27,3 +27,5 @@ class Report:
     history: tuple[Losses, ...] = ()
     pictures: "np.ndarray | None" = None
     """Validation objects as (objects, 2, rows, columns) in 0..1: the truth, then the output."""
+    warnings: tuple[str, ...] = ()
+    """From a `TrainingProcess`: the child's `PictureWarning`s, which its parent would not hear."""

@@ -48,6 +48,7 @@ class TrainPanel(QWidget):
         self.form.rows.insertRow(1, "Name", self.name)
         self.about = plain_label(role="muted")
         self.problem = plain_label(role="problem")
+        self.warning = plain_label(role="problem")
         self.progress = TrainingProgress()
         self.run_button = button(
             "For this run", self._fit_to_run, "Train for the patterns of the run on show"
@@ -65,6 +66,7 @@ class TrainPanel(QWidget):
         workspace.run_changed.connect(self._enable)
         self.form.changed.connect(self._show_rows)
         self._use_preset()
+        show_text(self.warning, "")
         self._report(None)
         self._enable()
 
@@ -97,6 +99,7 @@ class TrainPanel(QWidget):
         left = QVBoxLayout()
         left.addWidget(scrolling(self.form), 1)
         left.addWidget(self.about)
+        left.addWidget(self.warning)
         left.addWidget(self.problem)
         left.addLayout(buttons)
         layout = QHBoxLayout(self)
@@ -118,6 +121,7 @@ class TrainPanel(QWidget):
         assert process
         running = self.running
         self.progress.show_report(process.report)
+        show_text(self.warning, " ".join(process.report.warnings))
         self._enable()
         if running:
             return

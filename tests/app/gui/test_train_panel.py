@@ -1,3 +1,5 @@
+import numpy as np
+
 from ghostbench.app.workflows.pictures import Recipe
 from ghostbench.models.cards import read_card
 
@@ -30,6 +32,15 @@ def test_train_for_a_run_cancel_resume_and_use_it_live(window, wait):
     assert read_card(weights).pattern_shape == [30, 16, 16]
     assert window.views.network_method.recipe == Recipe("decoder", "image", weights)
     assert window.views.network.image.shape == (16, 16)
+
+
+def test_a_guess_about_the_file_of_patterns_is_shown(window, wait, tmp_path):
+    np.save(path := tmp_path / "matrix.npy", np.random.default_rng(0).random((64, 64)) < 0.5)
+    panel = window.training
+    panel.form.enter(patterns_from=path, steps=2, objects=200, batch=16)
+    panel.train_button.click()
+    wait(lambda: panel.train_button.isEnabled() and panel.process.state != "running")
+    assert "first axis was taken to count the patterns" in panel.warning.text()
 
 
 def test_a_plan_that_cannot_train_says_why(window):
