@@ -128,7 +128,7 @@ def patterns_to_show(
         assumed.append(f"its {axes[0]} axis was taken to count the patterns")
     if file.values.ndim == 2 and not transpose and 1 not in stack.shape[1:]:
         stack, fold = _folded(stack, file.stack(size, True, axis), file.is_matlab)
-        assumed += [f"each pattern was read {fold}"] if fold else []
+        assumed.append(f"each pattern was read {fold}")
     if stack.min() < 0 or stack.max() > 1:
         stack = within_mirror_range(stack)
     patterns = as_shown(stack, ImportOptions(pairs=pairs), one_sign=True)
@@ -142,15 +142,19 @@ def patterns_to_show(
 def _folded(
     by_rows: np.ndarray, by_columns: np.ndarray, from_matlab: bool
 ) -> tuple[np.ndarray, str]:
-    """The way in which neighbouring pixels are clearly more alike; else the usual way, named."""
+    """The way in which neighbouring pixels are clearly more alike, else the usual way; in words.
+
+    Either is a guess: the first rows of a Hadamard matrix can be smoother when folded wrongly.
+    """
 
     def roughness(stack: np.ndarray) -> float:
         sample = stack[:: 1 + len(stack) // _JUDGED_PATTERNS].astype(np.float32)
         return sum(float(np.square(np.diff(sample, axis=axis)).sum()) for axis in (1, 2))
 
-    smoother, rougher = sorted((by_rows, by_columns), key=roughness)
-    if roughness(smoother) < _CLEARLY_SMOOTHER * roughness(rougher):
-        return smoother, ""
+    ways = {"row by row": by_rows, "column by column": by_columns}
+    smoother, rougher = sorted(ways, key=lambda way: roughness(ways[way]))
+    if roughness(ways[smoother]) < _CLEARLY_SMOOTHER * roughness(ways[rougher]):
+        return ways[smoother], f"{smoother}, which makes it smoother"
     # As on import, so that a scan and an import of one square matrix have the same patterns.
     if not from_matlab or by_rows.shape[1] == by_rows.shape[2]:
         return by_rows, "row by row" + " (MATLAB's reshape goes by columns)" * from_matlab

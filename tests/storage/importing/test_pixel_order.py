@@ -98,7 +98,9 @@ def test_a_matrix_to_scan_is_folded_as_its_patterns_show_or_else_as_its_program_
     for (name, save), its_orders in zip(savers.items(), orders, strict=True):
         for order in its_orders:
             save(tmp_path / name, np.array([pattern.ravel(order) for pattern in patterns]))
-            np.testing.assert_allclose(read_patterns(tmp_path / name, size), patterns, atol=1e-6)
+            with pytest.warns(PictureWarning, match={"C": "row by", "F": "column by"}[order]):
+                read = read_patterns(tmp_path / name, size)
+            np.testing.assert_allclose(read, patterns, atol=1e-6)
 
 
 @pytest.mark.parametrize("suffix", [".mat", ".npz"])
