@@ -10,6 +10,9 @@ import numpy as np
 # off has under a tenth below zero, even from a faint point that half the patterns miss.
 _SHARE_OF_DIFFERENCES, _SHARE_OF_NOISE = 0.25, 0.1
 _FEWEST_TO_JUDGE = 16
+# Under Hadamard patterns the mean difference is the first pixel, and its standard error is the
+# picture's root mean square. So this also caps what an offset can add to that pixel.
+_STANDARD_ERRORS = 4
 # Of unrelated numbers, 3 in 10 cancel to half their difference; 13 in 16 do once in 30,000 tries.
 _SHARE_THAT_CANCELS = 0.8
 # Only the largest swings stand above the noise of a real scan. In most orders they come first.
@@ -25,8 +28,14 @@ def looks_differenced(values: np.ndarray) -> bool:
     return enough and _share_of_rarer_sign(values) > _SHARE_OF_DIFFERENCES
 
 
+def centres_on_zero(values: np.ndarray) -> bool:
+    """Whether the mean is zero, within its standard error."""
+    values = values[np.isfinite(values)]
+    return bool(abs(values.mean()) <= _STANDARD_ERRORS * values.std() / np.sqrt(len(values)))
+
+
 def keeps_one_sign(values: np.ndarray) -> bool:
-    """Apart from noise, as light does."""
+    """Whether the values stay on one side of zero apart from noise, as light does."""
     return _share_of_rarer_sign(values) < _SHARE_OF_NOISE
 
 
@@ -41,12 +50,11 @@ def _share_of_rarer_sign(values: np.ndarray) -> float:
     return min(share, 1 - share)
 
 
-def pair_order(values: np.ndarray) -> str | None:
-    """The order in which the values pair off to a constant, as patterns and complements do."""
+def pair_orders(values: np.ndarray) -> list[str]:
+    """The orders in which the values pair off to a constant, as patterns and complements do."""
     even = values[: len(values) // 2 * 2]
-    if _cancel(_swings(even[0::2]), _swings(even[1::2])):
-        return "interleaved"
-    return "halves" if _cancel(*map(_swings, np.split(even, 2))) else None
+    ways = {"interleaved": (even[0::2], even[1::2]), "halves": np.split(even, 2)}
+    return [name for name, sides in ways.items() if _cancel(*map(_swings, sides))]
 
 
 def repeat_order(values: np.ndarray, repeats: int) -> str | None:
@@ -74,7 +82,7 @@ def are_channels(columns: Sequence[np.ndarray], names: Sequence[str] = ()) -> bo
 
 
 def rise_together(first: np.ndarray, second: np.ndarray) -> bool:
-    """Whatever their gains."""
+    """Whether the largest swings of two series agree, once both are scaled to one spread."""
     if len(first) < _FEWEST_TO_JUDGE:
         return False
     first, second = (
@@ -98,7 +106,10 @@ def _cancel(first: np.ndarray, second: np.ndarray) -> bool:
 
 
 def _largest_cancel(first: np.ndarray, second: np.ndarray) -> bool:
-    """Counted, not summed: one or two coarse patterns would decide any sum."""
+    """Whether most of the largest swings are opposite in the two series.
+
+    They are counted and not summed, since one or two coarse patterns would decide any sum.
+    """
     good = np.isfinite(first + second)
     first, second = first[good], second[good]
     if len(first) < _FEWEST_TO_JUDGE:

@@ -18,8 +18,10 @@ JUDGED_READINGS = 512
 _LARGEST_CHECKED = 256
 # What it is worth that the all-on pattern gets the brightest reading.
 _ALL_ON_CLUE = 25.0
-# Enough to tell half-lit patterns from sparse ones, which light 40 % or less.
-_SAMPLED_PATTERNS, _MOST_IMBALANCE = 16, 0.2
+# The median of this many sums is known to a third of their spread.
+_SAMPLED_PATTERNS = 16
+# A share of a picture's energy. Smaller differences between two layouts come from noise.
+_CLEARLY_LESS = 0.01
 
 
 def alignment_scores(patterns: PatternSet, candidates: Sequence[np.ndarray]) -> np.ndarray:
@@ -60,6 +62,22 @@ def fits_better(run: Run, rival: Run) -> bool | None:
     return False if (gains < -CLEAR).all() else None
 
 
+def gives_likelier_picture(run: Run, rival: Run) -> bool:
+    """Whether the same readings make clearly more sense as this run lays them out."""
+    model = _model(run.patterns, np.isfinite(run.readings))
+    if model and not model.waves:
+        return Evidence(model).of(run.readings) > max(_evidence(rival), 0) + CLEAR
+    # Any readings fit a set of orthogonal waves, but a wrong layout needs negative light.
+    return _negative_share(run) < _negative_share(rival) - _CLEARLY_LESS
+
+
+def _negative_share(run: Run) -> float:
+    """The share of the correlation image's energy that has the rarer sign, whatever the gain."""
+    image = run.patterns.adjoint(np.nan_to_num(run.readings - np.nanmean(run.readings)))
+    energies = [float(np.square(side).sum()) for side in (image[image < 0], image[image > 0])]
+    return min(energies) / (sum(energies) or 1)
+
+
 def _scores(run: Run) -> np.ndarray:
     """The evidence, and the log-likelihood of a smooth image."""
     model = _model(run.patterns, np.isfinite(run.readings))
@@ -77,9 +95,12 @@ def _evidence(run: Run) -> float:
 
 
 def is_balanced(patterns: PatternSet) -> bool:
-    """Whether +1/-1 patterns have about as much of each sign."""
+    """Whether +1/-1 patterns have as much of each sign, apart from chance."""
     sample = patterns.take(np.linspace(0, len(patterns) - 1, _SAMPLED_PATTERNS).astype(int))
-    return abs(float(np.median(sample.mean(axis=(1, 2))))) < _MOST_IMBALANCE * np.abs(sample).max()
+    sums = sample.sum(axis=(1, 2), dtype=float)
+    by_chance = np.sqrt(np.square(sample, dtype=float).sum(axis=(1, 2)).mean())
+    spread = max(by_chance, float(np.ptp(np.quantile(sums, [0.25, 0.75]))))
+    return bool(abs(np.median(sums)) < 1.5 * spread)
 
 
 def doubt_about(run: Run) -> str | None:

@@ -29,8 +29,8 @@ class Imported:
     def notes(self) -> tuple[str, ...]:
         return (*self.remarks, *self.warnings, *filter(None, [self.doubt]))
 
-    def with_remark(self, remark: str) -> Self:
-        return replace(self, remarks=(*self.remarks, remark))
+    def with_remarks(self, *remarks: str) -> Self:
+        return replace(self, remarks=(*self.remarks, *remarks))
 
     def with_warning(self, warning: str) -> Self:
         return replace(self, warnings=(*self.warnings, warning))

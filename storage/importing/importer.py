@@ -58,7 +58,7 @@ class Importer:
         if file:
             imported = settle_axis(imported, attempt, file, _likely_counts(series, options))
             if file.values.min() < 0 and not imported.run.planned_patterns.bipolar:
-                imported = imported.with_remark("Took +1 in the patterns as on, and -1 as off.")
+                imported = imported.with_remarks("Took +1 in the patterns as on, and -1 as off.")
         from_matlab = path.suffix.lower() == ".mat"
         return settle_pixel_order(imported, attempt, file, from_matlab).recorded(series.file)
 
@@ -161,9 +161,9 @@ def _import(series: Series, shown: Shown) -> Imported:
 def _check_one_series(series: Series, shown: Shown) -> None:
     """Colours or wavelengths that take turns would each be given another pattern."""
     options = shown.options
-    # Two columns may be pairs, and the columns of a raster are alike.
-    explained = options.repeats > 1 or options.frame or options.patterns == "raster"
-    if explained or series.width <= 1 + options.paired:
+    # Repeats, frames, a trace's samples and a raster's pixels are alike too; two may be pairs.
+    are_alike = options.repeats > 1 or options.frame or options.is_trace
+    if are_alike or options.patterns == "raster" or series.width <= 1 + options.paired:
         return
     one_set_each = series.width > 2 and len(series.values) == series.width * (shown.complete or 0)
     if series.mixes_channels or one_set_each:

@@ -32,7 +32,7 @@ def settle_axis(
             f"--pattern-axis {axes[1]} if the picture is noise."
         )
     remark = f"Counted the patterns along the {axes[1]} axis, since that fits better."
-    return other.with_remark(remark) if better else usual
+    return other.with_remarks(remark) if better else usual
 
 
 def settle_pixel_order(
@@ -67,4 +67,4 @@ def settle_pixel_order(
             "Read the patterns row by row; give --transpose if the picture is scrambled."
         )
     remark = "Read the patterns column by column, as MATLAB stores them, since that fits better."
-    return by_columns.with_remark(remark) if better else by_rows
+    return by_columns.with_remarks(remark) if better else by_rows

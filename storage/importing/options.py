@@ -2,7 +2,7 @@
 
 import tomllib
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import tomli_w
 from pydantic import model_validator
@@ -14,8 +14,11 @@ from ..outputs import write_output
 from .limits import MAX_READINGS, MEGABYTE, check_file, reading_as
 
 FORMAT_VERSION = 2
-# Version 1 lacks `noise`.
-_READABLE_VERSIONS = ("1", "2")
+# For each version that can be read, what it means by leaving an option out.
+_UNSTATED: dict[str, dict[str, Any]] = {
+    "1": {"pairs": False, "signed": False, "pair_order": "interleaved", "repeat_order": "each"},
+    "2": {},
+}
 
 
 class ImportOptions(Settings):
@@ -160,7 +163,7 @@ def load_options(path: Path) -> ImportOptions:
     with reading_as(path, "a TOML file of import options"):
         stored = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     version = stored.pop("format_version", FORMAT_VERSION)
-    if str(version) not in _READABLE_VERSIONS:
+    if str(version) not in _UNSTATED:
         raise ValueError(
             f"{path.name} has format version {version}, and this ghostbench reads up to version "
             f"{FORMAT_VERSION}; update ghostbench."
@@ -169,6 +172,6 @@ def load_options(path: Path) -> ImportOptions:
         stored["size"] = (stored["size"],) * 2
     if isinstance(stored.get("column"), int):
         stored["column"] = str(stored["column"])
-    options = ImportOptions(**stored)
+    options = ImportOptions(**_UNSTATED[str(version)] | stored)
     files = {"patterns": options.pattern_file, "order": options.order}
     return options.replace(**{name: str(path.parent / f) for name, f in files.items() if f})

@@ -1,62 +1,91 @@
-"""Pairs, differences and the order of repeats, where the options leave them to the readings."""
+"""Pairs, differences and the order of repeats, where the options leave them to the readings.
 
+A rhythm in the readings only proposes a layout: flicker, or a spot in a corner under Hadamard
+patterns, has the same rhythm as pairs. The layout is taken if it also gives the likelier picture.
+"""
+
+from collections.abc import Iterator
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 
 from ...reconstruction.diagnosis.coverage import find_incomplete
-from .arrangement import looks_differenced, pair_order, repeat_order
-from .fit import is_balanced
+from .arrangement import centres_on_zero, looks_differenced, pair_orders, repeat_order
+from .fit import gives_likelier_picture, is_balanced
 from .imported import Attempt, Imported
 from .options import ImportOptions
 
 _PAIRED = {"interleaved": "one after the other", "halves": "in two halves"}
+_SIGNED = (
+    "The readings swing around zero, so they were taken as signed differences. If they are light "
+    "from an AC-coupled detector, or less its mean, that halves the picture's values."
+)
 
 
 def settle_arrangement(light: np.ndarray, options: ImportOptions, attempt: Attempt) -> Imported:
     """`light` is the file's values after those skipped, less any dark level."""
-    # A trace has yet to be cut, and frames to be parted.
-    as_they_stand = not (options.is_trace or options.count or options.frame)
-    order_is_open = as_they_stand and options.repeats > 1 and not options.repeat_order
-    if order_is_open and repeat_order(light, options.repeats) == "whole":
-        whole = settle_arrangement(light, options.replace(repeat_order="whole"), attempt)
-        return whole.with_remark("The repeats agree as whole sets, and were read so.")
-    return (
-        _as_pairs(light, options, attempt, as_they_stand)
-        or _as_differences(light, options, attempt)
-        or attempt(options)
-    )
+    best, remarks = _or_none(attempt, options), []
+    for changes, remark in _other_orders(light, options):
+        other = _or_none(attempt, options.replace(**changes))
+        if other and (best is None or _is_better(other, best)):
+            best, remarks = other, [remark]
+    if signed := _as_differences(light, best, options, attempt):
+        best, remarks = signed, [*remarks, _SIGNED]
+    # Where no layout matches in number, the options as given are refused with their remedy.
+    return (best or attempt(options)).with_remarks(*remarks)
 
 
-def _as_pairs(
-    light: np.ndarray, options: ImportOptions, attempt: Attempt, may_be_halves: bool
-) -> Imported | None:
-    if options.signed or options.pairs is False or options.pair_order or options.repeats > 1:
-        return None
-    order = None if options.is_trace else pair_order(light[: options.count])
-    if not order or (order == "halves" and not may_be_halves):
-        return None
-    if options.pairs and order == "interleaved":
-        return None
-    with suppress(ValueError):  # The patterns have no room for complements.
-        paired = attempt(options.replace(pairs=True, pair_order=order))
-        # A complete natural order pairs off as well, if the object fills half of the field.
-        if options.pairs or not find_incomplete(paired.run.patterns):
-            return paired.with_remark(
+def _or_none(attempt: Attempt, options: ImportOptions) -> Imported | None:
+    with suppress(ValueError):
+        return attempt(options)
+    return None
+
+
+def _other_orders(
+    light: np.ndarray, options: ImportOptions
+) -> Iterator[tuple[dict[str, Any], str]]:
+    """The options that the readings' rhythm proposes, each with the remark that says so."""
+    if options.is_trace:
+        return  # It has yet to be cut into readings.
+    is_whole_file = not (options.count or options.frame)
+    if options.repeats > 1:
+        is_open = is_whole_file and not options.repeat_order
+        if is_open and repeat_order(light, options.repeats) == "whole":
+            yield {"repeat_order": "whole"}, "The repeats agree as whole sets, and were read so."
+        return
+    if options.signed or options.pairs is False or options.pair_order:
+        return
+    for order in pair_orders(light[: options.count]):
+        if is_whole_file if order == "halves" else not options.pairs:
+            remark = (
                 f"The readings pair off to a constant {_PAIRED[order]}, so they were taken as "
                 "patterns and complements."
             )
-    return None
+            yield {"pairs": True, "pair_order": order}, remark
 
 
-def _as_differences(light: np.ndarray, options: ImportOptions, attempt: Attempt) -> Imported | None:
-    if options.signed is not None or options.paired or not looks_differenced(light):
+def _is_better(other: Imported, best: Imported) -> bool:
+    # A complete natural order pairs off as well, if the object fills half of the field.
+    if find_incomplete(other.run.patterns) and not find_incomplete(best.run.patterns):
+        return False
+    return gives_likelier_picture(other.run, best.run)
+
+
+def _as_differences(
+    light: np.ndarray, as_light: Imported | None, given: ImportOptions, attempt: Attempt
+) -> Imported | None:
+    options = as_light.options if as_light else given
+    if options.signed is not None or options.paired:
         return None
-    with suppress(ValueError):
-        signed = attempt(options.replace(signed=True))
-        # Sparse patterns and rasters could not give such differences.
-        if is_balanced(signed.run.planned_patterns):
-            return signed.with_remark(
-                "The readings swing around zero, so they were taken as signed differences."
-            )
-    return None
+    # Differences have no offset, so any that the readings have would end up in the picture.
+    if not (looks_differenced(light) and centres_on_zero(light)):
+        return None
+    signed = _or_none(attempt, options.replace(signed=True))
+    # Sparse patterns and rasters could not give such differences.
+    if not signed or not is_balanced(signed.run.planned_patterns):
+        return None
+    # Where the set holds its own complements, as Fourier's does, these are other patterns.
+    if as_light and as_light.run.patterns.pairs:
+        return signed if gives_likelier_picture(signed.run, as_light.run) else None
+    return signed

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..exposures import Kind
 from ..run import Run
-from .arrangement import pair_order, repeat_order, rise_together
+from .arrangement import pair_orders, repeat_order, rise_together
 from .layout import OWN_FOURIER, Shown
 from .options import ImportOptions
 from .series import Series
@@ -38,6 +38,12 @@ def remarks_on(run: Run, found: int, shown: Shown, cuts: Cuts | None) -> Iterato
 def warnings_about(run: Run, series: Series, shown: Shown) -> Iterator[str]:
     yield from _about_units(_as_in_file(run), series, shown.options)
     yield from _about_the_set(run, shown)
+    repeats, order = shown.options.repeats, shown.options.repeat_order
+    if repeats > 1 and not order and not repeat_order(_as_in_file(run), repeats):
+        yield (
+            "The readings do not show the order of the repeats, so A A B B was assumed; give "
+            "--repeat-order whole for A B A B, or --repeat-order each if it is right."
+        )
 
 
 def doubt_of_arrangement(run: Run, shown: Shown) -> str:
@@ -51,12 +57,12 @@ def doubt_of_arrangement(run: Run, shown: Shown) -> str:
     has_room = len(patterns) != shown.complete and options.patterns != "raster"
     if has_room and (doubt := _doubt_of_repeats(values)):
         return doubt
-    found = pair_order(values)
+    found = pair_orders(values)
     if not patterns.pairs:
         if found and has_room:
-            return f"The readings pair off to a constant; give {_PAIR_OPTIONS[found]}."
-    elif found and found != (options.pair_order or "interleaved"):
-        return f"The readings pair off only in the other order; give --pair-order {found}."
+            return f"The readings pair off to a constant; give {_PAIR_OPTIONS[found[0]]}."
+    elif found and (options.pair_order or "interleaved") not in found:
+        return f"The readings pair off only in the other order; give --pair-order {found[0]}."
     elif not found and rise_together(values[0:-1:2], values[1::2]):
         return (
             "Each two readings rise and fall together, unlike a pattern and its complement; check "

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from . import arrays, workbook
-from .arrangement import are_channels, pair_order
+from .arrangement import are_channels, pair_orders
 from .cells import without_overflows
 from .columns import (
     find_column,
@@ -242,8 +242,8 @@ def _which_column(file: str, table: Table, likely: list[Column]) -> SeveralCandi
     listed = likely or [column for column in table.columns if column.numeric]
     choices = [str(column.number) for column in listed]
     remedy = f"give --column one of {listing(listed)}"
-    same_length = len({len(part) for part in parts}) == 1
-    if len(parts) == 2 and same_length and pair_order(np.column_stack(parts).ravel()):
+    two_alike = len(parts) == 2 and len(parts[0]) == len(parts[1])
+    if two_alike and "interleaved" in pair_orders(np.column_stack(parts).ravel()):
         choices.insert(0, ",".join(choices))
         remedy = (
             f"{listing(listed)} add up to a constant, so give --column {choices[0]} --pairs, with "

@@ -12,7 +12,7 @@ import numpy as np
 
 from ...reconstruction.catalog import HADAMARD_FAMILIES
 from ...reconstruction.diagnosis.coverage import find_incomplete
-from .arrangement import looks_differenced, pair_order
+from .arrangement import looks_differenced, pair_orders
 from .fit import JUDGED_READINGS, fit_of
 from .importer import Importer
 from .layout import DEFAULT_SIZE
@@ -131,7 +131,7 @@ def _sizes(count: int | None) -> list[tuple[int, int]]:
 
 def _layouts(values: np.ndarray) -> list[dict[str, Any]]:
     """A pattern and its complement add up to a constant, whatever the family."""
-    order, differenced = pair_order(values), looks_differenced(values)
+    order, differenced = next(iter(pair_orders(values)), None), looks_differenced(values)
     unpaired = {"signed": True} if differenced else {}
     # A plain object shows in few readings, but all on and all off are still the extremes.
     extremes_first = len(values) > 2 and np.ptp(values[:2]) == np.nanmax(values) - np.nanmin(values)

@@ -124,7 +124,9 @@ def test_options_are_saved_with_a_version(tmp_path):
     path.write_text('patterns = "p.npy"\nsize = [8, 4]\nwindow = [0.2, 0.5]\n')
     assert load_options(path).changed() == options.changed()
     path.write_text('format_version = 1\npatterns = "zigzag"\npairs = true\n')
-    assert load_options(path) == ImportOptions(patterns="zigzag", pairs=True)
+    # That version had nothing inferred, so its files leave nothing open.
+    closed = {"signed": False, "pair_order": "interleaved", "repeat_order": "each"}
+    assert load_options(path) == ImportOptions(patterns="zigzag", pairs=True, **closed)
     path.write_text("format_version = 3\n")
     with pytest.raises(ValueError, match=r"lab\.toml has format version 3"):
         load_options(path)

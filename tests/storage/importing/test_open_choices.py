@@ -84,6 +84,59 @@ def test_an_object_in_half_of_the_field_makes_no_pairs(saved, scene):
     assert best(path).changed() == {"patterns": "hadamard", "size": list(SIZE)}
 
 
+@pytest.mark.parametrize("family", ["zigzag", "walsh", "russian-doll"])
+@pytest.mark.parametrize("corner", [(0, 15), (15, 0), (15, 15)])
+@pytest.mark.parametrize("gain", [1, -1])
+def test_a_spot_in_a_corner_makes_no_pairs(saved, family, corner, gain, recwarn):
+    spot = gain * np.exp(-np.square(np.indices(SIZE).T - corner).sum(axis=-1) / 2)
+    path = saved(noisy(make_patterns(family, SIZE, 256).forward(spot)))
+    assert_fits(import_run(path, patterns=family, size=SIZE), spot)
+
+
+@pytest.mark.parametrize("pairs", [False, True])
+@pytest.mark.parametrize("cycles", [33, 127, 255])
+def test_flicker_changes_no_layout(saved, scene, pairs, cycles, recwarn):
+    patterns = make_patterns("white", SIZE, 512, pairs=pairs)
+    ripple = 1 + 0.5 * np.sin(2 * np.pi * cycles * np.arange(512) / 512 + 1)
+    readings = patterns.forward(scene) * ripple
+    run = import_run(saved(readings), patterns="white", size=SIZE, pairs=pairs or None)
+    assert run.patterns.pairs == pairs
+    np.testing.assert_allclose(run.raw["value"][np.argsort(run.raw["pattern"])], readings)
+
+
+def test_an_offset_that_leaves_readings_of_both_signs_is_no_difference(saved, scene, recwarn):
+    light = make_patterns("white", SIZE, 1024).forward(scene)
+    path = saved(light - light.mean() + 0.25 * light.std())
+    run = import_run(path, patterns="white", size=SIZE)
+    assert not run.patterns.bipolar and run.dark is None
+
+
+def test_readings_less_their_mean_are_not_differences_of_darker_patterns(saved, scene):
+    patterns = np.random.default_rng(0).random((600, 32, 32)) < 0.44
+    np.save(file := saved([]).with_name("patterns.npy"), patterns)
+    light = np.tensordot(patterns, np.kron(scene, np.ones((2, 2))))
+    assert import_run(saved(light - light.mean()), patterns=file).dark is None
+
+
+def test_fourier_readings_less_their_mean_keep_their_patterns(saved, scene, recwarn):
+    patterns = make_patterns("fourier", SIZE, 256)
+    light = np.repeat(noisy(patterns.forward(scene)), 2)
+    run = import_run(saved(light - light.mean()), patterns="fourier", size=SIZE, repeats=2)
+    np.testing.assert_array_equal(run.patterns, patterns)
+
+
+def test_a_trace_with_a_row_for_each_pattern_is_no_set_of_colours(saved, scene):
+    light = make_patterns("zigzag", SIZE, 256).forward(scene)
+    path = saved(noisy(np.repeat(light, 10).reshape(256, 10)))
+    assert_fits(import_run(path, **ZIGZAG, column="all", period=10), scene)
+
+
+def test_repeats_that_show_no_order_are_warned_of(saved, scene):
+    readings = noisy(np.tile(make_patterns("white", SIZE, 256).forward(scene), 2), 10)
+    options = ImportOptions(patterns="white", size=SIZE, repeats=2)
+    assert "A A B B was assumed" in Importer().load(saved(readings), options).warnings[0]
+
+
 def test_repeats_of_the_whole_set_are_known_without_being_named(saved, scene):
     readings = noisy(np.tile(make_patterns("zigzag", SIZE, 256).forward(scene), 3))
     assert_fits(import_run(saved(readings), **ZIGZAG, repeats=3), scene)
