@@ -13,7 +13,7 @@ from .gaussian import GaussianModel
 from .measurement import Progress, System, checked_readings
 from .measurement.readings import checked_level
 from .methods.always_lit import weigh_always_lit_pixel, without_a_wrong_dark
-from .methods.correlation import correlation_weights
+from .methods.correlation import correlation_weights, evident_dark
 from .methods.inverse import CleanInverse, plain_inverse
 from .methods.linear import linear_image
 from .methods.tv import TvSolver
@@ -130,8 +130,9 @@ class Reconstructor:
         darks, noises = (np.full(len(rows), level, dtype=float) for level in (dark, noise))
         if self.method in CORRELATION_METHODS:
             weights = np.zeros((len(rows), len(self.patterns)))
-            for row, values, level in zip(weights, rows, np.nan_to_num(darks), strict=True):
-                found = self._correlation_weights(checked_readings(values, len(row)), level)
+            for row, values, level in zip(weights, rows, darks, strict=True):
+                values, level = checked_readings(values, len(row)), checked_level(level, "dark")
+                found = self._correlation_weights(values, level)
                 row[: len(found)] = found
             return self.patterns.adjoint(weights)
         images = [
@@ -141,7 +142,8 @@ class Reconstructor:
 
     def _correlation_weights(self, readings: np.ndarray, dark: float | None) -> np.ndarray:
         sums, pairs = self._pattern_sums[: len(readings)], self.patterns.pairs
-        weights = correlation_weights(self.method, readings - (dark or 0), sums, pairs)
+        dark = evident_dark(readings, sums) if dark is None else dark
+        weights = correlation_weights(self.method, readings - dark, sums, pairs)
         return weights[: len(self.patterns)]
 
     def _adjoint(self, weights: np.ndarray) -> np.ndarray:

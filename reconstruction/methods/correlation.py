@@ -9,6 +9,10 @@ import numpy as np
 
 from ..measurement.readings import pair_differences
 
+_FEWEST_FOR_DARK = 16
+_CLEAR_DARK = 4
+"""Standard errors."""
+
 
 def correlation_weights(
     method: str, readings: np.ndarray, sums: np.ndarray, pairs: bool
@@ -28,6 +32,19 @@ def correlation_weights(
         else:
             weights[lit] = centred(readings / sums)
     return weights
+
+
+def evident_dark(readings: np.ndarray, sums: np.ndarray) -> float:
+    """The intercept of the readings against the patterns' sums, or 0 if it is in doubt."""
+    known = np.isfinite(readings)
+    readings, sums = readings[known], sums[known]
+    if len(sums) < _FEWEST_FOR_DARK or sums.std() <= 1e-6 * sums.mean():
+        return 0.0
+    spread = sums - sums.mean()
+    slope = spread @ readings / (spread @ spread)
+    dark = readings.mean() - slope * sums.mean()
+    error = np.std(readings - slope * sums) * np.sqrt(np.mean(sums**2) / (spread @ spread))
+    return float(dark) if abs(dark) > _CLEAR_DARK * error else 0.0
 
 
 def centred(values: np.ndarray) -> np.ndarray:

@@ -151,3 +151,13 @@ def test_a_drifted_all_on_reading_makes_no_bright_corner(family, count, slip, me
     readings[0] *= 1 + slip
     image = reconstruct(patterns, readings, method, dark=0)
     assert -0.1 < image[0, 0] < 1.4 and psnr(image, scene) > 25
+
+
+@pytest.mark.parametrize("method", ["dgi", "ngi"])
+@pytest.mark.parametrize("family", ["white", "pink", "hadamard"])
+def test_a_large_offset_does_not_spoil_a_differential_correlation(family, method):
+    scene, patterns = target("box", 32), make_patterns(family, (32, 32), 1024)
+    readings, _ = measure(patterns, scene, 0.002)
+    told = reconstruct(patterns, readings, method, dark=0)
+    blind = reconstruct(patterns, readings + 30 * readings.mean(), method)
+    assert np.corrcoef(told.ravel(), blind.ravel())[0, 1] > 0.97
