@@ -43,7 +43,7 @@ def _of_partial_scan(system: System) -> float:
     operator = system.operator
     sparse = not operator.orthogonal and system.ratio < _LEAST_RATIO
     if sparse and operator.is_speckle(system.count):
-        return math.inf
+        return system.variation
     # A slight ridge gives nearly the plain inverse, from a factorisation that `tv` can use too.
     precision = system.flat_precision(operator.row_power / 64)
     weighted = np.array([precision(row) for row in with_simulated_noise(system)])
