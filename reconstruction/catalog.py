@@ -35,7 +35,7 @@ IMAGE_METHODS = {
     "dgi": "Differential ghost imaging",
     "ngi": "Normalised ghost imaging",
     "inverse": "The plain inverse transform or least squares, with no smoothing",
-    "linear": "Regularised least squares, a quick preview",
+    "linear": "Least squares with a smooth prior",
     "unrolled": "A network that alternates data steps with a learned prior",
     "dnn": "A network from correlation image to digit, for one pattern set",
     "decoder": "A network from readings to digit, for one pattern set",

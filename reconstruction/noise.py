@@ -12,47 +12,72 @@ import math
 import numpy as np
 
 from .measurement import System
-from .methods.inverse import fill_unseen, invert, with_simulated_noise
+from .methods.inverse import fill_unseen, inverses, with_simulated_noise
 from .quiet_parts import Levels, corners, floor_of_greys, slopes, spectrum
 
 _FEWEST_SPARE_READINGS = 8
 # Below this sampling ratio, random patterns leave no part of the picture quiet.
 _LEAST_RATIO = 0.3
+# Of a row's power. It gives nearly the plain inverse, from a factorisation that `tv` uses too.
+_SLIGHT_RIDGE = 1 / 64
+# A level that falls by this factor in a sharper look was not yet that of the noise.
+_STILL_FALLING = 0.8
+# Above this share of its pixels, a row of a raster or a transform's image counts as measured.
+_NEARLY_ALL = 0.9
 # A floor under less of the picture than this is probably fine detail; more so with few readings.
-_CONVINCING_SHARE, _FEW_READINGS, _STEEPNESS = 0.5, 512, 3
+_CONVINCING_SHARE, _FEW_READINGS = 0.5, 512
 
 
 def most_noise(system: System) -> float:
     """The standard deviation of one value if that is known, and else the largest likely one."""
     if system.noise is not None:
         return system.noise
-    return _of_complete_scan(system) if system.complete else _of_partial_scan(system)
+    if not system.operator.orthogonal:
+        return _of_matrix(system)
+    if system.complete:
+        return _of_pictures(system, inverses(system)[:-1])
+    weighted = _weighted(system, with_simulated_noise(system))
+    return _of_pictures(system, _back_projections(system, weighted))
 
 
-def _of_complete_scan(system: System) -> float:
-    values = with_simulated_noise(system)
-    images = invert(system, values)
-    if system.known - images[0].size < _FEWEST_SPARE_READINGS:
-        return _of_pictures(system, images)
-    # With more readings than pixels, what no image explains is noise.
-    fitted = [system.forward(image.ravel()) for image in images]
-    return _of_misfits(system.beyond_flat(values - fitted))
-
-
-def _of_partial_scan(system: System) -> float:
-    operator = system.operator
-    sparse = not operator.orthogonal and system.ratio < _LEAST_RATIO
-    if sparse and operator.is_speckle(system.count):
+def _of_matrix(system: System) -> float:
+    sparse = system.ratio < _LEAST_RATIO
+    if sparse and system.operator.is_speckle(system.count):
         return system.variation
-    # A slight ridge gives nearly the plain inverse, from a factorisation that `tv` can use too.
-    precision = system.flat_precision(operator.row_power / 64)
-    weighted = np.array([precision(row) for row in with_simulated_noise(system)])
-    # This weighting brings out what the patterns hardly see, such as the gap between repeats.
-    ceiling = math.inf if operator.orthogonal else _of_misfits(weighted)
-    if sparse:
+    # The weighting brings out what the patterns hardly see, such as the gap between repeats.
+    weighted = _weighted(system, with_simulated_noise(system))
+    ceiling = _of_misfits(weighted)
+    if system.complete and _of_misfits(_weighted(system, weighted)) < _STILL_FALLING * ceiling:
+        return min(ceiling, _of_exact_inverse(system))
+    if sparse or _has_spare_readings(system):
         return ceiling
+    return min(ceiling, _of_pictures(system, _back_projections(system, weighted)))
+
+
+def _of_exact_inverse(system: System) -> float:
+    """Slow, and needed only for noise so faint that the slight ridge hides it."""
+    images = inverses(system)[:-1]
+    if not _has_spare_readings(system):
+        return _of_pictures(system, images)
+    fitted = [system.forward(image.ravel()) for image in images]
+    return _of_misfits(system.beyond_flat(with_simulated_noise(system) - fitted))
+
+
+def _has_spare_readings(system: System) -> bool:
+    """With more readings than pixels, what no image explains is noise."""
+    return system.known - math.prod(system.operator.image_shape) >= _FEWEST_SPARE_READINGS
+
+
+def _weighted(system: System, values: np.ndarray) -> np.ndarray:
+    power = system.operator.row_power
+    precision = system.flat_precision(_SLIGHT_RIDGE * power)
+    return power * np.array([precision(row) for row in values])
+
+
+def _back_projections(system: System, weighted: np.ndarray) -> np.ndarray:
+    operator = system.operator
     images = np.reshape([operator.adjoint(row) for row in weighted], (-1, *operator.image_shape))
-    return min(ceiling, _of_pictures(system, fill_unseen(images, system.seen_pixels)))
+    return fill_unseen(images / operator.row_power, system.seen_pixels)
 
 
 def _of_misfits(misfits: np.ndarray) -> float:
@@ -69,18 +94,20 @@ def _of_pictures(system: System, images: np.ndarray) -> float:
         for parts in (spectrum(images), corners(images, step), slopes(images, step))
     )
     floor = min(by_frequency.floor, by_corner.floor)
-    if system.operator.orthogonal and density > 0.95:
+    if system.operator.orthogonal and density > _NEARLY_ALL:
         floor = min(floor, floor_of_greys(images))
     if not 0 < floor < math.inf:
         return floor
-    # Smoothing gains little unless noise fills much of the picture, and can cost a clean scan all
-    # its finest detail. A partial scan has lost that detail anyway.
     share = max(by_frequency.share_at(floor), by_slope.share_at(floor))
     needed = _CONVINCING_SHARE * max(_FEW_READINGS / system.known, 1) ** 0.25
-    return floor * min(share / needed, 1) ** (_STEEPNESS * min(system.ratio, 1) ** 2)
+    # Smoothing gains little unless noise fills much of the picture, and can cost a clean scan all
+    # its finest detail. So an unconvincing floor is lowered: by the cube of its shortfall in a
+    # complete scan, and hardly at all in a sparse one, which has lost that detail anyway.
+    steepness = 3 * min(system.ratio, 1) ** 2
+    return floor * min(share / needed, 1) ** steepness
 
 
 def _scanned_part(images: np.ndarray, seen: np.ndarray) -> np.ndarray:
     """Without the rows that a raster scan has not finished, or that no pattern lights."""
-    rows = seen.sum(axis=1) >= 0.9 * seen.sum(axis=1).max()
+    rows = seen.sum(axis=1) >= _NEARLY_ALL * seen.sum(axis=1).max()
     return images[:, rows][:, :, seen[rows].any(axis=0)] if seen.any() else images

@@ -62,9 +62,10 @@ def slopes(images: np.ndarray, step: int) -> np.ndarray:
 
 
 def floor_of_greys(images: np.ndarray) -> float:
-    """Sorted by value, pixels with noise lie at least as far apart as the noise's own do.
+    """The most noise that the image's histogram allows.
 
-    So a crowd of pixels at one grey level, or a sharp limit at black or white, bounds the noise.
+    Noise blurs a histogram, so a narrow peak in it, or a sharp end at black or white, bounds the
+    noise. Stretches of the sorted pixels are compared with those of sorted noise.
     """
     count = images[0].size
     deviation = float(np.median(np.abs(images[1:]))) / NormalDist().inv_cdf(0.75)

@@ -5,18 +5,21 @@ from collections.abc import Callable
 import numpy as np
 
 Linear = Callable[[np.ndarray], np.ndarray]
-_MOST_STEPS = 50
 
 
 def conjugate_gradients(
-    matrix: Linear, target: np.ndarray, tolerance: float, precondition: Linear = np.copy
+    matrix: Linear,
+    target: np.ndarray,
+    tolerance: float,
+    most_steps: int,
+    precondition: Linear = np.copy,
 ) -> np.ndarray:
     """Solve matrix(x) = target, until the residual is `tolerance` times the target."""
     solution, residual = np.zeros(len(target)), np.array(target, dtype=float)
     direction = precondition(residual)
     size = float(residual @ direction)
     enough = tolerance**2 * size
-    for _ in range(_MOST_STEPS):
+    for _ in range(most_steps):
         if size <= enough:
             break
         effect = matrix(direction)

@@ -87,8 +87,10 @@ class OrthogonalOperator(Operator):
         def normal(image: np.ndarray) -> np.ndarray:
             return back_project(self.forward(image, len(missing)))
 
-        # Orthogonal rows, less the free directions, are solved exactly in four steps at most.
-        return np.array([conjugate_gradients(normal, back_project(row), 1e-10) for row in values])
+        # Orthogonal rows, less the free directions, need only three or four steps.
+        return np.array(
+            [conjugate_gradients(normal, back_project(row), 1e-10, 8) for row in values]
+        )
 
     def flat_whitener(self, missing: np.ndarray, ridge: float) -> Whitener:
         return DiagonalWhitener(~missing / np.sqrt(self._powers[: len(missing)] + ridge), ridge)

@@ -24,7 +24,7 @@ def recognise(patterns: StoredPatterns) -> Waves | None:
         return None
     pair_level = float(values[:2, 0, 0].sum())
 
-    def rows(start: int, stop: int | None) -> np.ndarray:
+    def rows(start: int, stop: int) -> np.ndarray:
         if patterns.pairs:
             return 2.0 * values[0::2][start:stop] - pair_level
         return values[start:stop].astype(float)

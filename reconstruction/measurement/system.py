@@ -96,6 +96,7 @@ class System:
 
     @property
     def complete(self) -> bool:
+        """Whether there is a value for each pixel. Repeated rows of a matrix count too."""
         return self.known >= math.prod(self.operator.image_shape)
 
     @cached_property

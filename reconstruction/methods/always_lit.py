@@ -12,22 +12,25 @@ from .inverse import plain_inverse
 
 _NEAR = 3
 """Pixels to each side that show how rough the picture is there."""
-_UNLIKE_NOISE = 4
+_UNLIKELY = 4
 """Standard deviations."""
 
 
 def without_a_wrong_dark(system: System, noise: float) -> System:
-    """Leave the dark level free, if it makes that pixel unlike anything else in the picture."""
+    """Leave the dark level free, if it makes that pixel unlike the picture around it."""
     if not _is_measured_once(system):
         return system
     lit, image = system.unchanging_pixels, plain_inverse(system)
-    if lit.all() or not lit.flat[np.abs(image - image.mean()).argmax()]:
+    # In a partial scan it is blurred into its neighbours, and shows only as the wildest place.
+    if lit.all() or not (system.complete or lit.flat[np.abs(image - image.mean()).argmax()]):
         return system
     freed = system.with_dark_unknown()
     rest = plain_inverse(freed)
-    chance = _UNLIKE_NOISE * _deviation(system, noise)
+    usual = np.ptp(rest)
+    if system.complete:
+        usual = min(usual, _UNLIKELY * _roughness(rest, lit))
     rise = (image - image.mean() - rest + rest.mean())[lit].mean()
-    return freed if abs(rise) > np.ptp(rest) + chance else system
+    return freed if abs(rise) > usual + _UNLIKELY * _deviation(system, noise) else system
 
 
 def weigh_always_lit_pixel(system: System, image: np.ndarray, noise: float) -> np.ndarray:
@@ -38,12 +41,17 @@ def weigh_always_lit_pixel(system: System, image: np.ndarray, noise: float) -> n
     variance = _deviation(system, noise) ** 2
     if not system.complete or variance > np.ptp(image) ** 2 or not _is_measured_once(system):
         return image
-    (row, column), image = np.argwhere(system.unchanging_pixels)[0], image.copy()
-    near = image[max(row - _NEAR, 0) : row + _NEAR + 1, max(column - _NEAR, 0) : column + _NEAR + 1]
-    change = plain_inverse(system)[row, column] - image[row, column]
-    expected = max(2 * near.var(), change**2 - _UNLIKE_NOISE**2 * variance)
-    image[row, column] += change * expected / (expected + variance or 1)
+    lit = system.unchanging_pixels
+    expected = _roughness(image, lit) ** 2
+    image = image + lit * (plain_inverse(system) - image) * expected / (expected + variance or 1)
     return image + system.level_of(system.values * system.unit - system.forward(image.ravel()))
+
+
+def _roughness(image: np.ndarray, lit: np.ndarray) -> float:
+    """How much two pixels near that one differ."""
+    row, column = np.argwhere(lit)[0]
+    near = image[max(row - _NEAR, 0) : row + _NEAR + 1, max(column - _NEAR, 0) : column + _NEAR + 1]
+    return 2**0.5 * float(near.std())
 
 
 def _is_measured_once(system: System) -> bool:

@@ -22,7 +22,7 @@ def shows_nothing(system: System, image: np.ndarray, noise: float) -> bool:
         return True
     detail = (detail / np.abs(detail).max()).astype(np.float32)
     fitted = system.beyond_flat(system.forward(detail))
-    roughness = Gradient(system.operator.image_shape).mean_size(detail) * len(detail)
+    roughness = float(Gradient(system.operator.image_shape).sizes(detail).sum())
     chance = _BY_CHANCE * noise * math.sqrt(system.pixel_power) * roughness
     agreement = max(abs(float(system.values @ fitted)) - chance, 0)
     return agreement**2 < _NOISE_PEAK * math.log(len(detail)) * noise**2 * float(fitted @ fitted)

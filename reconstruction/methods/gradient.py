@@ -22,10 +22,10 @@ class Gradient:
         across[columns - 1 :: columns] = 0
         return self.field
 
-    def mean_size(self, image: np.ndarray) -> float:
-        """The total variation for each pixel."""
+    def sizes(self, image: np.ndarray) -> np.ndarray:
+        """Of the gradient at each pixel; their sum is the total variation."""
         down, across = np.square(self(image), self.field)
-        return float(np.add.reduce(np.sqrt(down + across))) / len(image)
+        return np.sqrt(down + across)
 
     def transposed(self, field: np.ndarray) -> np.ndarray:
         down, across = field

@@ -6,6 +6,7 @@ partial scan, it is the one nearest to a flat field.
 
 import math
 from typing import NamedTuple, Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -20,24 +21,36 @@ _CLEAN = 0.03
 _INVISIBLE_ERROR = 0.003
 # Removing all the noise moves an image by one error; a square matrix's error is less certain.
 _REACH, _REACH_OF_A_MATRIX = 1.3, 3
+# Noise takes no pixel this many errors below zero; a drift or a wrong reading does.
+_BELOW_ZERO = 6
+# What the patterns may lose of a random image, and still count as determining it.
+_LOST = 0.01
+
+_inverses: WeakKeyDictionary[System, np.ndarray] = WeakKeyDictionary()
 
 
 class CleanInverse(NamedTuple):
-    """The plain inverse of a complete scan, with the root mean square error that noise gives it."""
+    """The plain inverse of a scan that determines every pixel and has only faint noise."""
 
     image: np.ndarray
     error: float
+    """The root mean square error that the noise gives it."""
     reach: float
-    """No image that is as good lies further from this one."""
+    """Taking that noise out moves the image less than this."""
 
     @classmethod
     def of(cls, system: System, noise: float) -> Self | None:
         if not system.complete or noise > _CLEAN * system.variation:
             return None
-        images = invert(system, with_simulated_noise(system)) * system.unit
-        errors = _REACH if system.operator.orthogonal else _REACH_OF_A_MATRIX
-        reach = errors * noise * float(np.mean([_spread(draw) for draw in images[1:]]))
-        return cls(system.anchored(images[0]), noise * float(images[1:].std()), reach)
+        image, *draws, lost = inverses(system)
+        error = noise * float(np.mean([_spread(draw) for draw in draws]))
+        negative = -np.sort(image.ravel() * np.sign(image.mean()))[min(1, image.size - 1)]
+        allowed = _BELOW_ZERO * error + _INVISIBLE_ERROR * image.std()
+        if _spread(lost) > _LOST or (system.mean_response.any() and negative > allowed):
+            return None
+        reach = (_REACH if system.operator.orthogonal else _REACH_OF_A_MATRIX) * error
+        unit = system.unit
+        return cls(system.anchored(image * unit), noise * float(np.std(draws)) * unit, reach * unit)
 
     @property
     def is_exact(self) -> bool:
@@ -57,6 +70,16 @@ def _spread(image: np.ndarray) -> float:
 
 def plain_inverse(system: System) -> np.ndarray:
     return system.anchored(invert(system, system.values[None])[0] * system.unit)
+
+
+def inverses(system: System) -> np.ndarray:
+    """Those of `with_simulated_noise`, and last what inverting loses of a random image."""
+    if system not in _inverses:
+        probe = np.random.default_rng(1).standard_normal(system.operator.image_shape)
+        rows = np.vstack([with_simulated_noise(system), system.forward(probe.ravel())])
+        _inverses[system] = images = invert(system, rows)
+        images[-1] -= probe
+    return _inverses[system]
 
 
 def with_simulated_noise(system: System) -> np.ndarray:

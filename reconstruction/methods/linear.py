@@ -16,7 +16,8 @@ from ..patterns import make_patterns
 from .empty_field import flat_field, shows_nothing
 from .inverse import plain_inverse
 
-_TOLERANCE = 0.01
+# The last step of the model takes up what these leave.
+_TOLERANCE, _MOST_STEPS = 0.01, 20
 
 
 def linear_image(system: System, most_noise: float, smoothing: float) -> np.ndarray:
@@ -46,7 +47,7 @@ def _with_exact_prior(system: System, ratio: float) -> np.ndarray:
         return system.forward(image_of(weights)) + precision.ridge * weights
 
     target = system.beyond_flat(system.values)
-    weights = conjugate_gradients(covariance, target, _TOLERANCE, precision)
+    weights = conjugate_gradients(covariance, target, _TOLERANCE, _MOST_STEPS, precision)
     # One step of the model on what is left keeps the measured waves exact, and finds the mean.
     left, mean = precision.with_mean(system.values - covariance(weights))
     image = image_of(weights) + operator.smooth_adjoint(left) + mean

@@ -6,6 +6,8 @@ from ..measurement import System
 
 # An image mean this many standard errors from zero shows the sign of the detector's gain.
 _CLEAR_SIGN = 6
+# A mean below this share of the contrast, as of a few points, may be an error of the dark level.
+_DIM = 0.3
 
 
 class Scaling:
@@ -20,12 +22,13 @@ class Scaling:
         self._system = system
         mean, variation = system.level_of(system.values), system.variation
         length = float(np.linalg.norm(system.mean_response))
-        if sign is None:
-            sign = float(np.sign(mean)) if abs(mean) * length > _CLEAR_SIGN * variation else 0.0
-        self.sign = sign
         # The floors serve a flat object, and a scan so short that its mean explains it all.
         coarseness = max(system.operator.coarseness(system.count), 0.05)
         spread = variation / (system.operator.row_power * coarseness) ** 0.5
+        if sign is None:
+            clear = abs(mean) * length > _CLEAR_SIGN * variation and abs(mean) > _DIM * spread
+            sign = float(np.sign(mean)) if clear else 0.0
+        self.sign = sign
         spread = (max(spread, 1e-3 * abs(mean)) or 1.0) * (sign or 1)
         self.unit = spread * system.unit
         self.values = (system.values / spread).astype(np.float32)

@@ -18,13 +18,17 @@ _CONTRAST_POWER = 0.2
 # The first round's guesses. Misfit and weight are shares of the readings' variation.
 _FIRST_SLOPE, _FIRST_MISFIT, _FIRST_SPECKLE_WEIGHT = 0.3, 0.4, 0.12
 # The factor by which the weight may change in one round.
-_STEEPEST = 2.5
+_FASTEST_CHANGE = 2.5
+# One bright point adds next to nothing to the mean slope, so this much of the steepest counts too.
+_STEEPEST_SHARE = 0.012
 _LEAST_WEIGHT, _MOST_WEIGHT = 1e-5, 300
 # What `smoothing` multiplies when the readings show no noise at all.
 _LEAST_SMOOTHED = 0.003
 _MOST_ROUNDS = 200
 # The image's mean has settled by then, well enough to show its sign.
 _ROUNDS_FOR_SIGN = 12
+_CLEAR_MEAN = 3
+"""Standard errors."""
 
 
 class TvSolver:
@@ -58,8 +62,12 @@ class TvSolver:
         # Once a picture explains most of the readings, its mean is known far better.
         splitting = self._splitting(start)
         self._run(splitting, progress, rounds=_ROUNDS_FOR_SIGN)
-        image = self.scaling.restore(splitting.image)
-        self.scaling = Scaling(self._system, math.copysign(1, image.mean()))
+        system, image = self._system, self.scaling.restore(splitting.image)
+        noise = max(splitting.misfit / self.scaling.pixel_noise(1), system.noise or 0) * system.unit
+        level = abs(image.mean()) * np.linalg.norm(system.mean_response)
+        trusted = image if level > _CLEAR_MEAN * noise else image - image.mean()
+        # The bound at zero goes on the side where it cuts less away.
+        self.scaling = Scaling(system, math.copysign(1, np.sum(trusted * np.abs(trusted))))
         return image
 
     def solve(
@@ -108,9 +116,11 @@ class TvSolver:
             splitting.advance(self._weight)
             self.rounds += 1
             image = splitting.image
-            draft = Draft(splitting.misfit, self._gradient.mean_size(image), _contrast(image))
+            draft = Draft(splitting.misfit, self._slope(image), _contrast(image))
             wanted = goal or min(max(self._rule.weight(draft), _LEAST_WEIGHT), _MOST_WEIGHT)
-            weight = min(max(wanted, self._weight / _STEEPEST), self._weight * _STEEPEST)
+            weight = min(
+                max(wanted, self._weight / _FASTEST_CHANGE), self._weight * _FASTEST_CHANGE
+            )
             reached = self._weight == goal if goal else weight == wanted
             if done > 1 and reached and self._has_settled(splitting, draft.contrast):
                 return
@@ -118,6 +128,10 @@ class TvSolver:
             if progress:
                 # Most solves take under twenty rounds; the bar slows down rather than overshoot.
                 progress(99 * self.rounds // (self.rounds + 8), 100)
+
+    def _slope(self, image: np.ndarray) -> float:
+        sizes = self._gradient.sizes(image)
+        return float(np.add.reduce(sizes)) / len(sizes) + _STEEPEST_SHARE * float(sizes.max())
 
     def _has_settled(self, splitting: Splitting, contrast: float) -> bool:
         tolerance = _TOLERANCE if splitting.extrapolating else _PLAIN_TOLERANCE

@@ -21,8 +21,12 @@ from ..measurement import System
 _WEIGHT, _POWER = 0.5, 0.3
 # Few random patterns leave the picture's slope below the object's.
 _SPARSE_POWER = 0.13
+# A picture fits some of the noise, so its misfit is up to this factor below it.
 _GENEROUS = 1.3
-_KNEE, _COARSENESS_POWER = 0.5, 0.05
+# Added to misfit / slope. Without it, a falling weight would lower the misfit without end.
+_KNEE = 0.5
+# Coarse patterns, such as pink ones, leave a smaller misfit at the best weight.
+_COARSENESS_POWER = 0.05
 # Noise drowns a picture whose misfit is this many times its contrast.
 _DROWNING = 6
 

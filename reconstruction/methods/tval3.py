@@ -4,7 +4,6 @@ The split w = D x goes into an augmented Lagrangian. Shrinkage on w alternates w
 Barzilai-Borwein step on x under a non-monotone line search; then the multipliers are updated.
 """
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -48,7 +47,8 @@ class Tval3:
         if weight:
             matching = _PEAK * abs(scaling.unit) / (weight * operator.gain**2)
             # Above its usual mu, TVAL3 needs thousands of steps to fill in what was not measured.
-            mu = min(matching, math.inf if system.complete else mu)
+            exact = system.complete and system.operator.orthogonal
+            mu = matching if exact else min(matching, mu * max(system.ratio, 1))
 
         image = np.maximum(scaling.first_guess(start) / _PEAK, lowest)
         field, misfit = gradient(image).copy(), operator.forward(image) - data

@@ -161,3 +161,46 @@ def test_a_large_offset_does_not_spoil_a_differential_correlation(family, method
     told = reconstruct(patterns, readings, method, dark=0)
     blind = reconstruct(patterns, readings + 30 * readings.mean(), method)
     assert np.corrcoef(told.ravel(), blind.ravel())[0, 1] > 0.97
+
+
+@pytest.mark.parametrize("noise", [0, 0.01])
+def test_repeated_patterns_do_not_make_a_scan_complete(noise):
+    scene = np.zeros((32, 32))
+    scene[8:20, 10:26] = 1
+    patterns = np.tile(np.asarray(make_patterns("white", (32, 32), 300)), (4, 1, 1))
+    readings = np.tensordot(patterns, scene, 2)
+    readings += noise * readings.mean() * np.random.default_rng(0).standard_normal(1200)
+    for method in ("tv", "tval3"):
+        assert psnr(reconstruct(patterns, readings, method, dark=0), scene) > 33, method
+
+
+def test_the_spikes_of_a_slight_drift_are_not_kept_as_detail():
+    scene, patterns = target("box"), make_patterns("zigzag", (64, 64), 4096)
+    readings = measure(patterns, scene, 1e-4)[0] * np.linspace(1, 1.01, 4096)
+    image = reconstruct(patterns, readings, dark=0)
+    plain = reconstruct(patterns, readings, "inverse", dark=0)
+    assert image.min() > -0.05 and psnr(image, scene) > psnr(plain, scene) + 2
+
+
+def test_a_slightly_wrong_dark_level_makes_no_bright_corner():
+    scene, patterns = target("camera"), make_patterns("zigzag", (64, 64), 4096)
+    readings, _ = measure(patterns, scene, 1e-6)
+    assert psnr(reconstruct(patterns, readings, dark=-5e-4 * readings.mean()), scene) > 55
+
+
+@pytest.mark.parametrize(
+    ("family", "count", "noise", "dark"),
+    [
+        ("raster", 4096, 0.03, 0),
+        ("raster", 4096, 0.03, 0.007),
+        ("pink", 1024, 0.24, None),
+        ("zigzag", 4096, 3.2, 0),
+    ],
+)
+def test_one_bright_point_is_not_erased(family, count, noise, dark):
+    scene, patterns = np.zeros((64, 64)), make_patterns(family, (64, 64), count)
+    scene[20, 41] = 1
+    for seed in range(6):
+        errors = noise * np.random.default_rng(seed).standard_normal(count)
+        image = reconstruct(patterns, patterns.forward(scene) + errors, dark=dark)
+        assert image[20, 41] - np.median(image) > 0.3, seed
