@@ -85,7 +85,7 @@ def test_the_signal_axis_forgets_the_last_runs_prefix(window, scanned, finish):
 
 
 def test_smoothing_is_offered_only_where_it_acts(window):
-    for method, acts in [("gi", False), ("linear", True), ("dnn", False), ("tv", True)]:
+    for method, acts in [("gi", False), ("linear", True), ("inverse", False), ("tv", True)]:
         window.views.image_method.choose(Recipe(method))
         assert window.views.smoothing.isEnabled() == acts
 
