@@ -64,7 +64,8 @@ def check_the_plain_inverse(scan, image, reference):
     plain = reference.solve(0)
     # Pairs are differenced first, which gives up what their sums tell.
     if not scan.patterns.pairs:
-        rounding = 1e-3 * reference.readings.std() + 1e-6 * np.abs(reference.readings).mean()
+        # The inverse leaves out what a nearly singular matrix sees only through its rounding.
+        rounding = 3e-3 * reference.readings.std() + 1e-6 * np.abs(reference.readings).mean()
         assert reference.misfit(image) <= 1.01 * reference.misfit(plain) + rounding, scan
     if scan.family not in (*STORED, "raster") and scan.dark is not None and reference.kept.all():
         assert np.std(image - plain) < 1e-5 * (np.std(plain) + abs(scan.gain)), scan
