@@ -22,7 +22,7 @@ SQUARE, DIGIT = (64, 64), (54, 98)
 DRAWS = 5
 SCENES = 40
 TEST_DIGITS = 10_000
-SMOOTHINGS = 2.0 ** np.arange(-4, 4)
+SMOOTHINGS = 2.0 ** np.arange(-6, 10)
 # For each object: its readings, its dark level, and the light to divide its image by.
 Scans = list[tuple[np.ndarray, float, np.ndarray | float]]
 Bench = Callable[[PatternSet, np.ndarray], Scans]
