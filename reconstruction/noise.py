@@ -13,7 +13,15 @@ import numpy as np
 
 from .measurement import System
 from .methods.inverse import fill_unseen, inverses, with_simulated_noise
-from .quiet_parts import Levels, corners, floor_of_greys, slopes, spectrum
+from .quiet_parts import (
+    Levels,
+    corners,
+    floor_of_greys,
+    frequencies,
+    is_still_falling,
+    power_spectra,
+    slopes,
+)
 
 _FEWEST_SPARE_READINGS = 8
 # Below this sampling ratio, random patterns leave no part of the picture quiet.
@@ -24,6 +32,8 @@ _SLIGHT_RIDGE = 1 / 64
 _STILL_FALLING = 0.8
 # Above this share of its pixels, a row of a raster or a transform's image counts as measured.
 _NEARLY_ALL = 0.9
+# The patches of a texture differ by less than this in the log of their power.
+_EVEN = 0.5
 # A floor under less of the picture than this is probably fine detail; more so with few readings.
 _CONVINCING_SHARE, _FEW_READINGS = 0.5, 512
 
@@ -89,12 +99,16 @@ def _of_pictures(system: System, images: np.ndarray) -> float:
     density = system.known / images[0].size
     # A patch then holds about sixteen readings' worth of pixels.
     step = max(2, round(2 / math.sqrt(density)))
+    spectra = power_spectra(images)
     by_frequency, by_corner, by_slope = (
         Levels(parts, system.complete)
-        for parts in (spectrum(images), corners(images, step), slopes(images, step))
+        for parts in (frequencies(spectra), corners(images, step), slopes(images, step))
     )
     floor = min(by_frequency.floor, by_corner.floor)
     if system.operator.orthogonal and density > _NEARLY_ALL:
+        # A texture, such as gravel, is as even as noise, but its spectrum has no level floor.
+        if by_slope.unevenness < _EVEN and is_still_falling(spectra[0], images.shape[1:]):
+            return 0.0
         floor = min(floor, floor_of_greys(images))
     if not 0 < floor < math.inf:
         return floor

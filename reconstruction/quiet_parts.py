@@ -12,6 +12,8 @@ _QUANTILES = (np.arange(10) + 0.5) / 10
 # The spread of n sorted pixels varies by about 1 / √n; the margin is in those terms.
 _FEWEST_SORTED, _SORTED_MARGIN = 12, 3.5
 _GREYS_OF_A_MASK = 3
+# In the log of the power; the second is over the root of the pixel count. From generated textures.
+_CLEAR_FALL, _FALL_BY_CHANCE = 0.25, 8
 
 
 class Levels:
@@ -33,18 +35,37 @@ class Levels:
         self.floor = math.exp((self._logs.min() + math.sqrt(variance) + variance) / 2)
         """The lowest level as a standard deviation. It is low by luck, so the scatter is added."""
 
+    @property
+    def unevenness(self) -> float:
+        """The log of the loud parts' level over the quiet parts', leaving out the extremes."""
+        return abs(float(self._logs[-2] - self._logs[1])) if self._logs.size else 0.0
+
     def share_at(self, floor: float) -> float:
         """The share of noise of this size that smoothing each part at its best would remove."""
         removed = np.exp(np.minimum(2 * math.log(floor) - self._logs, 0))
         return float(removed.sum()) / len(_QUANTILES)
 
 
-def spectrum(images: np.ndarray) -> np.ndarray:
-    """The power in patches of frequencies. The taper keeps a strong one from leaking."""
+def power_spectra(images: np.ndarray) -> np.ndarray:
+    """The taper keeps a strong frequency from leaking into the others."""
     down, across = (np.sin(np.pi * (np.arange(side) + 0.5) / side) for side in images.shape[1:])
     taper = np.outer(down, across).astype(np.float32)
-    waves = np.fft.rfft2(taper * (images - images.mean(axis=(1, 2), keepdims=True)))
-    return _patch_sums(np.abs(waves) ** 2, 2)
+    return np.abs(np.fft.rfft2(taper * (images - images.mean(axis=(1, 2), keepdims=True)))) ** 2
+
+
+def frequencies(spectra: np.ndarray) -> np.ndarray:
+    """The power in patches of frequencies."""
+    return _patch_sums(spectra, 2)
+
+
+def is_still_falling(power: np.ndarray, shape: tuple[int, ...]) -> bool:
+    """Whether the finest detail has clearly less power than the next coarser. Noise has as much."""
+    cycles = np.hypot(np.fft.fftfreq(shape[0])[:, None], np.fft.rfftfreq(shape[1]))
+    fine, finest = power[(cycles > 0.25) & (cycles < 0.4)], power[cycles > 0.5]
+    if not fine.size or not finest.size:
+        return False
+    margin = math.exp(_CLEAR_FALL + _FALL_BY_CHANCE / math.sqrt(math.prod(shape)))
+    return bool(np.median(fine) > margin * np.median(finest))
 
 
 def corners(images: np.ndarray, step: int) -> np.ndarray:

@@ -204,3 +204,17 @@ def test_one_bright_point_is_not_erased(family, count, noise, dark):
         errors = noise * np.random.default_rng(seed).standard_normal(count)
         image = reconstruct(patterns, patterns.forward(scene) + errors, dark=dark)
         assert image[20, 41] - np.median(image) > 0.3, seed
+
+
+@pytest.mark.parametrize("family", ["hadamard", "raster"])
+@pytest.mark.parametrize("exponent", [0.6, 1])
+def test_a_fine_texture_is_not_taken_for_noise(family, exponent):
+    cycles = np.hypot(*np.meshgrid(*[np.fft.fftfreq(64)] * 2))
+    white = np.random.default_rng(2).standard_normal((64, 64))
+    texture = np.fft.ifft2(np.fft.fft2(white) * (cycles + 0.05) ** -exponent).real
+    scene, patterns = (
+        (texture - texture.min()) / np.ptp(texture),
+        make_patterns(family, (64, 64), 4096),
+    )
+    for method in WITH_PRIOR:
+        assert psnr(reconstruct(patterns, measure(patterns, scene, 1e-5)[0], method, 0), scene) > 60
