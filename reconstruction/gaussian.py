@@ -18,8 +18,8 @@ from .patterns import PatternSet, as_pattern_set
 
 __all__ = ["GaussianFit", "GaussianModel", "prior_spectrum"]
 
-# The search for the noise walks these powers of four times the signal's variance.
-_FIRST_RUNG, _LOWEST_RUNG, _HIGHEST_RUNG = -2, -12, 8
+# The noise-to-signal ratios that the search may try, as powers of four.
+_FIRST_EXPONENT, _LOWEST_EXPONENT, _HIGHEST_EXPONENT = -2, -12, 8
 _NO_NOISE = 1e-7
 
 
@@ -63,7 +63,7 @@ class GaussianFit:
         self._exact = exact_noise is not None
         self._noise = exact_noise if self._exact else system.noise
         self.ratio, self._variance = 1.0, 0.0
-        self._rungs: dict[int, tuple[float, float]] = {}
+        self._tried: dict[int, tuple[float, float]] = {}
         if system.known:
             self._maximise()
 
@@ -103,28 +103,30 @@ class GaussianFit:
         """Find the noise-to-signal ratio of highest likelihood, searching in factors of four."""
         base = 4.0 ** round(math.log(self.system.operator.smooth_power(), 4))
 
-        def height(rung: int) -> float:
-            if rung not in self._rungs:
-                precision = self.system.smooth_precision(base * 4.0**rung)
-                self._rungs[rung] = self._likelihood(precision, self._noise)
-            return self._rungs[rung][0]
+        def likelihood(exponent: int) -> float:
+            if exponent not in self._tried:
+                precision = self.system.smooth_precision(base * 4.0**exponent)
+                self._tried[exponent] = self._likelihood(precision, self._noise)
+            return self._tried[exponent][0]
 
         if self._noise is not None and self._noise < _NO_NOISE:
-            rung, offset = _LOWEST_RUNG, 0.0
-            height(rung)
+            exponent, offset = _LOWEST_EXPONENT, 0.0
+            likelihood(exponent)
         else:
-            rung, offset = _FIRST_RUNG, 0.0
-            direction = 1 if height(rung + 1) > height(rung) else -1
-            while _LOWEST_RUNG < rung < _HIGHEST_RUNG and height(rung + direction) > height(rung):
-                rung += direction
-        peak, self._variance = self._rungs[rung]
-        if rung - 1 in self._rungs and rung + 1 in self._rungs:
-            (below, _), (above, _) = self._rungs[rung - 1], self._rungs[rung + 1]
+            exponent, offset = _FIRST_EXPONENT, 0.0
+            direction = 1 if likelihood(exponent + 1) > likelihood(exponent) else -1
+            while _LOWEST_EXPONENT < exponent < _HIGHEST_EXPONENT and likelihood(
+                exponent + direction
+            ) > likelihood(exponent):
+                exponent += direction
+        peak, self._variance = self._tried[exponent]
+        if exponent - 1 in self._tried and exponent + 1 in self._tried:
+            (below, _), (above, _) = self._tried[exponent - 1], self._tried[exponent + 1]
             curvature = 2 * peak - below - above
             offset = (above - below) / (2 * curvature) if curvature > 0 else 0.0
-            neighbour = self._rungs[rung + (1 if offset > 0 else -1)][1]
+            neighbour = self._tried[exponent + (1 if offset > 0 else -1)][1]
             self._variance *= (neighbour / self._variance) ** abs(offset)
-        self.ratio = base * 4.0 ** (rung + offset)
+        self.ratio = base * 4.0 ** (exponent + offset)
 
     def _likelihood(self, precision: Precision, noise: float | None) -> tuple[float, float]:
         """The restricted log-likelihood at this ridge, and the pixel variance that goes with it."""

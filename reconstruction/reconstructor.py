@@ -13,8 +13,9 @@ from .gaussian import GaussianModel
 from .measurement import Progress, System, checked_readings
 from .measurement.readings import checked_level
 from .methods.always_lit import weigh_always_lit_pixel, without_a_wrong_dark
+from .methods.clean_inverse import CleanInverse
 from .methods.correlation import correlation_weights, evident_dark
-from .methods.inverse import CleanInverse, plain_inverse
+from .methods.inverse import plain_inverse
 from .methods.linear import linear_image
 from .methods.tv import TvSolver
 from .methods.tval3 import Tval3

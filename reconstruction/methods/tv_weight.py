@@ -2,7 +2,7 @@
 
     weight = 0.5 * noise * (noise / slope) ** 0.3
 
-Here noise is what reaches one pixel, and slope is the picture's total variation for each pixel. So
+Here noise is what reaches one pixel, and slope is about the picture's mean gradient. So
 a grating is smoothed less than a mask, and an empty field ever more.
 
 Where only a ceiling on the noise is known, the solver's own misfit may lower the weight, as in the
