@@ -12,8 +12,8 @@ _QUANTILES = (np.arange(10) + 0.5) / 10
 # The spread of n sorted pixels varies by about 1 / √n; the margin is in those terms.
 _FEWEST_SORTED, _SORTED_MARGIN = 12, 3.5
 _GREYS_OF_A_MASK = 3
-# In the log of the power; the second is over the root of the pixel count. From generated textures.
-_CLEAR_FALL, _FALL_BY_CHANCE = 0.25, 8
+# In the log of the power; the second is over the root of the pixel count. Pure noise stays below.
+_CLEAR_FALL, _FALL_BY_CHANCE = 0.3, 16
 
 
 class Levels:

@@ -207,14 +207,21 @@ def test_one_bright_point_is_not_erased(family, count, noise, dark):
 
 
 @pytest.mark.parametrize("family", ["hadamard", "raster"])
-@pytest.mark.parametrize("exponent", [0.6, 1])
-def test_a_fine_texture_is_not_taken_for_noise(family, exponent):
-    cycles = np.hypot(*np.meshgrid(*[np.fft.fftfreq(64)] * 2))
-    white = np.random.default_rng(2).standard_normal((64, 64))
+@pytest.mark.parametrize(("side", "exponent"), [(64, 1), (128, 0.6)])
+def test_a_fine_texture_is_not_taken_for_noise(family, side, exponent):
+    cycles = np.hypot(*np.meshgrid(*[np.fft.fftfreq(side)] * 2))
+    white = np.random.default_rng(2).standard_normal((side, side))
     texture = np.fft.ifft2(np.fft.fft2(white) * (cycles + 0.05) ** -exponent).real
-    scene, patterns = (
-        (texture - texture.min()) / np.ptp(texture),
-        make_patterns(family, (64, 64), 4096),
-    )
+    scene = (texture - texture.min()) / np.ptp(texture)
+    patterns = make_patterns(family, scene.shape, scene.size)
+    readings, _ = measure(patterns, scene, 1e-5)
     for method in WITH_PRIOR:
-        assert psnr(reconstruct(patterns, measure(patterns, scene, 1e-5)[0], method, 0), scene) > 60
+        assert psnr(reconstruct(patterns, readings, method, 0), scene) > 60
+
+
+def test_noise_is_not_taken_for_a_texture():
+    patterns = make_patterns("hadamard", (32, 32), 1024)
+    ideal, rng = patterns.forward(np.ones((32, 32))), np.random.default_rng(0)
+    for _ in range(200):
+        image = reconstruct(patterns, ideal + 16 * rng.standard_normal(1024), dark=0)
+        assert image.std() < 0.3  # The plain inverse has 1.
