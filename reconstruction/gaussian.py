@@ -115,9 +115,9 @@ class GaussianFit:
         else:
             exponent, offset = _FIRST_EXPONENT, 0.0
             direction = 1 if likelihood(exponent + 1) > likelihood(exponent) else -1
-            while _LOWEST_EXPONENT < exponent < _HIGHEST_EXPONENT and likelihood(
-                exponent + direction
-            ) > likelihood(exponent):
+            while _LOWEST_EXPONENT < exponent < _HIGHEST_EXPONENT:
+                if likelihood(exponent + direction) <= likelihood(exponent):
+                    break
                 exponent += direction
         peak, self._variance = self._tried[exponent]
         if exponent - 1 in self._tried and exponent + 1 in self._tried:
