@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 
-from ghostbench.app.workflows.figures import Panel, save_grid
+from ghostbench.analysis.figures import Panel, save_grid
 from ghostbench.app.workflows.sweep.runner import fitted_to
 from ghostbench.drivers.simulation import parse_simulation, simulate_readings
 from ghostbench.reconstruction import Reconstructor, make_patterns

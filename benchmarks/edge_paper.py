@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from ghostbench.acquisition import Scan, ScanPlan
-from ghostbench.app.workflows.figures import Panel, save_curves, save_grid
-from ghostbench.app.workflows.pictures import Recipe, run_picture
+from ghostbench.analysis.figures import Panel, save_curves, save_grid
+from ghostbench.analysis.pictures import Recipe, run_picture
 from ghostbench.drivers.bench import Bench, BenchConfig
 from ghostbench.drivers.simulation import SimulationSettings
 from ghostbench.reconstruction import Reconstructor, edges_of_image

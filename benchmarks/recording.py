@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from ghostbench.app.workflows.diagnosis import diagnose_run
+from ghostbench.analysis.diagnosis import diagnose
 from ghostbench.reconstruction import make_patterns
 from ghostbench.storage import Recorder, Run, load_run
 from ghostbench.storage.exposures import Kind, make_rows
@@ -83,5 +83,5 @@ def main() -> None:
         ("zigzag", 1024, 2**20),
     ):
         run = readings_of(family, side, count)
-        took = milliseconds(lambda run=run: diagnose_run(run), tries=1 if count > 512 else 3)
+        took = milliseconds(lambda run=run: diagnose(run), tries=1 if count > 512 else 3)
         report(f"Diagnosis of {count:,} {family} readings at {side} x {side}", took)

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ghostbench.acquisition import Scan, ScanPlan, Station
+from ghostbench.analysis.pictures import Recipe
 from ghostbench.app.workflows.live import LiveView, Request
-from ghostbench.app.workflows.pictures import Recipe
 from ghostbench.app.workflows.scanning import load_object
 from ghostbench.drivers.bench import Bench, BenchConfig, Choice
 from ghostbench.storage import load_run

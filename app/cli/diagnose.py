@@ -25,9 +25,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from ...analysis.diagnosis import diagnose, name_repairs, repaired, undo_repairs
     from ...storage import load_run, save_run
     from ...storage.files import check_new_run
-    from ..workflows.diagnosis import diagnose_run, name_repairs, repaired, undo_repairs
 
     if args.repair:
         check_new_run(args.repair, args.force)
@@ -37,7 +37,7 @@ def run(args: argparse.Namespace) -> None:
         say(f"Undid the repair of {undone}.")
     elif scan.repairs:
         say(f"Already repaired: {name_repairs(scan.repairs)}.")
-    diagnosis = diagnose_run(scan)
+    diagnosis = diagnose(scan)
     print(_as_json(diagnosis) if args.json else _as_text(diagnosis))
     mended = name_repairs(diagnosis.repairs)
     if args.repair:

@@ -49,8 +49,8 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _of_run(args: argparse.Namespace) -> "np.ndarray":
+    from ...analysis.pictures import Recipe, run_picture
     from ...reconstruction.networks.finding import weights_by_method
-    from ..workflows.pictures import Recipe, run_picture
 
     run = chosen_run(args.source, args)
     weights = weights_by_method([args.method, args.image_method], args.weights)

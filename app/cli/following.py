@@ -59,9 +59,9 @@ def follow(scan: "Scan", future: Future["Run"]) -> "Run":
 
 def say_findings(run: "Run") -> bool:
     """True if something is wrong that has not been corrected."""
-    from ..workflows.diagnosis import diagnose_run
+    from ...analysis.diagnosis import diagnose
 
-    findings = diagnose_run(run).findings if len(run.readings) else ()
+    findings = diagnose(run).findings if len(run.readings) else ()
     for finding in findings:
         if run.status != "running" or not finding.corrected:
             say(f"{finding.kind.capitalize()}: {finding.message}")

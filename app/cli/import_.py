@@ -93,7 +93,7 @@ def _import_one(source: Path, args: argparse.Namespace, options: ImportOptions) 
         imported = Importer().load(source, options, progress)
     say(describe_import(imported, "\n"))
     if args.plot and imported.cuts:
-        from ..workflows.figures.cuts import save_cuts
+        from ...analysis.figures.cuts import save_cuts
 
         save_cuts(args.plot, imported.cuts, imported.run.unit, args.force)
     if args.out:

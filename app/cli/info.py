@@ -10,9 +10,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from ...analysis.run_facts import run_facts, run_report
     from ...storage import load_run
     from ...storage.json_text import to_json
-    from ..workflows.run_facts import run_facts, run_report
 
     for number, path in enumerate(args.runs):
         scan = load_run(path)

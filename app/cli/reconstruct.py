@@ -28,9 +28,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     import numpy as np
 
+    from ...analysis.pictures import Recipe, Solver, run_picture, video_pictures
     from ...storage.images import check_image_path, save_image
     from ...storage.outputs import check_output
-    from ..workflows.pictures import Recipe, Solver, run_picture, video_pictures
 
     check_weights(args)
     is_png = check_image_path(args.out) == ".png"

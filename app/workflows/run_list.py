@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ...analysis.pictures import Recipe, Solver, run_picture
 from ...storage import Run, load_run, summarize_run
 from ...storage.datasets.formats import is_dataset
 from ...storage.files import RUN_SUFFIXES
@@ -21,7 +22,6 @@ from ...storage.images import resize, to_bytes
 from .campaigns.settings import MANIFEST, NUMBERED
 from .folders import is_writable
 from .messages import explain
-from .pictures import Recipe, Solver, run_picture
 
 THUMBNAIL = 64
 _INDEX = ".run-index-1.sqlite"

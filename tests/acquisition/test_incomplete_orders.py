@@ -7,7 +7,7 @@ import pytest
 
 from ghostbench.acquisition import ScanPlan
 from ghostbench.acquisition.convergence import Convergence
-from ghostbench.app.workflows.diagnosis import diagnose_run
+from ghostbench.analysis import diagnose as diagnose_run
 from ghostbench.app.workflows.scanning import load_object
 from ghostbench.reconstruction import PictureWarning, hadamard_in_order, make_patterns
 from ghostbench.reconstruction.diagnosis import diagnose

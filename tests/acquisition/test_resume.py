@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from ghostbench.acquisition import Scan
-from ghostbench.app.workflows.diagnosis import diagnose_run, repair_run
+from ghostbench.analysis.diagnosis import diagnose, repair_run
 from ghostbench.reconstruction.diagnosis import Repair
 from ghostbench.storage import Run, load_run, save_run, update_run
 
@@ -77,7 +77,7 @@ def test_a_paused_video_goes_on_with_the_next_frame(open_bench, plan, path, at_r
 @pytest.mark.parametrize("lag", [0, 1])
 def test_the_repair_of_a_lag_goes_on_only_while_the_bench_lags(open_bench, plan, path, misfit, lag):
     run = Scan(plan.replace(count=300), path).run(open_bench("lag=1"))
-    assert repair_run(run, diagnose_run(run)).repairs
+    assert repair_run(run, diagnose(run)).repairs
     Scan.resume_from(path, count=500).run(open_bench(f"lag={lag}"))
     assert misfit(load_run(path)) < 0.15
 
@@ -100,10 +100,10 @@ def test_the_repair_of_a_slip_leaves_resumed_readings_alone(
     repairs = [Repair("lag", shift=1, start=200)] * (repaired == "by version 0.3")
     run = save_run(replace(run, raw=raw, repairs=repairs), path, force=True)
     if repaired == "before":
-        repair_run(run, diagnose_run(run))
+        repair_run(run, diagnose(run))
     run = Scan.resume_from(path, count=600).run(open_bench())
     if repaired == "after":
-        repair_run(run, diagnose_run(run))
+        repair_run(run, diagnose(run))
     run = load_run(path)
     error = np.abs(run.readings / run.patterns.forward(run.truth))
     assert np.mean(np.abs(error / np.nanmedian(error) - 1) > 0.03) < 0.02
@@ -125,7 +125,7 @@ def test_a_small_step_in_the_light_is_taken_out_and_is_no_fault(
     stop_halfway(**changes)
     run = Scan.resume_from(path).run(open_bench("power=9.3e-4"))
     assert misfit(run) < 0.1
-    assert all(finding.corrected for finding in diagnose_run(run).findings)
+    assert all(finding.corrected for finding in diagnose(run).findings)
 
 
 def test_a_warm_up_is_not_taken_for_a_step_at_the_resume(stop_halfway, open_bench, path):
@@ -151,7 +151,7 @@ def test_a_drift_is_repaired_across_a_step_in_the_light(open_bench, plan, path, 
     raw["value"] = (raw["value"] - run.dark) * np.linspace(1, 0.8, len(raw)) + run.dark
     run = save_run(replace(run, raw=raw), path, force=True)
     assert misfit(run) > 0.3
-    assert misfit(repair_run(run, diagnose_run(run))) < 0.12
+    assert misfit(repair_run(run, diagnose(run))) < 0.12
 
 
 @pytest.mark.parametrize("change", [{"count": 99}, {"seed": 1}, {"frames": 2}])

@@ -16,9 +16,9 @@ from PySide6.QtWidgets import (
 
 from ....acquisition.light import ALL_ON_QUESTION, allow_light
 from ....acquisition.selftest import Report, self_test
+from ....analysis.pictures import Progress
 from ....drivers.bench import Bench
 from ...workflows.devices import save_report
-from ...workflows.pictures import Progress
 from ..widgets import (
     AMBER,
     GOOD,

@@ -16,6 +16,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from ....analysis.pictures import Progress
 from ....storage import save_run
 from ....storage.importing import Importer, ImportOptions
 from ....storage.importing.options import load_options, save_options
@@ -30,7 +31,6 @@ from ...workflows.importing import (
     sample_file,
 )
 from ...workflows.messages import explain
-from ...workflows.pictures import Progress
 from ...workflows.scanning import next_run_path
 from ..widgets import (
     ImageView,

@@ -7,9 +7,9 @@ import numpy as np
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
+from ....analysis.diagnosis import name_repairs, repair_run, undo_repairs
 from ....reconstruction.diagnosis import KINDS, Diagnosis
 from ....storage import Run
-from ...workflows.diagnosis import name_repairs, repair_run, undo_repairs
 from ..widgets import button, in_background, plain_label, scrolling, show_text
 from ..workspace import Workspace
 from .watcher import Watcher

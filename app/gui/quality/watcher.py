@@ -4,11 +4,11 @@ import time
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from ....analysis.diagnosis import diagnose
+from ....analysis.pictures import same_scan
 from ....reconstruction.diagnosis import Diagnosis
 from ....storage import Run
-from ...workflows.diagnosis import diagnose_run
 from ...workflows.messages import explain
-from ...workflows.pictures import same_scan
 from ..widgets import in_background
 from ..workspace import Workspace
 
@@ -55,7 +55,7 @@ class Watcher(QObject):
             self._rest.start(round(1000 * rest))
             self._follow()
 
-        in_background(self, lambda: diagnose_run(run), finish, lambda e: finish(None, explain(e)))
+        in_background(self, lambda: diagnose(run), finish, lambda e: finish(None, explain(e)))
         self.changed.emit()
 
 

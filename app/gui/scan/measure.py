@@ -6,7 +6,7 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QComboBox, QDialog, QHBoxLayout, QVBoxLayout, QWidget
 
 from ....acquisition.regions import region_of
-from ...workflows.measuring import (
+from ....analysis.measuring import (
     Box,
     line_profile,
     pixels_inside,

@@ -5,10 +5,10 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox
 
+from ....analysis.pictures import Recipe
 from ....models.cards import NETWORKS, find_weights, read_card
 from ....reconstruction.catalog import EDGE_METHODS, IMAGE_METHODS, NETWORK_METHODS
 from ...workflows.folders import folder
-from ...workflows.pictures import Recipe
 
 _SPELT_OUT = {"linear", "inverse", "unrolled", "decoder", "sobel"}
 

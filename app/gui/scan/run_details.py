@@ -3,9 +3,9 @@
 from PySide6.QtGui import QFontDatabase, QShowEvent
 from PySide6.QtWidgets import QDialog, QPlainTextEdit, QVBoxLayout, QWidget
 
+from ....analysis.pictures import same_scan
+from ....analysis.run_facts import run_report
 from ....storage import Run
-from ...workflows.pictures import same_scan
-from ...workflows.run_facts import run_report
 from ..widgets import in_background, plain_label, resize_within_screen
 from ..workspace import Workspace
 

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
+from ....analysis.figures import Panel, save_figure
+from ....analysis.pictures import Progress, Recipe, frame_text, run_picture, video_pictures
 from ....storage import Run
 from ....storage.images import save_image
-from ...workflows.figures import Panel, save_figure
 from ...workflows.live import ProcessSolver
-from ...workflows.pictures import Progress, Recipe, frame_text, run_picture, video_pictures
 from ..preferences import Preferences
 from ..widgets import SaveTarget, TaskBar, ask_where_to_save
 from ..workspace import Workspace

@@ -7,10 +7,10 @@ import numpy as np
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QHBoxLayout, QProgressBar, QSplitter, QVBoxLayout, QWidget
 
+from ....analysis.pictures import Recipe, same_scan
 from ....storage import Run
 from ...workflows.live import LiveView, Picture, Request, held_out_score
 from ...workflows.live import Signal as BucketSignal
-from ...workflows.pictures import Recipe, same_scan
 from ..quality import QualityPanel
 from ..widgets import ImageView, Newest, without_options
 from ..workspace import Workspace

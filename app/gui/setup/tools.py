@@ -12,9 +12,9 @@ from ....acquisition import ScanPlan
 from ....acquisition.calibration import TARGET_NOISE, Calibration, calibrate
 from ....acquisition.setup import FlatField
 from ....acquisition.survey import find_object, measure_flat_field
+from ....analysis.pictures import Progress
 from ....drivers.bench import Bench
 from ....drivers.protocols import Region
-from ...workflows.pictures import Progress
 from ..widgets import TaskBar, button, format_quantity, plain_label
 from ..workspace import Workspace
 from .access import BenchAccess

@@ -17,8 +17,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from ....analysis.pictures import Progress
 from ...workflows.live import ProcessSolver
-from ...workflows.pictures import Progress
 from ...workflows.sweep.plan import SIMULATION_ONLY, SweepPlan
 from ...workflows.sweep.report import problems_of, save_sweep
 from ...workflows.sweep.runner import Sweep, run_sweep

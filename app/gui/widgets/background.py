@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QGridLayout, QProgressBar, QWidget
 
+from ....analysis.pictures import Progress
 from ...workflows.messages import explain
-from ...workflows.pictures import Progress
 from .option_names import without_options
 from .text import button, plain_label, show_text
 

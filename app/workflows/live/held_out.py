@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
+from ....analysis.pictures import Recipe
 from ....reconstruction.catalog import HADAMARD_FAMILIES, NETWORK_METHODS
 from ....reconstruction.scores import held_out
 from ....storage import Run
-from ..pictures import Recipe
 
 _ORTHOGONAL = (*HADAMARD_FAMILIES, "fourier", "raster", "orthonormal-pink")
 _FEWEST_READINGS = 128

@@ -16,10 +16,10 @@ from typing import Any
 import numpy as np
 import psutil
 
+from ....analysis.pictures import Job, Progress, Solver
 from ....drivers.orphans import end_with_parent
 from ....reconstruction import PatternSet, edges_of_image
 from ..messages import explain
-from ..pictures import Job, Progress, Solver
 
 _PROGRESS_INTERVAL = 0.1
 

@@ -12,13 +12,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ....analysis.doubt import Fit, network_fit
+from ....analysis.pictures import Job, Recipe, same_scan
 from ....models.cards import BOUND_NETWORKS, read_card
 from ....reconstruction.catalog import NETWORK_METHODS
 from ....reconstruction.networks import find_network
 from ....storage import Run
-from ..doubt import Fit, network_fit
 from ..messages import explain
-from ..pictures import Job, Recipe, same_scan
 from .signal import Signal
 from .solver_process import ProcessSolver
 from .worker import Worker

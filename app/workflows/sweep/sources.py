@@ -5,11 +5,11 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
+from ....analysis.pictures import Recipe, frame_text, run_picture
 from ....drivers.simulation import parse_simulation, simulate_readings
 from ....reconstruction import make_patterns
 from ....storage import Run
 from ....storage.images import display_range
-from ..pictures import Recipe, frame_text, run_picture
 from ..scanning import load_object
 from .plan import SIMULATION_ONLY, SweepPlan
 

@@ -5,8 +5,8 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog
 
+from ghostbench.analysis.pictures import Recipe
 from ghostbench.app.gui.workspace import Workspace
-from ghostbench.app.workflows.pictures import Recipe
 
 PATIENCE = 60_000
 

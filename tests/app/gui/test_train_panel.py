@@ -1,6 +1,6 @@
 import numpy as np
 
-from ghostbench.app.workflows.pictures import Recipe
+from ghostbench.analysis.pictures import Recipe
 from ghostbench.models.cards import read_card
 
 

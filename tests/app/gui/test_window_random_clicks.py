@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from ghostbench.app.workflows.pictures import Recipe
+from ghostbench.analysis.pictures import Recipe
 from ghostbench.storage import load_run
 
 

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from ghostbench.acquisition import Scan, presets
+from ghostbench.analysis.pictures import Recipe
 from ghostbench.app.gui.scan.extend import ExtendDialog
 from ghostbench.app.gui.scan.run_details import RunDetailsDialog
-from ghostbench.app.workflows.pictures import Recipe
 from ghostbench.app.workflows.scanning import load_object
 from ghostbench.reconstruction import reconstruct
 from ghostbench.reconstruction.scores import edge_f1, true_edges

@@ -5,7 +5,7 @@ import numpy as np
 import pyqtgraph as pg
 
 from ghostbench.acquisition import presets
-from ghostbench.app.workflows.pictures import Recipe
+from ghostbench.analysis.pictures import Recipe
 from ghostbench.reconstruction import make_patterns, reconstruct
 from ghostbench.storage import Run
 

@@ -5,8 +5,8 @@ import numpy as np
 import psutil
 import pytest
 
+from ghostbench.analysis.pictures import Job, Recipe
 from ghostbench.app.workflows.live import ProcessSolver
-from ghostbench.app.workflows.pictures import Job, Recipe
 from ghostbench.reconstruction import make_patterns, reconstruct
 
 SCENE = np.tri(16)

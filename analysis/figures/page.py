@@ -8,9 +8,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ....storage.files import PathLike
-from ....storage.marks import MARK, PNG_KEYWORD
-from ....storage.outputs import check_output, write_output
+from ...storage.files import PathLike
+from ...storage.marks import MARK, PNG_KEYWORD
+from ...storage.outputs import check_output, write_output
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

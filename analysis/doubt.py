@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...models.cards import BOUND_NETWORKS
-from ...reconstruction.diagnosis.trend import scatter
-from ...reconstruction.scores import explained, variation
-from ...storage import Run
-from ...storage.exposures import Kind
+from ..models.cards import BOUND_NETWORKS
+from ..reconstruction.diagnosis.trend import scatter
+from ..reconstruction.scores import explained, variation
+from ..storage import Run
+from ..storage.exposures import Kind
 
 # The share of the variance that defocus and uneven light may leave unexplained. `unrolled` draws
 # any object, so it also leaves what it takes for a bench's other errors.

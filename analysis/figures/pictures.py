@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ....storage.files import PathLike
-from ....storage.images import display_range
+from ...storage.files import PathLike
+from ...storage.images import display_range
 from .page import page, wrap
 
 if TYPE_CHECKING:

@@ -7,11 +7,11 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from ... import reconstruction
-from ...models.cards import BOUND_NETWORKS
-from ...reconstruction import PatternSet
-from ...reconstruction.catalog import CORRELATION_METHODS, NETWORK_METHODS, SMOOTHED_METHODS
-from ...storage import Run
+from .. import reconstruction
+from ..models.cards import BOUND_NETWORKS
+from ..reconstruction import PatternSet
+from ..reconstruction.catalog import CORRELATION_METHODS, NETWORK_METHODS, SMOOTHED_METHODS
+from ..storage import Run
 from .doubt import network_fit
 
 Progress = Callable[[int, int], None]

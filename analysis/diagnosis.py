@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...reconstruction.diagnosis import (
+from ..reconstruction.diagnosis import (
     KINDS,
     Diagnosis,
     Finding,
@@ -14,13 +14,13 @@ from ...reconstruction.diagnosis import (
     apply_repairs,
     diagnose_series,
 )
-from ...reconstruction.diagnosis.coverage import with_coverage
-from ...reconstruction.diagnosis.gains import SMALLEST_DRIFT, describe_drift
-from ...storage import Run, update_run
-from ...storage.exposures import Flag, usable_values
+from ..reconstruction.diagnosis.coverage import with_coverage
+from ..reconstruction.diagnosis.gains import SMALLEST_DRIFT, describe_drift
+from ..storage import Run, update_run
+from ..storage.exposures import Flag, usable_values
 
 
-def diagnose_run(run: Run) -> Diagnosis:
+def diagnose(run: Run) -> Diagnosis:
     """What is still wrong after the run's stored repairs. Findings' indices are patterns'.
 
     A video is judged by the frame that its `readings` are of.

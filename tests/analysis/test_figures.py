@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from ghostbench.app.workflows.figures import Panel, save_figure
+from ghostbench.analysis.figures import Panel, save_figure
 
 RAMP = np.linspace(0, 4e-6, 48 * 64).reshape(48, 64)
 

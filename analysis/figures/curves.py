@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from numpy.typing import ArrayLike
 
-from ....storage.files import PathLike
+from ...storage.files import PathLike
 from .page import page
 
 _MARKERS = "os^Dv<>p"

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ....storage.files import PathLike
-from ....storage.importing.trace import Cuts
+from ...storage.files import PathLike
+from ...storage.importing.trace import Cuts
 from .page import page
 
 _CLOSE_UP = 16

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from ...reconstruction.diagnosis import Repair
-from ...reconstruction.diagnosis.gains import describe_drift
-from ...storage import Run
-from ...storage.exposures import Flag, Kind
+from ..reconstruction.diagnosis import Repair
+from ..reconstruction.diagnosis.gains import describe_drift
+from ..storage import Run
+from ..storage.exposures import Flag, Kind
 
 _STATUS_HINTS = {
     "interrupted": "the scan was cut off; `ghostbench scan --resume` goes on with it",

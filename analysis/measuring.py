@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...reconstruction.scores import contrast_to_noise
+from ..reconstruction.scores import contrast_to_noise
 
 Point = tuple[float, float]
 Box = tuple[slice, slice]

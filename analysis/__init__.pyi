@@ -1,0 +1,3 @@
+from .diagnosis import diagnose
+
+__all__ = ["diagnose"]
