@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 from pydantic import model_validator
 
-from ..drivers.settings import Settings, setting
+from ..common.settings import Settings, setting
 from ..reconstruction.catalog import FAMILIES, HADAMARD_FAMILIES
 from ..reconstruction.picture_warning import warn_of
 

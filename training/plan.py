@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from ..drivers.settings import Settings, setting
+from ..common.settings import Settings, setting
 from ..reconstruction.catalog import FAMILIES
 
 if TYPE_CHECKING:

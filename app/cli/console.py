@@ -4,9 +4,11 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from ...common.messages import for_command
+
 
 def say(text: str) -> None:
-    print(text, file=sys.stderr)
+    print(for_command(text), file=sys.stderr)
 
 
 def ask(text: str) -> str:

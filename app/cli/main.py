@@ -12,9 +12,9 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, NoReturn
 
+from ...common.errors import explain
 from ...reconstruction.picture_warning import PictureWarning
 from ..workflows.folders import typed_path
-from ..workflows.messages import explain
 from .console import say
 
 COMMANDS = {
@@ -52,7 +52,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         say("ghostbench: interrupted.")
         return 130
     except (ValueError, OSError, MemoryError) as error:
-        say(f"ghostbench: {explain(error)}")
+        say("ghostbench: " + explain(error))
         return 1
 
 
@@ -79,7 +79,7 @@ def _saying_picture_warnings() -> Iterator[None]:
             show_others(message, category, *where, **more)
         elif str(message) not in said:
             said.add(str(message))
-            say(f"Warning: {message}")
+            say("Warning: " + (message if isinstance(message, str) else message.args[0]))
 
     with warnings.catch_warnings(action="always", category=PictureWarning):
         warnings.showwarning = show

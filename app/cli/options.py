@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Collection
 from typing import Any
 
-from ...drivers.settings import Settings
+from ...common.settings import Settings
 from ..workflows.fields import Field, fields_of, format_field, parse_field
 
 _PLACEHOLDERS = {

@@ -7,10 +7,10 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from ...acquisition import Preset, Scan, ScanPlan, Station, preset_named
+from ...common.errors import explain
 from ...drivers.bench import BenchConfig, load_bench
 from ...storage import Run, load_run
 from ..workflows.folders import folder
-from ..workflows.messages import explain
 from ..workflows.scanning import load_object, start
 from .widgets import in_background, when_done, without_options
 

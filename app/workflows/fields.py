@@ -6,7 +6,7 @@ from pathlib import Path
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
-from ...drivers.settings import Settings
+from ...common.settings import Settings
 from .folders import typed_path
 
 FieldKind = Literal[

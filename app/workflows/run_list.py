@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from ...analysis.pictures import Recipe, Solver, run_picture
+from ...common.errors import explain
 from ...storage import Run, load_run, summarize_run
 from ...storage.datasets.formats import is_dataset
 from ...storage.files import RUN_SUFFIXES
@@ -21,7 +22,6 @@ from ...storage.image_folder import natural_key
 from ...storage.images import resize, to_bytes
 from .campaigns.settings import MANIFEST, NUMBERED
 from .folders import is_writable
-from .messages import explain
 
 THUMBNAIL = 64
 _INDEX = ".run-index-1.sqlite"

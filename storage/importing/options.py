@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 import tomli_w
 from pydantic import model_validator
 
-from ...drivers.settings import Settings, setting
+from ...common.settings import Settings, setting
 from ...reconstruction.catalog import FAMILIES
 from ..marks import MARK
 from ..outputs import write_output

@@ -6,10 +6,10 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFileDialog, QHBoxLayout, QVBoxLayout, QWidget
 
+from ....common.errors import explain
 from ....drivers import registry
 from ....drivers.bench import Choice
 from ....drivers.protocols import Found
-from ...workflows.messages import explain
 from ..widgets import SettingsForm, button, compact_combo, in_background, plain_label, show_text
 
 _ABOUT = {

@@ -9,13 +9,13 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QVBoxLayout, QWidget
 
+from ....common.errors import explain
 from ....storage.files import safe_name
 from ....storage.mnist import download_mnist, has_mnist
 from ...workflows.campaigns.campaign import Campaign
 from ...workflows.campaigns.objects import mnist_folder
 from ...workflows.campaigns.outlook import outlook
 from ...workflows.campaigns.settings import CampaignSettings, labels_in
-from ...workflows.messages import explain
 from ..widgets import SettingsForm, TaskBar, button, in_background, plain_label, without_options
 from ..workspace import Workspace
 

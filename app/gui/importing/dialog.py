@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
 )
 
 from ....analysis.pictures import Progress
+from ....common.errors import explain
 from ....storage import save_run
 from ....storage.importing import Importer, ImportOptions
 from ....storage.importing.options import load_options, save_options
@@ -30,7 +31,6 @@ from ...workflows.importing import (
     preview,
     sample_file,
 )
-from ...workflows.messages import explain
 from ...workflows.scanning import next_run_path
 from ..widgets import (
     ImageView,

@@ -6,9 +6,9 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from ....analysis.diagnosis import diagnose
 from ....analysis.pictures import same_scan
+from ....common.errors import explain
 from ....reconstruction.diagnosis import Diagnosis
 from ....storage import Run
-from ...workflows.messages import explain
 from ..widgets import in_background
 from ..workspace import Workspace
 

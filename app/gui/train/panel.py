@@ -13,11 +13,11 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from ....common.errors import explain
 from ....storage.files import safe_name
 from ....training import PRESETS, TrainingPlan, TrainingProcess, can_resume
 from ....training.report import NO_GAIN
 from ...workflows.folders import folder
-from ...workflows.messages import explain
 from ...workflows.training import free_weights_path, with_default_source
 from ..widgets import (
     SettingsForm,

@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QGridLayout, QProgressBar, QWidget
 
 from ....analysis.pictures import Progress
-from ...workflows.messages import explain
+from ....common.errors import explain
 from .option_names import without_options
 from .text import button, plain_label, show_text
 

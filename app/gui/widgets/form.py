@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFormLayout, QToolButton, QVBoxLayout, QWidget
 
-from ....drivers.settings import Settings
+from ....common.settings import Settings
 from ...workflows.fields import fields_of
 from .editors import Editor, make_editor
 from .text import plain_label, show_text

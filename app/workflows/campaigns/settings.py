@@ -6,7 +6,7 @@ from typing import Literal, Self
 
 from pydantic import model_validator
 
-from ....drivers.settings import Settings, setting
+from ....common.settings import Settings, setting
 
 MANIFEST = "campaign.json"
 NUMBERED = re.compile(r"(\d+)(_.*)?\.h5")

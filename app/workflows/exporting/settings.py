@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import model_validator
 
-from ....drivers.settings import Settings, setting
+from ....common.settings import Settings, setting
 from ....reconstruction.catalog import IMAGE_METHODS
 
 if TYPE_CHECKING:

@@ -17,9 +17,9 @@ import numpy as np
 import psutil
 
 from ....analysis.pictures import Job, Progress, Solver
+from ....common.errors import explain
 from ....drivers.orphans import end_with_parent
 from ....reconstruction import PatternSet, edges_of_image
-from ..messages import explain
 
 _PROGRESS_INTERVAL = 0.1
 

@@ -14,11 +14,11 @@ import numpy as np
 
 from ....analysis.doubt import Fit, network_fit
 from ....analysis.pictures import Job, Recipe, same_scan
+from ....common.errors import explain
 from ....models.cards import BOUND_NETWORKS, read_card
 from ....reconstruction.catalog import NETWORK_METHODS
 from ....reconstruction.networks import find_network
 from ....storage import Run
-from ..messages import explain
 from .signal import Signal
 from .solver_process import ProcessSolver
 from .worker import Worker

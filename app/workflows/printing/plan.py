@@ -5,7 +5,7 @@ from typing import Literal, Self
 from pydantic import model_validator
 
 from ....acquisition.plan import MAX_SIDE
-from ....drivers.settings import Settings, setting
+from ....common.settings import Settings, setting
 
 SHEETS = {"digits": "the nine block digits", "outline": "the placement outline"}
 

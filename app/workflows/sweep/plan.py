@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import model_validator
 
-from ....drivers.settings import Settings, setting
+from ....common.settings import Settings, setting
 from ....reconstruction.catalog import EDGE_METHODS, FAMILIES, IMAGE_METHODS
 
 if TYPE_CHECKING:

@@ -1,0 +1,1 @@
+"""What every layer shares: settings, units, progress, users' errors and background work."""
