@@ -8,7 +8,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from ghostbench.app.workflows.run_list import list_runs
+from ghostbench.analysis.run_list import list_runs
 
 RUNS = 2000
 _MEASURED = """

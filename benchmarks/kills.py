@@ -12,7 +12,7 @@ import h5py
 import numpy as np
 
 from ghostbench.acquisition import Scan
-from ghostbench.app.workflows.scanning import bench_of
+from ghostbench.acquisition.scanning import bench_of
 from ghostbench.drivers.bench import Bench
 from ghostbench.storage import load_run
 from ghostbench.storage.exposures import Kind

@@ -13,10 +13,10 @@ import numpy as np
 from ghostbench.acquisition import Scan, ScanPlan, Station
 from ghostbench.analysis.pictures import Recipe
 from ghostbench.app.workflows.live import LiveView, Request
-from ghostbench.app.workflows.scanning import load_object
 from ghostbench.drivers.bench import Bench, BenchConfig, Choice
 from ghostbench.storage import load_run
 from ghostbench.storage.exposures import Kind
+from ghostbench.storage.targets import load_object
 
 RATE = 20_000
 SOAK_SECONDS = 60

@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from ghostbench.acquisition import Scan, ScanPlan
-from ghostbench.app.workflows.scanning import load_object
 from ghostbench.drivers.bench import Bench, BenchConfig
 from ghostbench.drivers.simulation import SimulationSettings
 from ghostbench.reconstruction import reconstruct
 from ghostbench.reconstruction.scores import psnr
+from ghostbench.storage.targets import load_object
 
 OBJECTS = ("nupt", "box", "phantom", "camera", "astronaut")
 

@@ -15,12 +15,12 @@ from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
 from ghostbench.acquisition import Scan, ScanPlan
+from ghostbench.acquisition.scanning import next_run_path, start
 from ghostbench.analysis.pictures import Recipe
 from ghostbench.app.gui.application import share_the_interpreter
 from ghostbench.app.gui.main_window import MainWindow
 from ghostbench.app.gui.widgets import ImageView
 from ghostbench.app.workflows.live import Signal, envelope
-from ghostbench.app.workflows.scanning import next_run_path, start
 from ghostbench.drivers.bench import Bench, BenchConfig, save_bench
 from ghostbench.drivers.simulation import SimulationSettings
 

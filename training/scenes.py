@@ -50,6 +50,10 @@ def generate_glyph(shape: Shape, rng: Generator) -> np.ndarray:
     return np.asarray(canvas.reduce(2 * OVERSAMPLING), np.float32) / 255
 
 
+GENERATORS = {"shapes": generate_shapes, "scenes": generate_scene, "glyphs": generate_glyph}
+"""The kinds of generated object that a campaign can show."""
+
+
 def _mask(shape: Shape, rng: Generator) -> np.ndarray:
     """Two levels, as a cut or printed mask has."""
     if rng.random() < 0.08:

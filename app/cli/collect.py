@@ -5,15 +5,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ...acquisition import ScanPlan, preset_named, presets
-from ..workflows.campaigns.settings import CampaignSettings, read_labels
+from ...acquisition.campaigns.settings import CampaignSettings, read_labels
 from .console import ask, progress_bar, say
 from .following import asking, follow, stopping_on_signals, with_simulation
 from .options import add_settings, given_settings
 
 if TYPE_CHECKING:
     from ...acquisition import Station
+    from ...acquisition.campaigns.campaign import Campaign
     from ...drivers.bench import BenchConfig
-    from ..workflows.campaigns.campaign import Campaign
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -34,8 +34,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from ...acquisition.campaigns.simulating import simulate
     from ..workflows.campaigns.outlook import outlook
-    from ..workflows.campaigns.simulating import simulate
 
     campaign, bench = _resumed(args) if args.resume else _new(args)
     duration = outlook(campaign, bench)
@@ -67,11 +67,12 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _new(args: argparse.Namespace) -> tuple["Campaign", "BenchConfig"]:
+    from ...acquisition.campaigns.campaign import Campaign
+    from ...acquisition.campaigns.objects import mnist_folder
     from ...drivers.bench import BenchConfig, load_bench
     from ...storage.datasets.formats import SUFFIXES
     from ...storage.mnist import download_mnist
-    from ..workflows.campaigns.campaign import Campaign
-    from ..workflows.campaigns.objects import mnist_folder
+    from ...training.scenes import GENERATORS
 
     if args.out.suffix.lower() in filter(None, SUFFIXES.values()):
         raise ValueError(
@@ -90,7 +91,7 @@ def _new(args: argparse.Namespace) -> tuple["Campaign", "BenchConfig"]:
     if "count" in changes and "ratio" in changes:
         raise ValueError("Give --count or --ratio, not both.")
     plan = preset_named(args.preset).plan.replace(**changes)
-    return Campaign.new(args.out, settings, plan, bench), bench
+    return Campaign.new(args.out, settings, plan, bench, GENERATORS), bench
 
 
 def _implied(given: dict[str, Any], bench: "BenchConfig", download: bool) -> dict[str, Any]:
@@ -108,15 +109,16 @@ def _implied(given: dict[str, Any], bench: "BenchConfig", download: bool) -> dic
 
 
 def _resumed(args: argparse.Namespace) -> tuple["Campaign", "BenchConfig"]:
+    from ...acquisition.campaigns.campaign import Campaign
     from ...drivers.bench import BenchConfig, load_bench
-    from ..workflows.campaigns.campaign import Campaign
+    from ...training.scenes import GENERATORS
 
     changes = [*given_settings(args, CampaignSettings), *given_settings(args, ScanPlan)]
     changes += [name for name in ("preset", "sim", "labels_file") if getattr(args, name)]
     if changes:
         option = changes[0].replace("_", "-")
         raise ValueError(f"--resume goes on with the campaign as it is; leave out --{option}.")
-    campaign = Campaign.open(args.resume)
+    campaign = Campaign.open(args.resume, GENERATORS)
     if campaign.settings.kind == "simulated":
         return campaign, BenchConfig()
     bench = load_bench(args.bench) if args.bench else BenchConfig.from_stored(campaign.stored_bench)
@@ -126,7 +128,7 @@ def _resumed(args: argparse.Namespace) -> tuple["Campaign", "BenchConfig"]:
 
 def _measure(campaign: "Campaign", bench: "BenchConfig", args: argparse.Namespace) -> None:
     from ...acquisition import Station
-    from ..workflows.scanning import load_object
+    from ...storage.targets import load_object
 
     if args.skip and campaign.waiting():
         campaign.skip(campaign.waiting()[0])
@@ -170,8 +172,8 @@ def _work_through_queue(campaign: "Campaign", station: "Station", yes: bool) -> 
 def _take(campaign: "Campaign", index: int, station: "Station", yes: bool) -> None:
     from concurrent.futures import CancelledError
 
-    from ..workflows.campaigns.takes import Take
-    from ..workflows.scanning import start
+    from ...acquisition.campaigns.takes import Take
+    from ...acquisition.scanning import start
 
     take = Take(campaign, index, station, **asking(yes))
     for scan in take.scans:

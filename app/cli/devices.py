@@ -9,7 +9,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from ..workflows.devices import search_devices
+    from ...acquisition.devices import search_devices
 
     for search in search_devices():
         print(f'{search.title} ({search.role}, driver = "{search.driver}")')

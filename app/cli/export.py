@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from ..workflows.exporting.settings import DatasetSettings
+from ...analysis.exporting.settings import DatasetSettings
 from .console import progress_bar
 from .options import add_settings, given_settings
 
@@ -23,11 +23,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from ...analysis.exporting.dataset import export_dataset
+    from ...analysis.exporting.single_run import export_for_flash, export_single_run
     from ...storage import load_run
     from ...storage.datasets.formats import is_dataset
     from ...storage.run_export import SUFFIXES
-    from ..workflows.exporting.dataset import export_dataset
-    from ..workflows.exporting.single_run import export_for_flash, export_single_run
 
     given = given_settings(args, DatasetSettings)
     first, *others = args.inputs

@@ -55,8 +55,8 @@ def run(args: argparse.Namespace) -> int | None:
 
 
 def _list(source: Path, options: ImportOptions) -> None:
+    from ...analysis.importing import describe_series
     from ...storage.importing import Importer
-    from ..workflows.importing import describe_series
 
     series = Importer().series(source, options).with_gaps(options.gaps)
     say(" ".join([describe_series(series), *series.notes]))
@@ -64,9 +64,9 @@ def _list(source: Path, options: ImportOptions) -> None:
 
 
 def _suggest(source: Path, options: ImportOptions) -> None:
+    from ...analysis.importing import describe_options
     from ...storage.importing import Importer
     from ...storage.importing.suggestions import NOTHING_FITS, choice_made, close_call, suggest
-    from ..workflows.importing import describe_options
 
     importer = Importer()
     with progress_bar("Trying options") as progress:
@@ -81,9 +81,9 @@ def _suggest(source: Path, options: ImportOptions) -> None:
 
 
 def _import_one(source: Path, args: argparse.Namespace, options: ImportOptions) -> None:
+    from ...analysis.importing import check_target, describe_import
     from ...storage import save_run
     from ...storage.importing import Importer
-    from ..workflows.importing import check_target, describe_import
 
     if args.plot and not options.is_trace:
         raise ValueError("--plot draws the cuts of a trace; give --trace with it.")
@@ -101,7 +101,7 @@ def _import_one(source: Path, args: argparse.Namespace, options: ImportOptions) 
 
 
 def _import_many(args: argparse.Namespace, options: ImportOptions) -> int:
-    from ..workflows.importing import REPORT_NAME, files_to_import, import_files
+    from ...analysis.importing import REPORT_NAME, files_to_import, import_files
 
     sources = [
         file

@@ -14,7 +14,7 @@ from typing import Any, NoReturn
 
 from ...common.errors import explain
 from ...reconstruction.picture_warning import PictureWarning
-from ..workflows.folders import typed_path
+from ...storage.home import typed_path
 from .console import say
 
 COMMANDS = {

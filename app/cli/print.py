@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from ..workflows.printing.plan import PrintPlan
+from ...acquisition.printing.plan import PrintPlan
 from .console import say
 from .options import add_force, add_settings, given_settings
 
@@ -24,8 +24,8 @@ def run(args: argparse.Namespace) -> None:
     plan = PrintPlan(**given_settings(args, PrintPlan))
 
     from ...acquisition import Station
+    from ...acquisition.printing.pdf import save_print
     from ...drivers.bench import load_bench
-    from ..workflows.printing.pdf import save_print
 
     with Station(load_bench(args.bench) if args.bench else None) as station:
         say(save_print(plan, args.out, station, args.force))

@@ -39,7 +39,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from ..workflows.scanning import start
+    from ...acquisition.scanning import start
 
     given = given_settings(args, ScanPlan)
     if "count" in given and "ratio" in given:
@@ -64,9 +64,10 @@ def run(args: argparse.Namespace) -> int:
 
 def _new(args: argparse.Namespace, given: dict[str, Any]) -> tuple["Station", "Scan"]:
     from ...acquisition import Station, estimate_duration
+    from ...acquisition.scanning import new_scan, next_run_path
     from ...drivers.bench import BenchConfig
     from ...storage.files import check_new_run
-    from ..workflows.scanning import load_object, new_scan, next_run_path
+    from ...storage.targets import load_object
 
     preset = preset_named(args.preset)
     plan = preset.plan.replace(**given)
@@ -84,7 +85,8 @@ def _new(args: argparse.Namespace, given: dict[str, Any]) -> tuple["Station", "S
 
 def _resumed(args: argparse.Namespace, given: dict[str, Any]) -> tuple["Station", "Scan"]:
     from ...acquisition import Scan, Station
-    from ..workflows.scanning import bench_of, load_object
+    from ...acquisition.scanning import bench_of
+    from ...storage.targets import load_object
 
     for name in ("out", "preset", "label", "notes"):
         if getattr(args, name):

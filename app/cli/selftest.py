@@ -18,11 +18,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from ...acquisition.devices import save_report
     from ...acquisition.light import allow_light
     from ...acquisition.selftest import self_test, zero_detector
     from ...drivers.bench import Bench, load_bench
     from ...storage.files import check_free
-    from ..workflows.devices import save_report
 
     if args.out:
         check_free(args.out, args.force)

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from ..workflows.sweep.plan import SweepPlan
+from ...analysis.sweeps.plan import SweepPlan
 from .console import progress_bar, say
 from .options import add_force, add_settings, given_settings
 
@@ -28,9 +28,9 @@ def run(args: argparse.Namespace) -> None:
     if args.out.is_file():
         raise ValueError(f"{args.out} is a file; give --out a folder.")
 
+    from ...analysis.sweeps.report import check_sweep_folder, problems_of, save_sweep
+    from ...analysis.sweeps.runner import run_sweep
     from ...storage import load_run
-    from ..workflows.sweep.report import check_sweep_folder, problems_of, save_sweep
-    from ..workflows.sweep.runner import run_sweep
 
     check_sweep_folder(args.out, plan.format, args.force)
     with progress_bar("Solving") as progress:

@@ -7,8 +7,7 @@ import sys
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
-from ...storage.home import home
-from ..workflows.folders import log_path
+from ...storage.home import home, log_path
 
 _HEADLESS = "`ghostbench scan` and the other commands work without a window."
 

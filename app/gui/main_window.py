@@ -18,9 +18,9 @@ from PySide6.QtWidgets import (
 )
 
 from ...acquisition import Question
+from ...acquisition.scanning import interrupted_runs
+from ...storage.home import is_writable
 from ...storage.run_file import RunSummary
-from ..workflows.folders import is_writable
-from ..workflows.scanning import interrupted_runs
 from .banner import Banner
 from .browser import RecentRuns, RunBrowser
 from .importing import ImportDialog

@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QDialog, QFileDialog, QMenu
 
-from ...storage.home import home
-from ..workflows.folders import log_path
+from ...storage.home import home, log_path
 from .bench import BenchEditor, SelfTestDialog
 from .collect import CollectDialog
 from .export import ExportDialog

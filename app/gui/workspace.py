@@ -7,11 +7,12 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from ...acquisition import Preset, Scan, ScanPlan, Station, preset_named
+from ...acquisition.scanning import start
 from ...common.errors import explain
 from ...drivers.bench import BenchConfig, load_bench
 from ...storage import Run, load_run
-from ..workflows.folders import folder
-from ..workflows.scanning import load_object, start
+from ...storage.home import folder
+from ...storage.targets import load_object
 from .widgets import in_background, when_done, without_options
 
 POLL_MILLISECONDS = 25

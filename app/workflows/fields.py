@@ -7,7 +7,7 @@ from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from ...common.settings import Settings
-from .folders import typed_path
+from ...storage.home import typed_path
 
 FieldKind = Literal[
     "flag", "integer", "number", "text", "path", "choice", "choices", "size", "list", "numbers"

@@ -3,8 +3,8 @@
 from itertools import count
 from pathlib import Path
 
+from ...storage.home import folder
 from ...training import TrainingPlan, can_resume
-from .folders import folder
 
 
 def with_default_source(plan: TrainingPlan) -> TrainingPlan:

@@ -8,13 +8,13 @@ import pytest
 from ghostbench.acquisition import ScanPlan
 from ghostbench.acquisition.convergence import Convergence
 from ghostbench.analysis import diagnose as diagnose_run
-from ghostbench.app.workflows.scanning import load_object
 from ghostbench.reconstruction import PictureWarning, hadamard_in_order, make_patterns
 from ghostbench.reconstruction.diagnosis import diagnose
 from ghostbench.reconstruction.diagnosis.coverage import find_incomplete
 from ghostbench.storage import Run
 from ghostbench.storage.images import resize
 from ghostbench.storage.importing import import_run
+from ghostbench.storage.targets import load_object
 
 SIZE = (16, 16)
 SCENE = resize(load_object("camera"), SIZE)

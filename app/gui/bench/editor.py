@@ -19,8 +19,8 @@ from ....drivers.bench import BenchConfig, BenchOptions
 from ....drivers.registry import BUILT_IN
 from ....drivers.simulation import SimulationSettings
 from ....storage.files import safe_name
+from ....storage.home import folder
 from ...workflows.bench_files import save_edited_bench
-from ...workflows.folders import folder
 from ..widgets import SettingsForm, TaskBar, button, resize_within_screen, scrolling
 from ..workspace import Workspace
 from .instrument_page import InstrumentPage

@@ -14,11 +14,11 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from ....acquisition.devices import save_report
 from ....acquisition.light import ALL_ON_QUESTION, allow_light
 from ....acquisition.selftest import Report, self_test
 from ....analysis.pictures import Progress
 from ....drivers.bench import Bench
-from ...workflows.devices import save_report
 from ..widgets import (
     AMBER,
     GOOD,

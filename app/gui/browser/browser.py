@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from ...workflows.run_list import Entry
+from ....analysis.run_list import Entry
 from ..export import ExportDialog
 from ..widgets import button, plain_label
 from ..workspace import Workspace

@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 from PySide6.QtWidgets import QFormLayout, QLineEdit, QPlainTextEdit, QVBoxLayout, QWidget
 
+from ....analysis.run_list import Entry, Previews, likeness
 from ....common.errors import explain
 from ....storage import load_run
 from ....storage.run_file import annotate_run
-from ...workflows.run_list import Entry, Previews, likeness
 from ..widgets import ImageView, button, in_background, plain_label
 from ..workspace import Workspace
 

@@ -16,7 +16,7 @@ from PySide6.QtCore import (
     Signal,
 )
 
-from ...workflows.run_list import Entry, list_runs
+from ....analysis.run_list import Entry, list_runs
 from ..widgets import in_background
 from ..workspace import Workspace
 from .thumbnails import Thumbnails

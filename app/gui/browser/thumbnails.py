@@ -7,7 +7,7 @@ import numpy as np
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QImage, QPainter, QPixmap
 
-from ...workflows.run_list import Entry, Previews
+from ....analysis.run_list import Entry, Previews
 from ..widgets import in_background
 from ..workspace import Workspace
 

@@ -8,9 +8,10 @@ from pathlib import Path
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QDialog, QFileDialog, QHBoxLayout, QVBoxLayout, QWidget
 
-from ...workflows.campaigns.campaign import Campaign
+from ....acquisition.campaigns.campaign import Campaign
+from ....acquisition.campaigns.simulating import simulate
+from ....training.scenes import GENERATORS
 from ...workflows.campaigns.outlook import outlook
-from ...workflows.campaigns.simulating import simulate
 from ...workflows.exporting.child import in_child
 from ..export import ExportDialog
 from ..widgets import TaskBar, button, resize_within_screen
@@ -65,7 +66,7 @@ class CollectDialog(QDialog):
         self._prepare(begin)
 
     def resume(self, folder: Path) -> None:
-        self._prepare(partial(Campaign.open, folder))
+        self._prepare(partial(Campaign.open, folder, GENERATORS))
 
     def export(self) -> None:
         assert self.campaign

@@ -4,8 +4,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QHBoxLayout, QListWidget, QProgressBar, QVBoxLayout, QWidget
 
-from ...workflows.campaigns.campaign import Campaign
-from ...workflows.campaigns.takes import seconds_per_object
+from ....acquisition.campaigns.campaign import Campaign
+from ....acquisition.campaigns.takes import seconds_per_object
 from ...workflows.messages import format_duration
 from ..widgets import button, plain_label, show_text
 from ..workspace import Workspace

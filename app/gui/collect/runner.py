@@ -3,10 +3,10 @@
 from PySide6.QtCore import QObject, Signal
 
 from ....acquisition import Scan
+from ....acquisition.campaigns.campaign import Campaign
+from ....acquisition.campaigns.takes import Take
 from ....common.errors import explain
 from ....storage import Run
-from ...workflows.campaigns.campaign import Campaign
-from ...workflows.campaigns.takes import Take
 from ..widgets import in_background, without_options
 from ..workspace import Workspace
 

@@ -9,13 +9,14 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QVBoxLayout, QWidget
 
+from ....acquisition.campaigns.campaign import Campaign
+from ....acquisition.campaigns.objects import mnist_folder
+from ....acquisition.campaigns.settings import CampaignSettings, labels_in
 from ....common.errors import explain
 from ....storage.files import safe_name
 from ....storage.mnist import download_mnist, has_mnist
-from ...workflows.campaigns.campaign import Campaign
-from ...workflows.campaigns.objects import mnist_folder
+from ....training.scenes import GENERATORS
 from ...workflows.campaigns.outlook import outlook
-from ...workflows.campaigns.settings import CampaignSettings, labels_in
 from ..widgets import SettingsForm, TaskBar, button, in_background, plain_label, without_options
 from ..workspace import Workspace
 
@@ -65,7 +66,7 @@ class SetupPage(QWidget):
         else:
             settings = settings.replace(truth=False)
         folder, plan = self._folder(settings.kind), station.setup.apply(self._workspace.plan)
-        return lambda: Campaign.new(folder, settings, plan, station.config)
+        return lambda: Campaign.new(folder, settings, plan, station.config, GENERATORS)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._update()

@@ -16,13 +16,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from ....analysis.pictures import Progress
-from ....common.errors import explain
-from ....storage import save_run
-from ....storage.importing import Importer, ImportOptions
-from ....storage.importing.options import load_options, save_options
-from ....storage.importing.suggestions import Suggestion, choice_made, close_call, suggest
-from ...workflows.importing import (
+from ....acquisition.scanning import next_run_path
+from ....analysis.importing import (
     REPORT_NAME,
     FileReport,
     Preview,
@@ -31,7 +26,12 @@ from ...workflows.importing import (
     preview,
     sample_file,
 )
-from ...workflows.scanning import next_run_path
+from ....analysis.pictures import Progress
+from ....common.errors import explain
+from ....storage import save_run
+from ....storage.importing import Importer, ImportOptions
+from ....storage.importing.options import load_options, save_options
+from ....storage.importing.suggestions import Suggestion, choice_made, close_call, suggest
 from ..widgets import (
     ImageView,
     Newest,

@@ -4,11 +4,11 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QDialog, QFileDialog, QHBoxLayout, QVBoxLayout, QWidget
 
+from ....acquisition.printing.pdf import save_print
+from ....acquisition.printing.plan import SHEETS, PrintPlan
 from ....storage.files import safe_name
 from ....storage.home import home
-from ...workflows.printing.pdf import save_print
-from ...workflows.printing.plan import SHEETS, PrintPlan
-from ...workflows.scanning import target_names
+from ....storage.targets import target_names
 from ..widgets import (
     SettingsForm,
     TaskBar,

@@ -9,11 +9,11 @@ from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
 from ....acquisition.plan import ScanPlan
 from ....acquisition.scan import Scan
+from ....acquisition.scanning import new_scan, next_run_path
 from ....acquisition.timing import estimate_duration
 from ....common.errors import explain
 from ....drivers.bench import BenchConfig
 from ...workflows.messages import format_duration
-from ...workflows.scanning import new_scan, next_run_path
 from ..widgets import button, in_background, plain_label, show_text
 from ..workspace import Workspace
 from .plan_panel import PlanPanel

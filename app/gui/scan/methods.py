@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QComboBox
 from ....analysis.pictures import Recipe
 from ....models.cards import NETWORKS, find_weights, read_card
 from ....reconstruction.catalog import EDGE_METHODS, IMAGE_METHODS, NETWORK_METHODS
-from ...workflows.folders import folder
+from ....storage.home import folder
 
 _SPELT_OUT = {"linear", "inverse", "unrolled", "decoder", "sobel"}
 

@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QComboBox, QFileDialog, QLineEdit, QVBoxLayout, QW
 from ....acquisition import presets
 from ....acquisition.plan import MAX_RATIO
 from ....reconstruction.catalog import FAMILIES
-from ...workflows.folders import folder
-from ...workflows.scanning import target_names
+from ....storage.home import folder
+from ....storage.targets import target_names
 from ..widgets import SettingsForm, compact_combo
 from ..workspace import Workspace
 

@@ -18,10 +18,10 @@ from PySide6.QtWidgets import (
 )
 
 from ....analysis.pictures import Progress
+from ....analysis.sweeps.plan import SIMULATION_ONLY, SweepPlan
+from ....analysis.sweeps.report import problems_of, save_sweep
+from ....analysis.sweeps.runner import Sweep, run_sweep
 from ...workflows.live import ProcessSolver
-from ...workflows.sweep.plan import SIMULATION_ONLY, SweepPlan
-from ...workflows.sweep.report import problems_of, save_sweep
-from ...workflows.sweep.runner import Sweep, run_sweep
 from ..widgets import SettingsForm, TaskBar, button, plain_label, resize_within_screen, scrolling
 from ..workspace import Workspace
 

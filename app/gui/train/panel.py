@@ -15,9 +15,9 @@ from PySide6.QtWidgets import (
 
 from ....common.errors import explain
 from ....storage.files import safe_name
+from ....storage.home import folder
 from ....training import PRESETS, TrainingPlan, TrainingProcess, can_resume
 from ....training.report import NO_GAIN
-from ...workflows.folders import folder
 from ...workflows.training import free_weights_path, with_default_source
 from ..widgets import (
     SettingsForm,

@@ -1,10 +1,10 @@
 """What is left of a campaign and how long it will take, for the user to read before starting."""
 
+from ....acquisition.campaigns.campaign import Campaign
+from ....acquisition.campaigns.simulating import samples_left, seconds_per_sample
+from ....acquisition.campaigns.takes import seconds_per_object
 from ....drivers.bench import BenchConfig
 from ..messages import format_duration
-from .campaign import Campaign
-from .simulating import samples_left, seconds_per_sample
-from .takes import seconds_per_object
 
 
 def outlook(campaign: Campaign, bench: BenchConfig) -> str:

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from ghostbench.app.workflows.campaigns.objects import mnist_folder
+from ghostbench.acquisition.campaigns.objects import mnist_folder
 from ghostbench.resources import TARGETS
 from ghostbench.storage import load_run
 from ghostbench.storage.datasets import open_dataset

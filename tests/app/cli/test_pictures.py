@@ -3,12 +3,12 @@ import pytest
 import tifffile
 from scipy.linalg import hadamard
 
-from ghostbench.app.workflows.scanning import load_object
 from ghostbench.reconstruction import reconstruct
 from ghostbench.reconstruction.scores import edge_f1, true_edges
 from ghostbench.resources import TARGETS
 from ghostbench.storage import load_run
 from ghostbench.storage.images import read_image
+from ghostbench.storage.targets import load_object
 
 
 def correlation(one, other):

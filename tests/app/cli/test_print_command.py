@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 from scipy import ndimage
 
-from ghostbench.app.workflows.scanning import load_object
+from ghostbench.storage.targets import load_object
 
 DOTS_PER_MM = 8
 

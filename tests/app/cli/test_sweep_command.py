@@ -3,12 +3,12 @@ import csv
 import numpy as np
 import pytest
 
-from ghostbench.app.workflows.scanning import load_object
-from ghostbench.app.workflows.sweep.plan import SweepPlan
-from ghostbench.app.workflows.sweep.runner import run_sweep
+from ghostbench.analysis.sweeps.plan import SweepPlan
+from ghostbench.analysis.sweeps.runner import run_sweep
 from ghostbench.reconstruction import make_patterns
 from ghostbench.storage import Run, save_run
 from ghostbench.storage.images import resize
+from ghostbench.storage.targets import load_object
 
 
 @pytest.fixture

@@ -5,10 +5,10 @@ from PySide6.QtGui import QDropEvent
 from scipy.io import savemat
 
 from ghostbench.app.gui.importing import ImportDialog
-from ghostbench.app.workflows.scanning import load_object
 from ghostbench.reconstruction import make_patterns
 from ghostbench.storage.images import resize
 from ghostbench.storage.importing import ImportOptions
+from ghostbench.storage.targets import load_object
 
 SIZE = (16, 16)
 LETTER = resize(load_object("letter_f"), SIZE)

@@ -2,11 +2,12 @@ import pytest
 from PySide6.QtCore import Qt
 
 from ghostbench.acquisition import ScanPlan, Station
+from ghostbench.acquisition.scanning import new_scan
 from ghostbench.app.gui.setup import SetupView
 from ghostbench.app.gui.workspace import Workspace
-from ghostbench.app.workflows.scanning import load_object, new_scan
 from ghostbench.drivers.bench import BenchConfig
 from ghostbench.drivers.simulation import parse_simulation
+from ghostbench.storage.targets import load_object
 
 WAIT = 60_000
 

@@ -1,9 +1,9 @@
 from PySide6.QtWidgets import QFileDialog
 
 from ghostbench.app.gui.sweep import SweepDialog
-from ghostbench.app.workflows.scanning import load_object
 from ghostbench.reconstruction import make_patterns
 from ghostbench.storage import Run
+from ghostbench.storage.targets import load_object
 
 
 def test_a_simulation_and_then_a_run_are_swept_and_saved(

@@ -9,9 +9,9 @@ from ghostbench.app.gui.bench import BenchEditor, SelfTestDialog
 from ghostbench.app.gui.importing import ImportDialog
 from ghostbench.app.gui.scan.run_details import RunDetailsDialog
 from ghostbench.app.gui.sweep import SweepDialog
-from ghostbench.app.workflows.scanning import load_object
 from ghostbench.reconstruction import make_patterns
 from ghostbench.storage import Run, load_run, save_run
+from ghostbench.storage.targets import load_object
 
 
 def test_closing_on_a_save_asks_first(window):

@@ -9,10 +9,10 @@ from ghostbench.acquisition import Scan, presets
 from ghostbench.analysis.pictures import Recipe
 from ghostbench.app.gui.scan.extend import ExtendDialog
 from ghostbench.app.gui.scan.run_details import RunDetailsDialog
-from ghostbench.app.workflows.scanning import load_object
 from ghostbench.reconstruction import reconstruct
 from ghostbench.reconstruction.scores import edge_f1, true_edges
 from ghostbench.storage import load_run
+from ghostbench.storage.targets import load_object
 
 
 def test_one_click_gives_a_picture_its_edges_and_a_saved_run(

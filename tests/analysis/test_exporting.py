@@ -6,9 +6,9 @@ from functools import partial
 import numpy as np
 import pytest
 
+from ghostbench.analysis.exporting.dataset import export_dataset
+from ghostbench.analysis.exporting.settings import DatasetSettings
 from ghostbench.app.workflows.exporting.child import in_child
-from ghostbench.app.workflows.exporting.dataset import export_dataset
-from ghostbench.app.workflows.exporting.settings import DatasetSettings
 from ghostbench.reconstruction import make_patterns, reconstruct
 from ghostbench.resources import TARGETS
 from ghostbench.storage import Run, load_run, save_run

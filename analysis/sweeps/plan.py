@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import model_validator
 
-from ....common.settings import Settings, setting
-from ....reconstruction.catalog import EDGE_METHODS, FAMILIES, IMAGE_METHODS
+from ...common.settings import Settings, setting
+from ...reconstruction.catalog import EDGE_METHODS, FAMILIES, IMAGE_METHODS
 
 if TYPE_CHECKING:
     Family = str

@@ -7,19 +7,19 @@ from pathlib import Path
 
 import numpy as np
 
-from ...analysis.pictures import Progress, Recipe, run_picture
-from ...common.errors import explain
-from ...reconstruction.patterns import StoredPatterns
-from ...storage import save_run
-from ...storage.files import check_new_run
-from ...storage.image_folder import list_files
-from ...storage.importing.imported import Imported
-from ...storage.importing.importer import Importer, all_warnings
-from ...storage.importing.options import ImportOptions
-from ...storage.importing.series import SUFFIXES, Series
-from ...storage.importing.trace import Cuts
-from ...storage.outputs import check_output, save_table
-from ...storage.run_file import is_run
+from ..common.errors import explain
+from ..reconstruction.patterns import StoredPatterns
+from ..storage import save_run
+from ..storage.files import check_new_run
+from ..storage.image_folder import list_files
+from ..storage.importing.imported import Imported
+from ..storage.importing.importer import Importer, all_warnings
+from ..storage.importing.options import ImportOptions
+from ..storage.importing.series import SUFFIXES, Series
+from ..storage.importing.trace import Cuts
+from ..storage.outputs import check_output, save_table
+from ..storage.run_file import is_run
+from .pictures import Progress, Recipe, run_picture
 
 REPORT_NAME = "import-report.csv"
 _QUICKLY_SOLVED = 2048

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from ....acquisition import Station, preset_named
-from ....acquisition.alignment import alignment_pattern
-from ....storage.images import read_image
-from ..scanning import load_object
+from ...storage.images import read_image
+from ...storage.targets import load_object
+from .. import Station, preset_named
+from ..alignment import alignment_pattern
 from .plan import SHEETS, PrintPlan
 
 _DIGITS = [f"block_{digit}" for digit in range(1, 10)]

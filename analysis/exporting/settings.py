@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import model_validator
 
-from ....common.settings import Settings, setting
-from ....reconstruction.catalog import IMAGE_METHODS
+from ...common.settings import Settings, setting
+from ...reconstruction.catalog import IMAGE_METHODS
 
 if TYPE_CHECKING:
     ImageMethod = str  # the choices are known only at run time

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ....analysis.pictures import Progress, Recipe, Solver, run_picture
-from ....reconstruction import scores
-from ....reconstruction.catalog import CORRELATION_METHODS, SHIFTS
-from ....storage import Run
-from ....storage.images import display_range
+from ...reconstruction import scores
+from ...reconstruction.catalog import CORRELATION_METHODS, SHIFTS
+from ...storage import Run
+from ...storage.images import display_range
+from ..pictures import Progress, Recipe, Solver, run_picture
 from .plan import MOST_PICTURES, SweepPlan
 from .sources import Replay, Simulation
 

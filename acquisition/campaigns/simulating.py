@@ -6,9 +6,9 @@ from datetime import datetime
 
 import numpy as np
 
-from ....drivers.simulation import SimulationSettings, simulate_readings
-from ....storage.datasets import Batch, Header, write_dataset
-from ..exporting.sources import batch_size, time_text
+from ...analysis.exporting.sources import batch_size, time_text
+from ...drivers.simulation import SimulationSettings, simulate_readings
+from ...storage.datasets import Batch, Header, write_dataset
 from .campaign import Campaign
 
 _PART = 2000

@@ -6,15 +6,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ....reconstruction import PatternSet, Reconstructor
-from ....reconstruction.networks.finding import weights_by_method
-from ....reconstruction.scores import true_edges
-from ....storage.datasets import Batch, Header, write_dataset
-from ....storage.datasets.layout import SPLITS
-from ....storage.datasets.splits import assign_splits
-from ....storage.datasets.writer import check_destination
-from ....storage.earlier_exports import check_replaceable
-from ....storage.plain_patterns import omission
+from ...reconstruction import PatternSet, Reconstructor
+from ...reconstruction.networks.finding import weights_by_method
+from ...reconstruction.scores import true_edges
+from ...storage.datasets import Batch, Header, write_dataset
+from ...storage.datasets.layout import SPLITS
+from ...storage.datasets.splits import assign_splits
+from ...storage.datasets.writer import check_destination
+from ...storage.earlier_exports import check_replaceable
+from ...storage.plain_patterns import omission
 from .settings import DatasetSettings
 from .sources import (
     SAMPLE_COLUMNS,

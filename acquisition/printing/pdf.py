@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from ....acquisition import Station
-from ....analysis.figures.page import drawing, wrap
-from ....storage.files import PathLike
-from ....storage.images import resize, to_bytes
-from ....storage.marks import MARK
-from ....storage.outputs import check_output, write_output
+from ...analysis.figures.page import drawing, wrap
+from ...storage.files import PathLike
+from ...storage.images import resize, to_bytes
+from ...storage.marks import MARK
+from ...storage.outputs import check_output, write_output
+from .. import Station
 from .plan import PrintPlan
 from .targets import Targets, targets_of
 

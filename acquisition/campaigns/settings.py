@@ -1,15 +1,12 @@
 """What a campaign measures."""
 
-import re
 from pathlib import Path
 from typing import Literal, Self
 
 from pydantic import model_validator
 
-from ....common.settings import Settings, setting
+from ...common.settings import Settings, setting
 
-MANIFEST = "campaign.json"
-NUMBERED = re.compile(r"(\d+)(_.*)?\.h5")
 _LARGEST_LABEL_FILE = 1_000_000
 
 
@@ -51,7 +48,7 @@ def labels_in(text: str) -> tuple[str, ...]:
 
 
 def read_labels(path: Path) -> tuple[str, ...]:
-    from ....storage.importing.text import decode_file
+    from ...storage.importing.text import decode_file
 
     if path.stat().st_size > _LARGEST_LABEL_FILE:
         raise ValueError(f"{path} is over 1 MB; give a text file with one label a line.")

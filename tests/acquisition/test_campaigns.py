@@ -7,20 +7,21 @@ import numpy as np
 import pytest
 
 from ghostbench.acquisition import ScanPlan, Station
-from ghostbench.app.workflows.campaigns.campaign import Campaign
+from ghostbench.acquisition.campaigns.campaign import Campaign
+from ghostbench.acquisition.campaigns.settings import CampaignSettings
+from ghostbench.acquisition.campaigns.simulating import simulate
+from ghostbench.acquisition.campaigns.takes import Take
 from ghostbench.app.workflows.campaigns.outlook import outlook
-from ghostbench.app.workflows.campaigns.settings import CampaignSettings
-from ghostbench.app.workflows.campaigns.simulating import simulate
-from ghostbench.app.workflows.campaigns.takes import Take
 from ghostbench.drivers.bench import BenchConfig, Choice
 from ghostbench.storage import Recorder
 from ghostbench.storage.datasets import open_dataset
+from ghostbench.training.scenes import GENERATORS
 
 PLAN = ScanPlan(size=(8, 8), count=16)
 
 
 def begun(folder, **settings):
-    campaign = Campaign.new(folder, CampaignSettings(**settings), PLAN, BenchConfig())
+    campaign = Campaign.new(folder, CampaignSettings(**settings), PLAN, BenchConfig(), GENERATORS)
     campaign.save()
     return campaign
 
@@ -30,11 +31,11 @@ def test_a_resumed_simulation_gives_what_one_go_would_have(tmp_path, monkeypatch
         if done >= 20:
             raise CancelledError
 
-    monkeypatch.setattr("ghostbench.app.workflows.campaigns.simulating._PART", 20)
+    monkeypatch.setattr("ghostbench.acquisition.campaigns.simulating._PART", 20)
     simulate(begun(tmp_path / "whole", samples=50))
     with pytest.raises(CancelledError):
         simulate(begun(tmp_path / "broken", samples=50), cancel)
-    resumed = Campaign.open(tmp_path / "broken")
+    resumed = Campaign.open(tmp_path / "broken", GENERATORS)
     assert outlook(resumed, BenchConfig()).startswith("30 of 50 simulated objects will take")
     simulate(resumed)
     assert outlook(resumed, BenchConfig()) == "Nothing is left to measure."
@@ -61,7 +62,7 @@ def test_a_newer_or_damaged_campaign_is_refused_by_name(tmp_path):
     ):
         manifest.write_text(text)
         with pytest.raises(ValueError, match=rf"campaign\.json {cause}"):
-            Campaign.open(tmp_path)
+            Campaign.open(tmp_path, GENERATORS)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows locks open files in place")

@@ -7,40 +7,14 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+from ..drivers.bench import BenchConfig, load_bench
+from ..storage import Run, summarize_run
+from ..storage.files import safe_name
+from ..storage.home import folder
+from ..storage.run_file import RunSummary
+from . import Scan, ScanPlan, Station
 
-from ...acquisition import Scan, ScanPlan, Station
-from ...drivers.bench import BenchConfig, load_bench
-from ...resources import TARGETS
-from ...storage import Run, summarize_run
-from ...storage.files import safe_name
-from ...storage.images import read_image, resize
-from ...storage.run_file import RunSummary
-from .folders import folder
-
-_LARGEST_OBJECT = 1024
-"""Rows or columns; no scan resolves more, and every run keeps a copy."""
 _RECENT_RUNS = 20
-
-
-def target_names() -> list[str]:
-    return sorted(path.stem for path in TARGETS.glob("*.png"))
-
-
-def load_object(name: str | Path) -> np.ndarray:
-    """A simulated bench's object: an image file, or a built-in target such as `box`."""
-    path = Path(name)
-    if not path.exists():
-        target = str(name).removesuffix(".png")
-        if target not in target_names():
-            raise FileNotFoundError(
-                f"There is no image {name}; give an image file, or one of "
-                f"{', '.join(target_names())}."
-            )
-        path = TARGETS / f"{target}.png"
-    image = read_image(path)
-    rows, columns = (min(side, _LARGEST_OBJECT) for side in image.shape)
-    return resize(image, (rows, columns))
 
 
 def next_run_path(label: str = "", directory: Path | None = None) -> Path:

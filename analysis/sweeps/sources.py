@@ -5,12 +5,12 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from ....analysis.pictures import Recipe, frame_text, run_picture
-from ....drivers.simulation import parse_simulation, simulate_readings
-from ....reconstruction import make_patterns
-from ....storage import Run
-from ....storage.images import display_range
-from ..scanning import load_object
+from ...drivers.simulation import parse_simulation, simulate_readings
+from ...reconstruction import make_patterns
+from ...storage import Run
+from ...storage.images import display_range
+from ...storage.targets import load_object
+from ..pictures import Recipe, frame_text, run_picture
 from .plan import SIMULATION_ONLY, SweepPlan
 
 

@@ -4,8 +4,8 @@ from typing import Literal, Self
 
 from pydantic import model_validator
 
-from ....acquisition.plan import MAX_SIDE
-from ....common.settings import Settings, setting
+from ...common.settings import Settings, setting
+from ..plan import MAX_SIDE
 
 SHEETS = {"digits": "the nine block digits", "outline": "the placement outline"}
 

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
-from ....analysis.figures import Panel, save_curves, save_grid
-from ....reconstruction.scores import true_edges
-from ....storage.outputs import check_output, save_table
+from ...reconstruction.scores import true_edges
+from ...storage.outputs import check_output, save_table
+from ..figures import Panel, save_curves, save_grid
 from .runner import Result, Sweep
 
 SCORE_TITLES = {

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from ....acquisition import Scan, ScanPlan, Station, estimate_duration
-from ....drivers.bench import BenchConfig
-from ....reconstruction import Reconstructor
-from ....storage import Run, load_run, save_run, update_run
-from ....storage.files import safe_name
-from ....storage.images import display_range
-from ..scanning import load_object, target_names
+from ...drivers.bench import BenchConfig
+from ...reconstruction import Reconstructor
+from ...storage import Run, load_run, save_run, update_run
+from ...storage.files import safe_name
+from ...storage.images import display_range
+from ...storage.targets import load_object, target_names
+from .. import Scan, ScanPlan, Station, estimate_duration
 from .campaign import Campaign
 
 _ASIDE = "takes"

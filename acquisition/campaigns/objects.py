@@ -1,20 +1,22 @@
 """The images that stand for objects in virtual and simulated campaigns."""
 
 import hashlib
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from ....storage.image_folder import ImageFolder
-from ....storage.images import resize
-from ....storage.mnist import CREDIT, has_mnist, load_mnist
-from ....training.scenes import generate_glyph, generate_scene, generate_shapes
-from ..folders import folder
+from ...storage.home import folder
+from ...storage.image_folder import ImageFolder
+from ...storage.images import resize
+from ...storage.mnist import CREDIT, has_mnist, load_mnist
 from .settings import CampaignSettings
 
 _USUAL_SAMPLES = 1000
-_GENERATORS = {"shapes": generate_shapes, "scenes": generate_scene, "glyphs": generate_glyph}
+
+Generators = Mapping[str, Callable[[tuple[int, int], np.random.Generator], np.ndarray]]
+"""By kind of object, the function that draws a random one. See `training.scenes.GENERATORS`."""
 
 
 class Subject(NamedTuple):
@@ -31,7 +33,10 @@ def mnist_folder(source: Path | None) -> Path:
 class Objects:
     """`[i]` is the same whenever it is asked for. Past the last image they begin again."""
 
-    def __init__(self, settings: CampaignSettings, shape: tuple[int, int]) -> None:
+    def __init__(
+        self, settings: CampaignSettings, shape: tuple[int, int], generators: Generators
+    ) -> None:
+        self._generators = generators
         self._kind, self._seed, self._shape = settings.objects, settings.object_seed, shape
         self.count = settings.samples or _USUAL_SAMPLES
         self.credit = ""
@@ -53,6 +58,10 @@ class Objects:
             self.count = settings.samples or len(self._images)
             names = [path.relative_to(settings.source).parts for path in self._images.paths]
             self.fingerprint = _digest(ascii(names).encode())
+        elif self._kind not in generators:
+            raise ValueError(
+                f"To draw {self._kind}, pass generators=ghostbench.training.scenes.GENERATORS."
+            )
 
     def __getitem__(self, index: int) -> Subject:
         if self._kind == "mnist":
@@ -64,7 +73,9 @@ class Objects:
             image = self._images[index]
             name = f"image-{_digest(image.tobytes())}"
             return Subject(resize(image, self._shape), self._images.label(index), name)
-        image = _GENERATORS[self._kind](self._shape, np.random.default_rng([self._seed, index]))
+        image = self._generators[self._kind](
+            self._shape, np.random.default_rng([self._seed, index])
+        )
         label = self._kind.removesuffix("s")
         return Subject(image, label, f"{label}-{self._seed}-{index}")
 

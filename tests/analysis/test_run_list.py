@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from ghostbench.app.workflows import run_list
-from ghostbench.app.workflows.exporting.dataset import export_dataset
-from ghostbench.app.workflows.run_list import Previews, list_runs
+from ghostbench.analysis import run_list
+from ghostbench.analysis.exporting.dataset import export_dataset
+from ghostbench.analysis.run_list import Previews, list_runs
 from ghostbench.reconstruction import make_patterns
 from ghostbench.storage import Run, save_run, update_run
 

@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from ....reconstruction import PatternSet
-from ....storage.datasets import Batch, open_dataset
-from ....storage.datasets.formats import is_dataset
-from ....storage.datasets.repeats import find_repeats
-from ....storage.run_file import load_run, summarize_run
-from ....storage.run_format import open_run
-from ..run_list import find_runs
+from ...reconstruction import PatternSet
+from ...storage.datasets import Batch, open_dataset
+from ...storage.datasets.formats import is_dataset
+from ...storage.datasets.repeats import find_repeats
+from ...storage.run_file import load_run, summarize_run
+from ...storage.run_folders import find_runs
+from ...storage.run_format import open_run
 
 BATCH_PIXELS = 2**20
 _FIRST_ROWS = 16

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from ....drivers.projectors.flash_images import export_flash_images
-from ....drivers.projectors.geometry import GeometrySettings
-from ....drivers.protocols import Region
-from ....storage import Run
-from ....storage.plain_patterns import omission
-from ....storage.run_export import export_run
-from ....storage.scratch import scratch_folder
+from ...drivers.projectors.flash_images import export_flash_images
+from ...drivers.projectors.geometry import GeometrySettings
+from ...drivers.protocols import Region
+from ...storage import Run
+from ...storage.plain_patterns import omission
+from ...storage.run_export import export_run
+from ...storage.scratch import scratch_folder
 
 
 def export_single_run(

@@ -12,16 +12,13 @@ from pathlib import Path
 
 import numpy as np
 
-from ...analysis.pictures import Recipe, Solver, run_picture
-from ...common.errors import explain
-from ...storage import Run, load_run, summarize_run
-from ...storage.datasets.formats import is_dataset
-from ...storage.files import RUN_SUFFIXES
-from ...storage.home import home
-from ...storage.image_folder import natural_key
-from ...storage.images import resize, to_bytes
-from .campaigns.settings import MANIFEST, NUMBERED
-from .folders import is_writable
+from ..common.errors import explain
+from ..storage import Run, load_run, summarize_run
+from ..storage.datasets.formats import is_dataset
+from ..storage.home import home, is_writable
+from ..storage.images import resize, to_bytes
+from ..storage.run_folders import walk_runs
+from .pictures import Recipe, Solver, run_picture
 
 THUMBNAIL = 64
 _INDEX = ".run-index-1.sqlite"
@@ -60,33 +57,12 @@ class Entry:
         return all(word in self._text for word in search.casefold().split())
 
 
-def find_runs(folder: Path, with_parts: bool = False) -> list[Path]:
-    """Run files in natural order, without what campaigns have set aside or what was exported.
-
-    `with_parts` includes the datasets in which simulated campaigns keep their samples.
-    """
-    found = []
-    for path, in_campaign in _walk(folder):
-        if (with_parts and in_campaign and NUMBERED.fullmatch(path.name)) or not is_dataset(path):
-            found.append(path)
-    return sorted(found, key=natural_key)
-
-
-def _walk(folder: Path) -> Iterator[tuple[Path, bool]]:
-    for place, folders, files in os.walk(folder):
-        in_campaign = MANIFEST in files
-        folders[:] = [name for name in folders if not (in_campaign or name.startswith("."))]
-        for name in files:
-            if name.lower().endswith(RUN_SUFFIXES) and not name.startswith("."):
-                yield Path(place, name), in_campaign
-
-
 def list_runs(
     folder: Path, newest: int | None = None, progress: Callable[[int, int], None] | None = None
 ) -> list[Entry]:
     """The latest first. Only files that the index does not know are opened."""
     stats = {}
-    for path, _ in _walk(folder.absolute()):
+    for path, _ in walk_runs(folder.absolute()):
         try:
             stats[path] = path.stat()
         except OSError:

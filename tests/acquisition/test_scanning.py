@@ -4,12 +4,13 @@ from datetime import date
 import numpy as np
 import pytest
 
-from ghostbench.app.workflows.folders import folder
-from ghostbench.app.workflows.scanning import bench_of, interrupted_runs, load_object, next_run_path
+from ghostbench.acquisition.scanning import bench_of, interrupted_runs, next_run_path
 from ghostbench.drivers.bench import BenchConfig, Choice, save_bench
 from ghostbench.reconstruction import make_patterns
 from ghostbench.resources import TARGETS
 from ghostbench.storage import Recorder, Run, save_run
+from ghostbench.storage.home import folder
+from ghostbench.storage.targets import load_object
 
 
 def test_names_count_through_the_day_and_stay_in_their_folder(tmp_path):

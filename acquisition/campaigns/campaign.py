@@ -6,13 +6,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
-from ....acquisition import ScanPlan
-from ....drivers.bench import BenchConfig
-from ....reconstruction import PatternSet
-from ....reconstruction.catalog import FAMILIES
-from ....storage.files import atomic_write
-from .objects import Objects
-from .settings import MANIFEST, NUMBERED, CampaignSettings
+from ...drivers.bench import BenchConfig
+from ...reconstruction import PatternSet
+from ...reconstruction.catalog import FAMILIES
+from ...storage.files import atomic_write
+from ...storage.run_folders import MANIFEST, NUMBERED
+from .. import ScanPlan
+from .objects import Generators, Objects
+from .settings import CampaignSettings
 
 FORMAT = "ghostbench-campaign"
 FORMAT_VERSION = 1
@@ -27,11 +28,17 @@ class Campaign:
     settings: CampaignSettings
     plan: ScanPlan
     stored_bench: dict[str, Any]
+    generators: Generators
     skipped: frozenset[int] = frozenset()
 
     @classmethod
     def new(
-        cls, folder: Path, settings: CampaignSettings, plan: ScanPlan, bench: BenchConfig
+        cls,
+        folder: Path,
+        settings: CampaignSettings,
+        plan: ScanPlan,
+        bench: BenchConfig,
+        generators: Generators,
     ) -> Self:
         if (folder / MANIFEST).exists():
             raise FileExistsError(
@@ -44,10 +51,10 @@ class Campaign:
             settings = settings.replace(source=settings.source.absolute())
         if plan.patterns not in FAMILIES:
             plan = plan.replace(patterns=str(Path(plan.patterns).absolute()))
-        return cls(folder, settings, plan, bench.to_stored())
+        return cls(folder, settings, plan, bench.to_stored(), generators)
 
     @classmethod
-    def open(cls, folder: Path) -> Self:
+    def open(cls, folder: Path, generators: Generators) -> Self:
         path = folder / MANIFEST
         if not path.is_file():
             raise FileNotFoundError(f"{folder} is not a campaign; it has no {MANIFEST}.")
@@ -66,12 +73,11 @@ class Campaign:
             )
         try:
             settings, plan = CampaignSettings(**stored["settings"]), ScanPlan(**stored["plan"])
-            campaign = cls(
-                folder, settings, plan, dict(stored["bench"]), frozenset(stored["skipped"])
-            )
+            bench, skipped = dict(stored["bench"]), frozenset(stored["skipped"])
             fingerprints = stored["patterns"], stored["images"]
         except (ValueError, KeyError, TypeError):
             raise damaged from None
+        campaign = cls(folder, settings, plan, bench, generators, skipped)
         if fingerprints != campaign._fingerprints():
             raise ValueError(
                 f"The patterns or the images of {folder} have changed since it began; "
@@ -100,7 +106,7 @@ class Campaign:
 
     @cached_property
     def objects(self) -> Objects:
-        return Objects(self.settings, self.patterns.image_shape)
+        return Objects(self.settings, self.patterns.image_shape, self.generators)
 
     @property
     def total(self) -> int:

@@ -4,11 +4,11 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from ...acquisition.selftest import Report
-from ...drivers.protocols import Found
-from ...drivers.registry import BUILT_IN, Role, driver_class
-from ...storage.files import atomic_write
-from .folders import folder
+from ..drivers.protocols import Found
+from ..drivers.registry import BUILT_IN, Role, driver_class
+from ..storage.files import atomic_write
+from ..storage.home import folder
+from .selftest import Report
 
 
 class Search(NamedTuple):

@@ -1,0 +1,1 @@
+"""Runs, campaigns and datasets, turned into files for other programs."""
