@@ -2,7 +2,6 @@
 
 import multiprocessing
 import os
-import signal
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from typing import Any
@@ -10,9 +9,9 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from ..drivers.orphans import end_with_parent
+from ..common.child import follow_parent
+from ..common.progress import Progress
 
-Progress = Callable[[int, int], None]
 JOB_SIZE = 48
 # Starting a worker takes about as long as this many jobs.
 _JOBS_PER_WORKER = 40
@@ -38,6 +37,5 @@ def run_jobs(
 
 
 def _start_worker() -> None:
-    end_with_parent()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    follow_parent()
     threadpool_limits(1)

@@ -1,5 +1,6 @@
 """Answers the parent's requests, and notices when the screen is no longer ours."""
 
+import os
 import time
 from collections import Counter
 from typing import IO, Any
@@ -7,7 +8,6 @@ from typing import IO, Any
 from PySide6.QtCore import QObject, Signal, Slot
 from PySide6.QtGui import QGuiApplication, QScreen
 
-from ..orphans import exit_after
 from ..projectors.mosaic import Mosaic
 from .messages import receive, send
 from .window import Window, make_window, pixel_shape
@@ -39,7 +39,8 @@ class Server(QObject):
                 self._requested.emit(receive(requests))
         except (EOFError, OSError):
             self._orphaned.emit()
-        exit_after(_SECONDS_TO_GO_DARK)
+        time.sleep(_SECONDS_TO_GO_DARK)
+        os._exit(1)
 
     @Slot(object)
     def _answer(self, request: tuple[dict[str, Any], list[Mosaic]]) -> None:

@@ -8,7 +8,7 @@ import pytest
 
 from ghostbench.analysis.exporting.dataset import export_dataset
 from ghostbench.analysis.exporting.settings import DatasetSettings
-from ghostbench.app.workflows.exporting.child import in_child
+from ghostbench.common.child import in_child
 from ghostbench.reconstruction import make_patterns, reconstruct
 from ghostbench.resources import TARGETS
 from ghostbench.storage import Run, load_run, save_run

@@ -10,9 +10,9 @@ from PySide6.QtWidgets import QDialog, QFileDialog, QHBoxLayout, QVBoxLayout, QW
 
 from ....acquisition.campaigns.campaign import Campaign
 from ....acquisition.campaigns.simulating import simulate
+from ....common.child import in_child
 from ....training.scenes import GENERATORS
 from ...workflows.campaigns.outlook import outlook
-from ...workflows.exporting.child import in_child
 from ..export import ExportDialog
 from ..widgets import TaskBar, button, resize_within_screen
 from ..workspace import Workspace

@@ -21,10 +21,10 @@ from PySide6.QtWidgets import (
 from ....analysis.exporting.dataset import Progress, export_dataset
 from ....analysis.exporting.settings import DatasetSettings
 from ....analysis.exporting.single_run import export_for_flash, export_single_run
+from ....common.child import in_child
 from ....storage.datasets.formats import SUFFIXES
 from ....storage.files import safe_name
 from ....storage.home import folder, typed_path
-from ...workflows.exporting.child import in_child
 from ..widgets import SettingsForm, TaskBar, button, plain_label
 from ..workspace import Workspace
 

@@ -15,13 +15,13 @@ import numpy as np
 from ....analysis.doubt import Fit, network_fit
 from ....analysis.pictures import Job, Recipe, same_scan
 from ....common.errors import explain
+from ....common.worker import Worker
 from ....models.cards import BOUND_NETWORKS, read_card
 from ....reconstruction.catalog import NETWORK_METHODS
 from ....reconstruction.networks import find_network
 from ....storage import Run
 from .signal import Signal
 from .solver_process import ProcessSolver
-from .worker import Worker
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +77,10 @@ class LiveView:
         # Keeps a worker from handing in the last run's picture just after `show` has cleared it.
         self._handing_in = threading.Lock()
         self._warm_start: tuple[Request, np.ndarray] | None = None
-        self._image_solver, self._network_solver = ProcessSolver(), ProcessSolver()
+        self._image_solver, self._network_solver = (
+            ProcessSolver(),
+            ProcessSolver(with_networks=True),
+        )
         self._signals = Worker("signal", self._follow_signal)
         self._images = Worker("reconstruction", self._solve_image)
         self._networks = Worker("network", self._solve_network)
@@ -95,7 +98,7 @@ class LiveView:
 
     def warm_up(self) -> None:
         self._image_solver.start()
-        self._network_solver.start(with_networks=True)
+        self._network_solver.start()
 
     def show(self, request: Request | None) -> None:
         with self._handing_in:

@@ -26,18 +26,19 @@ if __name__ == "__main__":
     {parent}
     threading.Event().wait()
 """
-IN_CHILD = "from ghostbench.app.workflows.exporting import child"
+IN_CHILD = "from ghostbench.common import child"
 STUCK_CHILDREN = {
     "export": (
-        f"{IN_CHILD}; child._SECONDS_TO_CLEAN_UP = 0",
+        f"{IN_CHILD}; child._ORPHAN_SECONDS = 0",
         "child.in_child(hang, lambda *_: None)",
     ),
-    "solver": (
-        "from ghostbench.app.workflows.live import solver_process as s; s.edges_of_image = hang",
-        "solver = s.ProcessSolver(); solver.start(with_networks=True)",
+    "one that is still starting": (
+        IN_CHILD,
+        "solver = child.Child(hang, grace_seconds=0); solver.start()",
     ),
     "training": (
-        "from ghostbench.training import process as p; p.resume = hang; p._SECONDS_TO_SAVE = 0",
+        f"{IN_CHILD}; child._ORPHAN_SECONDS = 0\n"
+        "from ghostbench.training import process as p; p.resume = hang",
         "training = p.TrainingProcess(None, 'net.safetensors')",
     ),
     "makers of training data": (
@@ -92,7 +93,7 @@ def test_a_child_that_is_stuck_ends_with_its_parent(tmp_path, kind):
 
 def test_an_export_whose_parent_is_killed_leaves_nothing(tmp_path):
     shared = f"""
-        {IN_CHILD}; child._SECONDS_TO_CLEAN_UP = 600
+        {IN_CHILD}; child._ORPHAN_SECONDS = 600
         from ghostbench.storage.files import atomic_write
 
         def export(progress):

@@ -1,1 +1,0 @@
-"""Runs, campaigns and datasets, turned into files for other programs."""
