@@ -1,6 +1,8 @@
+from .campaigns.collecting import collect
 from .control import Progress, Question
 from .plan import ScanPlan
 from .preset import Preset, preset_named, presets
+from .printing.pdf import print_target
 from .scan import Scan
 from .station import Station
 from .timing import estimate_duration
@@ -12,7 +14,9 @@ __all__ = [
     "Scan",
     "ScanPlan",
     "Station",
+    "collect",
     "estimate_duration",
     "preset_named",
     "presets",
+    "print_target",
 ]

@@ -1,4 +1,4 @@
-"""Starting, naming and resuming scans, for the window and the command line alike."""
+"""Starting, naming and resuming scans, for the window, the commands and scripts alike."""
 
 import re
 from concurrent.futures import Future
@@ -7,9 +7,10 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
+from ..common.errors import SettingError
 from ..drivers.bench import BenchConfig, load_bench
 from ..storage import Run, summarize_run
-from ..storage.files import safe_name
+from ..storage.files import PathLike, safe_name
 from ..storage.home import folder
 from ..storage.run_file import RunSummary
 from . import Scan, ScanPlan, Station
@@ -33,15 +34,27 @@ def new_scan(station: Station, plan: ScanPlan, path: Path, **options: Any) -> Sc
 
 
 def start(station: Station, scan: Scan) -> Future[Run]:
-    """Closing the station stops the scan and keeps its readings."""
+    """Run the scan on the station's thread. Closing the station stops it and keeps its readings."""
     return station.submit(scan.run, interrupt=scan.stop)
 
 
+def as_bench(bench: BenchConfig | PathLike | None) -> BenchConfig:
+    """A bench's settings, from those or from its file. None is the simulated bench."""
+    if isinstance(bench, BenchConfig):
+        return bench
+    return load_bench(Path(bench)) if bench else BenchConfig()
+
+
 def bench_of(run: Run) -> BenchConfig:
-    """The bench that took a run. Code and commands come only from the user's own bench files."""
+    """The bench that took a run.
+
+    A run file may come from anyone, so a bench that loads code or sends commands of its own is
+    accepted only if it equals one of the user's bench files.
+    """
     stored = run.instruments.get("config")
     if not isinstance(stored, dict):
-        raise ValueError(f"{run.path} does not say which bench took it; choose one (--bench).")
+        text = "{path} does not say which bench took it; choose one[ ({bench})]."
+        raise SettingError(text, path=run.path)
     for path in folder("benches").glob("*.toml"):
         with suppress(OSError, ValueError):
             if (config := load_bench(path)).to_stored() == stored:

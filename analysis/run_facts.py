@@ -9,6 +9,7 @@ from ..reconstruction.diagnosis import Repair
 from ..reconstruction.diagnosis.gains import describe_drift
 from ..storage import Run
 from ..storage.exposures import Flag, Kind
+from .runs import RunLike, as_run
 
 _STATUS_HINTS = {
     "interrupted": "the scan was cut off; `ghostbench scan --resume` goes on with it",
@@ -16,7 +17,27 @@ _STATUS_HINTS = {
 }
 
 
-def run_facts(run: Run) -> dict[str, Any]:
+class RunFacts(dict[str, Any]):
+    """Nested JSON values, which print as an indented report."""
+
+    def __repr__(self) -> str:
+        return "\n".join(_lines(self))
+
+
+def info(run: RunLike) -> RunFacts:
+    """How a run was taken: its patterns, readings, repairs, plan and instruments.
+
+    Args:
+        run: A run, or the path of its file.
+
+    Example:
+        print(info("scan.h5"))
+        info("scan.h5")["plan"]["patterns"]
+    """
+    return RunFacts(_facts(as_run(run)))
+
+
+def _facts(run: Run) -> dict[str, Any]:
     planned, raw, drift = run.planned_patterns, run.raw, run.corrected.drift
     times = raw["time"][np.isfinite(raw["time"])]
     missing = int(np.isnan(run.readings).sum())
@@ -63,10 +84,6 @@ def _describe_repair(repair: Repair) -> str:
         "divided by the fitted light": len(repair.gains),
     }
     return f"{repair.kind}: {', '.join(step for step, done in steps.items() if done)}"
-
-
-def run_report(run: Run) -> str:
-    return "\n".join(_lines(run_facts(run)))
 
 
 def _lines(facts: dict[str, Any], indent: str = "") -> Iterator[str]:

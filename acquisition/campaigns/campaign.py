@@ -1,4 +1,4 @@
-"""A campaign's folder. What is finished is read from its files, so a crash loses no count."""
+"""A campaign and its folder. Its files tell what is finished, so it resumes after a crash."""
 
 import json
 from dataclasses import dataclass
@@ -6,12 +6,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
+from ...common.messages import Message
 from ...drivers.bench import BenchConfig
 from ...reconstruction import PatternSet
 from ...reconstruction.catalog import FAMILIES
-from ...storage.files import atomic_write
+from ...storage.files import PathLike, atomic_write
 from ...storage.run_folders import MANIFEST, NUMBERED
 from .. import ScanPlan
+from ..scanning import as_bench
 from .objects import Generators, Objects
 from .settings import CampaignSettings
 
@@ -22,7 +24,7 @@ _LARGEST_MANIFEST = 2**26
 
 @dataclass
 class Campaign:
-    """Building one writes nothing; `save` begins its folder."""
+    """Many objects, measured with one pattern set. Nothing is written until `save`."""
 
     folder: Path
     settings: CampaignSettings
@@ -41,9 +43,8 @@ class Campaign:
         generators: Generators,
     ) -> Self:
         if (folder / MANIFEST).exists():
-            raise FileExistsError(
-                f"{folder} already holds a campaign; resume it (--resume), or choose a new name."
-            )
+            text = "{path} already holds a campaign; resume it[ ({resume})], or choose a new name."
+            raise FileExistsError(Message(text, path=folder))
         if folder.is_file() or (folder.exists() and any(folder.iterdir())):
             raise FileExistsError(f"{folder} already holds other files; choose a new name.")
         _check(settings, plan)
@@ -127,12 +128,24 @@ class Campaign:
         self.save()
 
     def check_bench(self, bench: BenchConfig) -> None:
-        """A rehearsal's readings must not end up among real ones."""
+        """Refuse another kind of bench, so that simulated and real readings are never mixed."""
         if (kind := BenchConfig(**self.stored_bench).kind) != bench.kind:
             raise ValueError(
                 f"This campaign's bench is {kind} and the present one is {bench.kind}; "
                 "resume it on the bench that began it."
             )
+
+    def bench_to_resume_on(self, chosen: BenchConfig | PathLike | None) -> BenchConfig:
+        """The `chosen` bench, or else the one that began the campaign. A simulation needs none."""
+        if self.settings.kind == "simulated":
+            return BenchConfig()
+        bench = as_bench(chosen) if chosen else BenchConfig.from_stored(self.stored_bench)
+        self.check_bench(bench)
+        return bench
+
+    def __repr__(self) -> str:
+        objects = f"{self.total:,} {self.settings.kind} objects"
+        return f"<Campaign in {self.folder}: {objects}, {repr(self.patterns).strip('<>')}>"
 
     def _fingerprints(self) -> tuple[str, str]:
         images = "" if self.settings.kind == "real" else self.objects.fingerprint

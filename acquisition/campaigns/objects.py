@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...common.errors import SettingError
 from ...storage.home import folder
 from ...storage.image_folder import ImageFolder
 from ...storage.images import resize
@@ -31,7 +32,7 @@ def mnist_folder(source: Path | None) -> Path:
 
 
 class Objects:
-    """`[i]` is the same whenever it is asked for. Past the last image they begin again."""
+    """A campaign's images by index, the same each time. Past the last one they begin again."""
 
     def __init__(
         self, settings: CampaignSettings, shape: tuple[int, int], generators: Generators
@@ -44,16 +45,17 @@ class Objects:
         """Changes if the folder's files do, which would renumber a resumed campaign."""
         if self._kind == "mnist":
             if not has_mnist(place := mnist_folder(settings.source)):
-                raise ValueError(
-                    f"{place} holds no MNIST files; name their folder (--source), "
-                    "or download them (--download)."
+                raise SettingError(
+                    "{place} holds no MNIST files; name their folder[ ({source})], "
+                    "or download them[ ({download})].",
+                    place=place,
                 )
             self._digits, self._labels = load_mnist(place, "train")
             self._order = np.random.default_rng(self._seed).permutation(len(self._digits))
             self.credit = CREDIT
         elif self._kind == "folder":
             if settings.source is None:
-                raise ValueError("Name the folder of images (--source).")
+                raise SettingError("Name the folder of images[ ({source})].")
             self._images = ImageFolder(settings.source)
             self.count = settings.samples or len(self._images)
             names = [path.relative_to(settings.source).parts for path in self._images.paths]

@@ -1,4 +1,4 @@
-"""One object's turn on the bench. A front end runs its scans as it would any other."""
+"""The scans of one object of a campaign."""
 
 from itertools import count
 from pathlib import Path
@@ -16,13 +16,14 @@ from .. import Scan, ScanPlan, Station, estimate_duration
 from .campaign import Campaign
 
 _ASIDE = "takes"
-"""Scans under way, stopped or replaced, and truth scans. Nothing measured is deleted."""
+"""The subfolder for truth scans, and for scans that are under way, stopped or replaced."""
 
 
 class Take:
     """Run each of `scans` to completion, then call `keep`. `options` are those of `Scan`.
 
-    A bench that is not real gets its object here: none if virtual, or the target of that name.
+    On a simulated bench this also places the object: the built-in target that the label names,
+    or none if the object is virtual.
     """
 
     def __init__(self, campaign: Campaign, index: int, station: Station, **options: Any) -> None:

@@ -2,17 +2,21 @@
 
 import itertools
 import math
+from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from ...analysis.figures.page import drawing, wrap
+from ...analysis.saved import Saved
+from ...drivers.bench import BenchConfig
 from ...storage.files import PathLike
 from ...storage.images import resize, to_bytes
 from ...storage.marks import MARK
 from ...storage.outputs import check_output, write_output
 from .. import Station
+from ..scanning import as_bench
 from .plan import PrintPlan
 from .targets import Targets, targets_of
 
@@ -25,7 +29,7 @@ _INCH = 25.4
 _MARGIN = 10
 _RULER_ROOM = 10
 _RULER = 100
-_MARK = 2.5
+_TICK = 2.5
 _LABEL_ROOM = 5
 _NARROWEST_CELL = 30
 _DOTS_PER_MM = 1200 / _INCH
@@ -39,19 +43,39 @@ class _Layout(NamedTuple):
     """Where the targets of one page go."""
 
 
-def save_print(plan: PrintPlan, path: PathLike, station: Station, force: bool = False) -> str:
-    """Write the PDF, and return a sentence that says what it holds."""
-    if Path(path).suffix.lower() != ".pdf":
-        raise ValueError(f"Targets are saved as PDF; end the name of {path} in .pdf.")
-    check_output(path, force)
-    targets = targets_of(plan, station)
+def print_target(
+    target: PathLike,
+    out: PathLike,
+    *,
+    bench: Station | BenchConfig | PathLike | None = None,
+    force: bool = False,
+    **settings: Any,
+) -> Saved:
+    """Save a target as a PDF that prints at its true size.
+
+    Args:
+        target: A built-in target, an image file, "digits" or "outline".
+        out: The PDF.
+        bench: The bench whose field the target fills, unless `width` or `height` is given.
+        force: Replace a file that ghostbench did not write.
+        settings: Those of `PrintPlan`, such as `width` in millimetres, `negative` and `paper`.
+
+    Example:
+        print_target("nupt", "nupt.pdf", width=32)
+    """
+    plan = PrintPlan(target=str(target), **settings)
+    if Path(out).suffix.lower() != ".pdf":
+        raise ValueError(f"Targets are saved as PDF; end the name of {out} in .pdf.")
+    check_output(out, force)
+    with nullcontext(bench) if isinstance(bench, Station) else Station(as_bench(bench)) as station:
+        targets = targets_of(plan, station)
     paper, centres = _layout(plan, targets)
     from matplotlib.backends.backend_pdf import PdfPages
 
     names = list(targets.pictures)
     pages = [names[first : first + len(centres)] for first in range(0, len(names), len(centres))]
     with (
-        write_output(path, force) as temporary,
+        write_output(out, force) as temporary,
         drawing(),
         PdfPages(temporary, metadata={"Creator": MARK}) as pdf,
     ):
@@ -60,7 +84,8 @@ def save_print(plan: PrintPlan, path: PathLike, station: Station, force: bool = 
             for name, centre in zip(page, centres, strict=False):
                 _draw_target(axes, targets, name, centre, plan)
             pdf.savefig(figure, facecolor="white")
-    return f"{_dimensions(targets)} on {len(pages)} page{'s' * (len(pages) > 1)}. {_NOTE}"
+    summary = f"{_dimensions(targets)} on {len(pages)} page{'s' * (len(pages) > 1)}. {_NOTE}"
+    return Saved([Path(out)], summary)
 
 
 def _dimensions(targets: Targets) -> str:
@@ -69,7 +94,7 @@ def _dimensions(targets: Targets) -> str:
 
 def _layout(plan: PrintPlan, targets: Targets) -> _Layout:
     """Upright, unless a page on its side holds more of the targets."""
-    around = 2 * (plan.border + _MARK + 1)
+    around = 2 * (plan.border + _TICK + 1)
     width = max(targets.width + around, _NARROWEST_CELL)
     height = targets.height + around + _LABEL_ROOM
     start = _MARGIN + _RULER_ROOM
@@ -130,7 +155,7 @@ def _draw_target(
         aspect="auto",
         interpolation="none",
     )
-    boxes = [((0, 0, 1, 1), _MARK), *([(targets.outline, _MARK / 2)] if targets.outline else [])]
+    boxes = [((0, 0, 1, 1), _TICK), *([(targets.outline, _TICK / 2)] if targets.outline else [])]
     for (down, across, tall, wide), length in boxes:
         xs = left + width * np.array([across, across + wide])
         ys = top + height * np.array([down, down + tall])
@@ -140,12 +165,15 @@ def _draw_target(
             axes.hlines(ys, x + sign * near, x + sign * far, colors="black", lw=0.4)
     label = f"{wrap(name, max(width, _NARROWEST_CELL) / _INCH, 1)}{', mirrored' * plan.mirror}"
     _write(
-        axes, centre[0], bottom + border + _MARK + 3.2, f"{label}\n{width:.4g} × {height:.4g} mm"
+        axes, centre[0], bottom + border + _TICK + 3.2, f"{label}\n{width:.4g} × {height:.4g} mm"
     )
 
 
 def _dots(picture: np.ndarray, width: float, height: float) -> np.ndarray:
-    """No finer than a printer, and with pixels so large that no driver smooths their edges."""
+    """The picture at no more than a printer's resolution.
+
+    A coarse one is enlarged by repeating pixels, or the printer's driver would blur their edges.
+    """
     rows, columns = (
         min(pixels, math.ceil(length * _DOTS_PER_MM), _MOST_DOTS)
         for pixels, length in zip(picture.shape, (height, width), strict=True)

@@ -1,11 +1,14 @@
 """Builds datasets from runs, campaigns and other datasets."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
+from ...common.errors import SettingError
+from ...common.progress import Progress
 from ...reconstruction import PatternSet, Reconstructor
 from ...reconstruction.networks.finding import weights_by_method
 from ...reconstruction.scores import true_edges
@@ -15,46 +18,26 @@ from ...storage.datasets.splits import assign_splits
 from ...storage.datasets.writer import check_destination
 from ...storage.earlier_exports import check_replaceable
 from ...storage.plain_patterns import omission
+from ..saved import Saved
+from .identity import object_of_each_run, with_repeats, without_copies
 from .settings import DatasetSettings
 from .sources import (
     SAMPLE_COLUMNS,
     Source,
     dataset_objects,
     find_sources,
-    survey,
-    with_repeats,
-    without_copies,
+    open_source,
 )
 
-Progress = Callable[[int, int], None]
 _MOST_AT_ONCE = {"gi": 256, "dgi": 256, "ngi": 256}
 """Other methods take long enough that progress and Cancel need a say after each few samples."""
 _FEW = 8
 
 
-class Exported(NamedTuple):
-    path: Path
-    splits: dict[str, int]
-    """Samples in each."""
-    remarks: list[str]
-
-    def describe(self) -> str:
-        shares = ", ".join(f"{count:,} {name}" for name, count in self.splits.items())
-        total = sum(self.splits.values())
-        return " ".join(
-            [f"{self.path}: {total:,} sample{'s' * (total != 1)} ({shares}).", *self.remarks]
-        )
-
-
 def export_dataset(
-    paths: Iterable[Path],
-    out: Path,
-    settings: DatasetSettings | None = None,
-    force: bool = False,
-    progress: Progress | None = None,
-) -> list[Exported]:
+    paths: list[Path], out: Path, settings: DatasetSettings, force: bool, progress: Progress | None
+) -> Saved:
     """Write one dataset or, with `settings.separate`, one for each pattern set."""
-    settings = settings or DatasetSettings()
     report = progress or (lambda done, total: None)
     if not settings.separate:
         check_destination(out, force)
@@ -62,15 +45,18 @@ def export_dataset(
     sources = []
     for file in files:
         report(0, 0)
-        sources.append(survey(file))
-    empty = [source.path.name for source in sources if not source.count]
+        sources.append(open_source(file))
+    empty = [source for source in sources if not source.count]
     sources, copies = without_copies([source for source in sources if source.count])
+    left_out = {"having no readings": empty, "a copy that is as long or longer": copies}
+    remarks = [
+        f"Left out for {reason}: {', '.join(source.path.name for source in which)}."
+        for reason, which in left_out.items()
+        if which
+    ]
     groups = _by_pattern_set(sources, settings.separate)
-    outs = (
-        [out.with_stem(f"{out.stem}_{n + 1}") for n in range(len(groups))]
-        if settings.separate
-        else [out]
-    )
+    numbered = [out.with_stem(f"{out.stem}_{number + 1}") for number in range(len(groups))]
+    outs = numbered if settings.separate else [out]
     for path in outs:
         check_destination(path, force)
         if any(file.resolve().is_relative_to(path.resolve()) for file in files):
@@ -80,37 +66,29 @@ def export_dataset(
     groups = [with_repeats(group) for group in groups]
     # One draw for all groups, so that an object has the same split under every pattern set.
     sources = [source for group in groups for source in group]
-    objects = _run_objects(sources)
-    names = (
-        name
+    objects = object_of_each_run(sources)
+    names = chain.from_iterable(
+        [objects[source.path]] * source.count if source.aliases else dataset_objects(source.path)
         for source in sources
-        for name in (
-            [objects[source.path]] * source.count
-            if source.aliases
-            else dataset_objects(source.path)
-        )
     )
     splits = assign_splits(names, settings.validation, settings.test, settings.seed)
-    exported, start = [], 0
+    lines, start = [], 0
     for path, group in zip(outs, groups, strict=True):
         builder = _Builder(group, settings, objects, splits, start, report)
         write_dataset(path, builder.header, builder.batches(), force)
-        counts = np.bincount(splits[start : start + builder.header.count], minlength=len(SPLITS))
-        remarks = [omission(builder.header.patterns)]
-        if empty:
-            remarks.append(f"Left out for having no readings: {', '.join(empty)}.")
-        if copies:
-            passed_over = ", ".join(copy.path.name for copy in copies)
-            remarks.append(f"Left out for a copy that is as long or longer: {passed_over}.")
+        count = builder.header.count
+        words = [f"{path}:", _sizes(splits[start : start + count])]
+        words += [omission(builder.header.patterns), *remarks]
         if repeats := sum(bool(source.repeats) for source in group):
-            remarks.append(f"Unlabelled runs that repeat another, and share its split: {repeats}.")
-        exported.append(
-            Exported(
-                path, dict(zip(SPLITS, counts.tolist(), strict=True)), list(filter(None, remarks))
-            )
-        )
-        start += builder.header.count
-    return exported
+            words.append(f"Unlabelled runs that repeat another, and share its split: {repeats}.")
+        lines.append(" ".join(filter(None, words)))
+        start += count
+    return Saved(outs, "\n".join(lines))
+
+
+def _sizes(splits: np.ndarray) -> str:
+    shares = ", ".join(f"{np.sum(splits == index):,} {name}" for index, name in enumerate(SPLITS))
+    return f"{len(splits):,} sample{'s' * (len(splits) != 1)} ({shares})."
 
 
 def _by_pattern_set(sources: Sequence[Source], separate: bool) -> list[list[Source]]:
@@ -121,9 +99,10 @@ def _by_pattern_set(sources: Sequence[Source], separate: bool) -> list[list[Sour
         raise ValueError("These runs have no readings; choose others.")
     if len(groups) > 1 and not separate:
         first, second = (group[0] for group in list(groups.values())[:2])
-        raise ValueError(
-            f"A dataset has one pattern set and one unit, but {_difference(first, second)}; "
-            "choose runs that match, or export one dataset per pattern set (--separate)."
+        raise SettingError(
+            "A dataset has one pattern set and one unit, but {difference}; "
+            "choose runs that match, or use {separate} for one dataset per pattern set.",
+            difference=_difference(first, second),
         )
     return list(groups.values())
 
@@ -137,24 +116,11 @@ def _difference(first: Source, second: Source) -> str:
     return f"{one} has {first.outline} and {other} has {second.outline}"
 
 
-def _run_objects(sources: Sequence[Source]) -> dict[Path, str]:
-    """Runs that share a label, a truth or readings, even by way of a third, show one object."""
-    leader: dict[str, str] = {}
-
-    def find(name: str) -> str:
-        while name in leader:
-            name = leader[name]
-        return name
-
-    for source in sources:
-        names = set(map(find, source.aliases + source.repeats))
-        roots = sorted(names, key=lambda name: (name.startswith("truth-"), name))
-        leader |= dict.fromkeys(roots[1:], roots[0]) if roots else {}
-    return {source.path: find(source.aliases[0]) for source in sources if source.aliases}
-
-
 class _Builder:
-    """Completes the samples of sources with one pattern set. They are `splits[start:]`."""
+    """Adds images, edges and splits to the samples of sources that share a pattern set.
+
+    `splits` covers the whole export; these sources' samples begin at `start`.
+    """
 
     def __init__(
         self,

@@ -1,8 +1,8 @@
-"""Where samples come from. A source is surveyed first, and read only while it is exported."""
+"""The runs and datasets that samples come from. Their readings are loaded only when needed."""
 
 import hashlib
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -13,7 +13,6 @@ import numpy as np
 from ...reconstruction import PatternSet
 from ...storage.datasets import Batch, open_dataset
 from ...storage.datasets.formats import is_dataset
-from ...storage.datasets.repeats import find_repeats
 from ...storage.run_file import load_run, summarize_run
 from ...storage.run_folders import find_runs
 from ...storage.run_format import open_run
@@ -38,14 +37,14 @@ class Source:
     setups: list[dict[str, Any]]
     """Plans and benches, which the `setup` column points into."""
     aliases: tuple[str, ...]
-    """For a run, everything that identifies its object. A dataset names its objects itself."""
+    """Names for a run's object, from its label and its truth. Empty for a dataset."""
     patterns: Callable[[], PatternSet]
     batches: Callable[[], Iterator[Batch]]
     measurement: object = field(default_factory=object)
     """Equal for copies of one run, whatever their names and repairs."""
     rows_and_repairs: tuple[int, int] = (0, 0)
     is_anonymous: bool = False
-    """Nobody said which object this run shows. An import's label is at first its file's name."""
+    """The run has no truth, and no label other than the name of the file it was imported from."""
     repeats: tuple[str, ...] = ()
     """An alias of each run that has the same readings as this anonymous one."""
 
@@ -63,33 +62,8 @@ def find_sources(paths: Iterable[Path]) -> list[Path]:
     return list(found.values())
 
 
-def survey(path: Path) -> Source:
+def open_source(path: Path) -> Source:
     return _dataset_source(path) if is_dataset(path) else _run_source(path)
-
-
-def without_copies(sources: list[Source]) -> tuple[list[Source], list[Source]]:
-    """One source for each measurement, the longest or most repaired, and those passed over."""
-    kept: dict[object, Source] = {}
-    for source in sorted(sources, key=lambda source: source.rows_and_repairs, reverse=True):
-        kept.setdefault(source.measurement, source)
-    return (
-        [source for source in sources if kept[source.measurement] is source],
-        [source for source in sources if kept[source.measurement] is not source],
-    )
-
-
-def with_repeats(sources: list[Source]) -> list[Source]:
-    """Of one pattern set. Fills in the `repeats` of its anonymous runs."""
-    runs = [source for source in sources if source.aliases]
-    anonymous = np.flatnonzero([source.is_anonymous for source in runs])
-    if not len(anonymous):
-        return sources
-    firsts = (next(source.batches()) for source in runs)
-    readings, noise = zip(*((first["readings"], first["noise"]) for first in firsts), strict=True)
-    found: dict[Path, list[str]] = {source.path: [] for source in sources}
-    for run, repeat in find_repeats(np.concatenate(readings), np.concatenate(noise), anonymous):
-        found[runs[run].path].append(runs[repeat].aliases[0])
-    return [replace(source, repeats=tuple(found[source.path])) for source in sources]
 
 
 def _run_source(path: Path) -> Source:
@@ -97,7 +71,8 @@ def _run_source(path: Path) -> Source:
     with open_run(path) as reader:
         fields, truth = reader.record(), reader.images().get("truth")
         repairs = len(reader.repairs())
-    # A copy of a scan may have been resumed. Imports can share their time and first values.
+    # Copies of a scan are known by their first values, since one may have been resumed.
+    # Different imports can share those, so all of an import's values count.
     values = fields["raw"]["value"][: None if summary.source == "imported" else _FIRST_ROWS]
     if summary.status == "running":
         raise ValueError(f"{path} is still being recorded; export it when its scan has ended.")

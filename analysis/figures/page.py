@@ -1,9 +1,10 @@
 """An empty figure that is saved whole or not at all."""
 
+import tempfile
 import textwrap
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -76,6 +77,13 @@ def page(
         key = PNG_KEYWORD if Path(path).suffix.lower() == ".png" else "Creator"
         with write_output(path, force) as temporary:
             figure.savefig(temporary, dpi=dpi, facecolor="white", metadata={key: MARK})
+
+
+def png_of(save: Callable[[Path], object]) -> bytes:
+    """The PNG file that `save(path)` writes, for a notebook or the window to show."""
+    with tempfile.TemporaryDirectory() as folder:
+        save(path := Path(folder, "figure.png"))
+        return path.read_bytes()
 
 
 def wrap(text: str, inches: float, most_lines: int) -> str:

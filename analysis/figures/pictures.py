@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 
 _PANEL_INCHES = 2.6
 _CELL_INCHES = 1.25
-_PANELS_PER_ROW = 4
 _PREFIXED_UNITS = ("W", "V", "A")
 
 
@@ -29,6 +28,8 @@ class Panel:
     image: np.ndarray
     unit: str = ""
     levels: tuple[float, float] | None = None
+    pixel_size: float | None = None
+    """In millimetres, if it differs from the figure's."""
 
 
 def save_figure(
@@ -38,11 +39,12 @@ def save_figure(
     pixel_size: float | None = None,
     colour_map: str = "gray",
     force: bool = False,
+    per_row: int = 4,
 ) -> None:
     """`pixel_size` is in millimetres; without it the scale bar counts pixels."""
     if not panels:
         raise ValueError("There is no picture to save yet; scan or open a run first.")
-    columns = min(len(panels), _PANELS_PER_ROW)
+    columns = min(len(panels), per_row)
     rows = math.ceil(len(panels) / columns)
     height = _PANEL_INCHES * _aspect(panels) + 0.7
     with page(path, columns * (_PANEL_INCHES + 0.8), rows * height, caption, force) as figure:
@@ -51,7 +53,7 @@ def save_figure(
             picture = _draw(axes, panel, colour_map)
             axes.set_title(wrap(panel.title, _PANEL_INCHES - 0.4, 2))
             _add_colour_bar(axes, picture, panel.unit)
-            _add_scale_bar(axes, panel.image.shape[1], pixel_size)
+            _add_scale_bar(axes, panel.image.shape[1], panel.pixel_size or pixel_size)
 
 
 def save_grid(

@@ -1,65 +1,61 @@
 """Solve and score every combination."""
 
 import itertools
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from ...reconstruction import scores
 from ...reconstruction.catalog import CORRELATION_METHODS, SHIFTS
 from ...storage import Run
+from ...storage.files import PathLike
 from ...storage.images import display_range
 from ..pictures import Progress, Recipe, Solver, run_picture
+from ..runs import RunLike, as_run
 from .plan import MOST_PICTURES, SweepPlan
+from .report import Result, Sweep, output_paths
 from .sources import Replay, Simulation
 
 
-@dataclass(frozen=True)
-class Result:
-    """`picture` is on the reference's scale of 0 to 1. Without one, `problem` says why."""
-
-    family: str
-    noise: float
-    recipe: Recipe
-    count: int
-    picture: np.ndarray | None = None
-    scores: dict[str, float] = field(default_factory=dict)
-    scale_fitted: bool = False
-    problem: str = ""
-
-    @property
-    def method(self) -> str:
-        return self.recipe.method + " edges" * (self.recipe.shows == "edges")
-
-
-@dataclass(frozen=True)
-class Sweep:
-    results: list[Result]
-    reference: np.ndarray
-    reference_name: str
-    description: str
-
-    def curves(self) -> dict[str, list[Result]]:
-        """Results by rising count, under names that hold only what differs between them."""
-        families, levels = (
-            {getattr(r, name) for r in self.results} for name in ("family", "noise")
-        )
-        curves: dict[str, list[Result]] = {}
-        for result in self.results:
-            name = result.method + f", {result.family}" * (len(families) > 1)
-            name += f", noise {100 * result.noise:g} %" * (len(levels) > 1)
-            curves.setdefault(name, []).append(result)
-        return curves
-
-
-def run_sweep(
-    plan: SweepPlan,
-    run: Run | None = None,
+def sweep(
+    run: RunLike | None = None,
+    out: PathLike | None = None,
+    *,
+    force: bool = False,
     solver: Solver | None = None,
     progress: Progress | None = None,
+    **settings: Any,
 ) -> Sweep:
-    """On `run`, or else in simulation. A method that refuses some patterns leaves a gap."""
-    source = Simulation(plan) if run is None else Replay(plan, run)
+    """Solve and score every combination of methods, pattern families, ratios and noise levels.
+
+    A method that cannot use some patterns leaves a gap, which `Sweep.problems` explains.
+
+    Args:
+        run: A run whose first readings are solved. Without one, the readings are simulated.
+        out: A folder for the table of scores, the grid of pictures and the curves.
+        force: Replace files there that ghostbench did not write.
+        solver: One that keeps its prepared work, or that solves in another process.
+        progress: Called as `progress(done, total)`.
+        settings: Those of `SweepPlan`, such as `methods`, `ratios` and `noise`.
+
+    Example:
+        study = sweep(object="nupt", methods=("tv", "dgi"), noise=(0, 0.01), out="study")
+        study.results[0].scores["psnr_db"]
+    """
+    plan = SweepPlan(**settings)
+    if out:
+        output_paths(out, plan.format, force)
+    source = Simulation(plan) if run is None else Replay(plan, as_run(run))
+    done = _run(plan, source, solver or Solver(), progress)
+    if out:
+        done.save(out, plan.format, force)
+    return done
+
+
+def _run(
+    plan: SweepPlan, source: Simulation | Replay, solver: Solver, progress: Progress | None
+) -> Sweep:
     pixels = source.shape[0] * source.shape[1]
     recipes = [Recipe(method) for method in plan.methods]
     recipes += [Recipe(method, "edges") for method in plan.edges]
@@ -69,7 +65,6 @@ def run_sweep(
         raise ValueError(
             f"This sweep has {total} pictures, over the limit of {MOST_PICTURES}; split it up."
         )
-    solver = solver or Solver()
     results: list[Result] = []
 
     def report(*_: int) -> None:
@@ -99,11 +94,8 @@ def _solve(
     picture = run_picture(run, recipe, used=result.count, solver=solver, progress=progress)
     if recipe.shows == "edges":
         edges = scores.true_edges(reference)
-        found = {
-            "edge_f1": scores.edge_f1(picture, edges),
-            "edge_snr": scores.edge_snr(picture, edges),
-        }
-        return replace(result, picture=picture, scores=found)
+        f1, snr = scores.edge_f1(picture, edges), scores.edge_snr(picture, edges)
+        return replace(result, picture=picture, scores={"edge_f1": f1, "edge_snr": snr})
     held_out = _held_out(run, picture, result.count)
     fitted = source.response is None or recipe.method in CORRELATION_METHODS
     picture = picture if source.response is None else picture / source.response
@@ -128,6 +120,7 @@ def _held_out(run: Run, picture: np.ndarray, used: int) -> float:
 
 
 def fitted_to(picture: np.ndarray, reference: np.ndarray) -> np.ndarray:
+    """The picture with the gain and offset that bring it closest to the reference."""
     # One wild pixel of a Hadamard image must not set the gain.
     centred = picture.clip(*display_range(picture))
     centred -= centred.mean()

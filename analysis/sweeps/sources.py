@@ -5,6 +5,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
+from ...common.errors import SettingError
 from ...drivers.simulation import parse_simulation, simulate_readings
 from ...reconstruction import make_patterns
 from ...storage import Run
@@ -15,6 +16,8 @@ from .plan import SIMULATION_ONLY, SweepPlan
 
 
 class Simulation:
+    """Readings of the plan's object on the simulated bench, whose `response` is known."""
+
     reference_name = "truth"
 
     def __init__(self, plan: SweepPlan) -> None:
@@ -52,7 +55,9 @@ class Replay:
 
     def __init__(self, plan: SweepPlan, run: Run) -> None:
         if given := [name for name in SIMULATION_ONLY if name in plan.model_fields_set]:
-            raise ValueError(f"--{given[0]} is for a simulated sweep; leave it out, or the run.")
+            raise SettingError(
+                "{" + given[0] + "} is for a simulated sweep; leave it out, or the run."
+            )
         self._run, self._seed = run, plan.seed
         self.shape = run.planned_patterns.image_shape
         whole = len(run.readings) / (self.shape[0] * self.shape[1])

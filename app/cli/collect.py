@@ -37,7 +37,8 @@ def run(args: argparse.Namespace) -> None:
     from ...acquisition.campaigns.simulating import simulate
     from ..workflows.campaigns.outlook import outlook
 
-    campaign, bench = _resumed(args) if args.resume else _new(args)
+    given = given_settings(args, CampaignSettings) | given_settings(args, ScanPlan)
+    campaign, bench = _resumed(args, given) if args.resume else _new(args, given)
     duration = outlook(campaign, bench)
     if args.estimate:
         print(duration)
@@ -66,64 +67,28 @@ def run(args: argparse.Namespace) -> None:
     print(campaign.folder)
 
 
-def _new(args: argparse.Namespace) -> tuple["Campaign", "BenchConfig"]:
-    from ...acquisition.campaigns.campaign import Campaign
-    from ...acquisition.campaigns.objects import mnist_folder
-    from ...drivers.bench import BenchConfig, load_bench
-    from ...storage.datasets.formats import SUFFIXES
-    from ...storage.mnist import download_mnist
+def _new(args: argparse.Namespace, given: dict[str, Any]) -> tuple["Campaign", "BenchConfig"]:
+    from ...acquisition.campaigns.collecting import new_campaign
+    from ...acquisition.scanning import as_bench
     from ...training.scenes import GENERATORS
 
-    if args.out.suffix.lower() in filter(None, SUFFIXES.values()):
-        raise ValueError(
-            f"A campaign is a folder; collect into {args.out.with_suffix('')}, "
-            f"then make {args.out.name} from it with `ghostbench export`."
-        )
-    bench = with_simulation(load_bench(args.bench) if args.bench else BenchConfig(), args.sim)
-    given = given_settings(args, CampaignSettings)
+    bench = with_simulation(as_bench(args.bench), args.sim)
     if args.labels_file:
         given["labels"] = (*given.get("labels", ()), *read_labels(args.labels_file))
-    settings = CampaignSettings(**_implied(given, bench, args.download) | given)
-    if args.download and settings.objects == "mnist":
-        with progress_bar("MNIST") as progress:
-            download_mnist(mnist_folder(settings.source), progress)
-    changes = given_settings(args, ScanPlan)
-    if "count" in changes and "ratio" in changes:
-        raise ValueError("Give --count or --ratio, not both.")
-    plan = preset_named(args.preset).plan.replace(**changes)
-    return Campaign.new(args.out, settings, plan, bench, GENERATORS), bench
+    given |= {"preset": args.preset, "download": args.download}
+    with progress_bar("MNIST") as progress:
+        return new_campaign(args.out, bench, GENERATORS, progress, **given), bench
 
 
-def _implied(given: dict[str, Any], bench: "BenchConfig", download: bool) -> dict[str, Any]:
-    """What the other options leave no doubt about."""
-    from ...storage.mnist import has_mnist
-
-    implied = {"kind": "simulated" if bench.kind == "simulated" else "virtual"}
-    if "labels" in given:
-        implied["kind"] = "real"
-    if download:
-        implied["objects"] = "mnist"
-    elif "source" in given:
-        implied["objects"] = "mnist" if has_mnist(given["source"]) else "folder"
-    return implied
-
-
-def _resumed(args: argparse.Namespace) -> tuple["Campaign", "BenchConfig"]:
+def _resumed(args: argparse.Namespace, given: dict[str, Any]) -> tuple["Campaign", "BenchConfig"]:
     from ...acquisition.campaigns.campaign import Campaign
-    from ...drivers.bench import BenchConfig, load_bench
     from ...training.scenes import GENERATORS
 
-    changes = [*given_settings(args, CampaignSettings), *given_settings(args, ScanPlan)]
-    changes += [name for name in ("preset", "sim", "labels_file") if getattr(args, name)]
-    if changes:
+    if changes := [*given, *(n for n in ("preset", "sim", "labels_file") if getattr(args, n))]:
         option = changes[0].replace("_", "-")
         raise ValueError(f"--resume goes on with the campaign as it is; leave out --{option}.")
     campaign = Campaign.open(args.resume, GENERATORS)
-    if campaign.settings.kind == "simulated":
-        return campaign, BenchConfig()
-    bench = load_bench(args.bench) if args.bench else BenchConfig.from_stored(campaign.stored_bench)
-    campaign.check_bench(bench)
-    return campaign, bench
+    return campaign, campaign.bench_to_resume_on(args.bench)
 
 
 def _measure(campaign: "Campaign", bench: "BenchConfig", args: argparse.Namespace) -> None:

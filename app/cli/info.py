@@ -10,10 +10,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from ...analysis.run_facts import run_facts, run_report
-    from ...storage import load_run
+    from ...analysis import info
     from ...storage.json_text import to_json
 
-    for number, path in enumerate(args.runs):
-        scan = load_run(path)
-        print(to_json(run_facts(scan)) if args.json else "\n" * bool(number) + run_report(scan))
+    for number, facts in enumerate(map(info, args.runs)):
+        print(to_json(facts) if args.json else "\n" * bool(number) + str(facts))

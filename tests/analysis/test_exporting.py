@@ -6,8 +6,7 @@ from functools import partial
 import numpy as np
 import pytest
 
-from ghostbench.analysis.exporting.dataset import export_dataset
-from ghostbench.analysis.exporting.settings import DatasetSettings
+from ghostbench.analysis import export
 from ghostbench.common.child import in_child
 from ghostbench.reconstruction import make_patterns, reconstruct
 from ghostbench.resources import TARGETS
@@ -33,10 +32,16 @@ def saved(tmp_path):
 def test_a_sample_holds_the_run_its_images_and_its_provenance(saved, tmp_path, name):
     known = saved("known", label="=1+1", notes="<b>", truth=LETTER, source="simulated")
     saved("unknown", readings=READINGS[:100], label="../x", status="stopped")
-    settings = DatasetSettings(methods=("tv", "dgi"), ratios=(0.25, 1), validation=0, test=0)
-    (exported,) = export_dataset([tmp_path / "runs"], tmp_path / name, settings)
-    assert "2 samples (2 train, 0 validation, 0 test)" in exported.describe()
-    first, second = open_dataset(exported.path)
+    exported = export(
+        [tmp_path / "runs"],
+        tmp_path / name,
+        methods=("tv", "dgi"),
+        ratios=(0.25, 1),
+        validation=0,
+        test=0,
+    )
+    assert "2 samples (2 train, 0 validation, 0 test)" in str(exported)
+    first, second = open_dataset(*exported.paths)
     assert (first["label"], first["notes"], second["label"]) == ("=1+1", "<b>", "../x")
     assert (first["origin"], first["source"], first["dark"]) == ("known.h5", "simulated", 2)
     assert datetime.fromisoformat(first["started"]) == load_run(known).started
@@ -57,8 +62,14 @@ def test_scans_of_one_object_share_a_split(saved, tmp_path):
     saved("f", label="7", object_id="mnist-train-2")
     seen = set()
     for seed in range(4):
-        settings = DatasetSettings(methods=(), validation=0.25, test=0.25, seed=seed)
-        export_dataset([tmp_path / "runs"], tmp_path / f"{seed}.npz", settings)
+        export(
+            [tmp_path / "runs"],
+            tmp_path / f"{seed}.npz",
+            methods=(),
+            validation=0.25,
+            test=0.25,
+            seed=seed,
+        )
         dataset = open_dataset(tmp_path / f"{seed}.npz")
         objects, splits = dataset.read("object").tolist(), dataset.read("split").tolist()
         assert [objects.count(name) for name in objects] == [3] * 6 + [1, 1]
@@ -83,32 +94,35 @@ def test_unlabelled_repeats_are_known_by_their_readings(saved, tmp_path, family,
             elif (name, take) == ("astronaut", 0):
                 fields |= {"label": "face"}
             saved(f"{name}-{take}", patterns, readings, **fields)
-    settings = DatasetSettings(methods=())
-    (exported,) = export_dataset([tmp_path / "runs"], tmp_path / "set.npz", settings)
-    dataset = open_dataset(exported.path)
+    exported = export([tmp_path / "runs"], tmp_path / "set.npz", methods=())
+    dataset = open_dataset(*exported.paths)
     shown = [origin.split("-")[0] for origin in dataset.read("origin")]
     assert len(set(dataset.read("object"))) == 5
     assert len(set(zip(shown, dataset.read("object"), dataset.read("split"), strict=True))) == 5
-    assert "share its split: 14." in exported.describe()
+    assert "share its split: 14." in str(exported)
 
 
 def test_pattern_sets_and_units_are_never_mixed(saved, tmp_path):
     other = make_patterns("white", LETTER.shape, 192, seed=1)
     paths = [saved("a", label="key"), saved("b", other, label="key"), saved("c", unit="V")]
     with pytest.raises(ValueError, match=r"a\.h5 and b\.h5 have different sets of 192 white"):
-        export_dataset(paths[:2], tmp_path / "set.h5")
+        export(paths[:2], tmp_path / "set.h5")
     with pytest.raises(ValueError, match=r"a\.h5 is in W and c\.h5 in V"):
-        export_dataset(paths[::2], tmp_path / "set.h5")
-    exported = export_dataset(paths, tmp_path / "set.h5", DatasetSettings(separate=True))
-    first, second, third = (open_dataset(one.path) for one in exported)
+        export(paths[::2], tmp_path / "set.h5")
+    exported = export(paths, tmp_path / "set.h5", separate=True)
+    first, second, third = (open_dataset(path) for path in exported.paths)
     assert (second.patterns.checksum, third.unit) == (other.checksum, "V")
     assert first[0]["split"] == second[0]["split"] != third[0]["split"]
 
 
 def test_a_dataset_converts_and_merges_with_runs(saved, tmp_path):
-    export_dataset([saved("a", label="key", truth=LETTER, plan={"seed": 1})], tmp_path / "old.mat")
+    export(
+        [saved("a", label="key", truth=LETTER, plan={"seed": 1})],
+        tmp_path / "old.mat",
+        dataset=True,
+    )
     later = saved("b", label="Key", plan={"seed": 2})
-    export_dataset([later, tmp_path / "old.mat", later], tmp_path / "new.h5")
+    export([later, tmp_path / "old.mat", later], tmp_path / "new.h5")
     merged = open_dataset(tmp_path / "new.h5")
     assert merged.read("object").tolist() == ["key", "key"]
     assert [merged.info["setups"][i]["plan"]["seed"] for i in merged.read("setup")] == [2, 1]
@@ -117,14 +131,14 @@ def test_a_dataset_converts_and_merges_with_runs(saved, tmp_path):
 def test_mistakes_are_named_and_no_run_is_replaced(saved, tmp_path):
     path, other = saved("a"), saved("b")
     with pytest.raises(ValueError, match=r"ratio of 5 needs 960 readings.*up to 1"):
-        export_dataset([path], tmp_path / "set.h5", DatasetSettings(ratios=(5,)))
+        export([path], tmp_path / "set.h5", ratios=(5,))
     for out in (path, other):
         with pytest.raises(ValueError, match="choose another name"):
-            export_dataset([path], out, force=True)
+            export([path], out, force=True)
     run = load_run(other)
     empty = save_run(replace(run, raw=run.raw[:0]), tmp_path / "empty.h5").path
-    (exported,) = export_dataset([path, empty], tmp_path / "set.h5")
-    assert exported.describe().endswith("Left out for having no readings: empty.h5.")
+    exported = export([path, empty], tmp_path / "set.h5")
+    assert str(exported).endswith("Left out for having no readings: empty.h5.")
 
 
 def test_cancelling_a_child_process_leaves_no_file(saved, tmp_path):
@@ -133,7 +147,15 @@ def test_cancelling_a_child_process_leaves_no_file(saved, tmp_path):
             raise CancelledError
 
     video = saved("video", readings=[READINGS] * 3000)
-    work = partial(export_dataset, [video], tmp_path / "set", DatasetSettings(methods=("tv",)))
+    work = partial(export, [video], tmp_path / "set", methods=("tv",))
     with pytest.raises(CancelledError):
         in_child(work, cancel)
     assert list(tmp_path.iterdir()) == [tmp_path / "runs"]
+
+
+def test_a_run_in_memory_is_exported_as_it_is_now_and_not_as_its_file(saved, tmp_path):
+    relabelled = replace(load_run(saved("a", label="old")), label="new")
+    unsaved = Run.from_readings(PATTERNS, READINGS[::-1], 2.0, unit="W", label="unsaved")
+    dataset = open_dataset(*export([relabelled, unsaved], str(tmp_path / "set.npz")).paths)
+    assert dataset.read("label").tolist() == ["new", "unsaved"]
+    assert dataset[0]["origin"] == "a.h5"

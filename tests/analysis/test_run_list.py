@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 
-from ghostbench.analysis import run_list
-from ghostbench.analysis.exporting.dataset import export_dataset
+from ghostbench.analysis import export, run_list
 from ghostbench.analysis.run_list import Previews, list_runs
 from ghostbench.reconstruction import make_patterns
 from ghostbench.storage import Run, save_run, update_run
@@ -18,7 +17,7 @@ def path(tmp_path):
 
 
 def test_runs_are_listed_with_damaged_files_but_without_exports(path, tmp_path):
-    export_dataset([path], tmp_path / "set.h5")
+    export([path], tmp_path / "set.h5")
     (tmp_path / "cut.h5").write_bytes(path.read_bytes()[:300])
     run, cut = list_runs(tmp_path)
     assert (run.title, run.outline) == ("Key", "64 walsh 8x8, imported")

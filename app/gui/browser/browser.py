@@ -7,17 +7,15 @@ from PySide6.QtCore import QItemSelection, QItemSelectionModel, QModelIndex, Qt
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import (
     QFileDialog,
-    QHBoxLayout,
     QLineEdit,
     QSplitter,
     QTableView,
-    QVBoxLayout,
     QWidget,
 )
 
 from ....analysis.run_list import Entry
 from ..export import ExportDialog
-from ..widgets import button, plain_label
+from ..widgets import button, column, plain_label, row
 from ..workspace import Workspace
 from .details import Details
 from .model import COLUMNS, RunsModel
@@ -41,21 +39,15 @@ class RunBrowser(QWidget):
         self.open_button = button("Open", lambda: self._open(self.selected[0]))
         self.export_button = button("Export…", self.export, "Export the selected runs as a dataset")
 
-        bar = QHBoxLayout()
-        bar.addWidget(self.search, 1)
-        bar.addWidget(self.count)
-        bar.addWidget(button("Folder…", self._pick_folder, "Browse another folder of runs"))
-        bar.addWidget(button("Refresh", self.runs.refresh))
-        bar.addWidget(button("Select all", self.table.selectAll))
-        bar.addWidget(self.open_button)
-        bar.addWidget(self.export_button)
+        folder = button("Folder…", self._pick_folder, "Browse another folder of runs")
+        tools = button("Refresh", self.runs.refresh), button("Select all", self.table.selectAll)
+        buttons = folder, *tools, self.open_button, self.export_button
+        bar = row(self.search, self.count, *buttons, grows=self.search)
         panes = QSplitter()
         panes.addWidget(self.table)
         panes.addWidget(self.details)
         panes.setSizes([990, 350])
-        layout = QVBoxLayout(self)
-        layout.addLayout(bar)
-        layout.addWidget(panes, 1)
+        self.setLayout(column(bar, panes, grows=panes))
 
         self.search.textChanged.connect(self.runs.search)
         self.table.activated.connect(self._activate)
@@ -70,8 +62,8 @@ class RunBrowser(QWidget):
     def selected(self) -> list[Entry]:
         # By ranges: Qt's own list of selected rows takes seconds for thousands.
         spans = self.table.selectionModel().selection().toList()
-        rows = {row for span in spans for row in range(span.top(), span.bottom() + 1)}
-        return [self.runs.shown[row] for row in sorted(rows)]
+        rows = {line for span in spans for line in range(span.top(), span.bottom() + 1)}
+        return [self.runs.shown[line] for line in sorted(rows)]
 
     def export(self) -> None:
         self.export_dialog = self.export_dialog or ExportDialog(self._workspace, self)
@@ -110,11 +102,11 @@ class RunBrowser(QWidget):
     def _restore_selection(self) -> None:
         selection, last = QItemSelection(), len(COLUMNS) - 1
         chosen = (entry.path in self._selected_paths for entry in self.runs.shown)
-        row = 0
+        end = 0
         for is_chosen, stretch in groupby(chosen):
-            first, row = row, row + len(list(stretch))
+            first, end = end, end + len(list(stretch))
             if is_chosen:
-                selection.select(self.runs.index(first, 0), self.runs.index(row - 1, last))
+                selection.select(self.runs.index(first, 0), self.runs.index(end - 1, last))
         self.table.selectionModel().select(selection, QItemSelectionModel.SelectionFlag.Select)
         self._show_selection()
 
@@ -144,6 +136,6 @@ def _table(runs: RunsModel) -> QTableView:
     header.setHighlightSections(False)
     header.setSortIndicator(list(COLUMNS).index("Started"), Qt.SortOrder.DescendingOrder)
     table.setSortingEnabled(True)
-    for column, width in enumerate(_WIDTHS):
-        table.setColumnWidth(column, width)
+    for index, width in enumerate(_WIDTHS):
+        table.setColumnWidth(index, width)
     return table

@@ -5,8 +5,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtGui import QHideEvent
-from PySide6.QtWidgets import QDialog, QFileDialog, QHBoxLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFileDialog, QWidget
 
 from ....acquisition.campaigns.campaign import Campaign
 from ....acquisition.campaigns.simulating import simulate
@@ -14,56 +13,44 @@ from ....common.child import in_child
 from ....training.scenes import GENERATORS
 from ...workflows.campaigns.outlook import outlook
 from ..export import ExportDialog
-from ..widgets import TaskBar, button, resize_within_screen
+from ..task_dialog import TaskDialog
+from ..widgets import button, column, resize_within_screen, row
 from ..workspace import Workspace
 from .queue_page import QueuePage
 from .setup_page import SetupPage
 
 
-class CollectDialog(QDialog):
+class CollectDialog(TaskDialog):
+    """Closing it stops a simulation. A campaign on the bench goes on in the main window."""
+
     def __init__(self, workspace: Workspace, parent: QWidget | None = None) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("Collect a training set")
-        self._workspace = workspace
+        super().__init__("Collect a training set", workspace, parent)
         self.campaign: Campaign | None = None
         self.queue: QueuePage | None = None
         self.export_dialog: ExportDialog | None = None
-        self.task = TaskBar()
         self.setup = SetupPage(workspace, self.task)
         self.start_button = button("Start", self.start)
-        self.resume_button = button(
-            "Resume…", self._pick_campaign, "Go on with an earlier campaign"
-        )
+        self.resume_button = button("Resume…", self._pick_campaign, "Go on with a campaign")
         self.new_button = button("New campaign", self._leave_queue)
         self.export_button = button("Export…", self.export, "Make a dataset of this campaign")
 
-        buttons = QHBoxLayout()
-        buttons.addWidget(self.resume_button)
-        buttons.addWidget(self.new_button)
-        buttons.addStretch()
-        for widget in (self.start_button, self.export_button, button("Close", self.close)):
-            buttons.addWidget(widget)
-        self._layout = QVBoxLayout(self)
-        self._layout.addWidget(self.setup, 1)
-        self._layout.addWidget(self.task)
-        self._layout.addLayout(buttons)
+        left = self.resume_button, self.new_button
+        buttons = row(*left, None, self.start_button, self.export_button, self.close_button)
+        self._layout = column(self.setup, self.task, buttons, grows=self.setup)
+        self.setLayout(self._layout)
         resize_within_screen(self, 520, 400)
         self.task.busy_changed.connect(self._update)
         self._update()
 
     def start(self) -> None:
-        try:
-            build = self.setup.builder()
-        except ValueError as error:
-            self.task.report(error)
-            return
-
         def begin() -> Campaign:
             campaign = build()
             campaign.save()
             return campaign
 
-        self._prepare(begin)
+        with self.reporting_mistakes():
+            build = self.setup.builder()
+            self._prepare(begin)
 
     def resume(self, folder: Path) -> None:
         self._prepare(partial(Campaign.open, folder, GENERATORS))
@@ -73,11 +60,6 @@ class CollectDialog(QDialog):
         self.export_dialog = self.export_dialog or ExportDialog(self._workspace, self)
         self.export_dialog.set_inputs([self.campaign.folder])
         self.export_dialog.show()
-
-    def hideEvent(self, event: QHideEvent) -> None:
-        """A campaign on the bench goes on, in view in the main window; a simulation stops."""
-        if not event.spontaneous():
-            self.task.cancel()
 
     def _prepare(self, get: Callable[[], Campaign]) -> None:
         bench = self._workspace.station.config

@@ -2,12 +2,12 @@
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QHBoxLayout, QListWidget, QProgressBar, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QListWidget, QProgressBar, QWidget
 
 from ....acquisition.campaigns.campaign import Campaign
 from ....acquisition.campaigns.takes import seconds_per_object
 from ...workflows.messages import format_duration
-from ..widgets import button, plain_label, show_text
+from ..widgets import button, column, plain_label, row, show_text
 from ..workspace import Workspace
 from .runner import Runner
 
@@ -38,19 +38,13 @@ class QueuePage(QWidget):
             shortcut = QShortcut(QKeySequence(key), self, target.click)
             shortcut.setAutoRepeat(False)
 
-        buttons = QHBoxLayout()
-        for widget in (*keys.values(), self.stop_button):
-            buttons.addWidget(widget)
-        layout = QVBoxLayout(self)
+        queue = self.queue if self._is_real else None
+        buttons = row(*keys.values(), self.stop_button)
+        status = self.prompt, self.problem, self.bar, self.tally
+        layout = column(*status, queue, buttons, grows=queue)
         layout.setContentsMargins(0, 0, 0, 0)
-        for widget in (self.prompt, self.problem, self.bar, self.tally):
-            layout.addWidget(widget)
-        if self._is_real:
-            layout.addWidget(self.queue, 1)
-        else:
-            self.redo_button.hide()
-            layout.addStretch()
-        layout.addLayout(buttons)
+        self.setLayout(layout)
+        self.redo_button.setVisible(self._is_real)
         runner.changed.connect(self._update)
         self.queue.currentRowChanged.connect(self._enable_buttons)
         self._update()

@@ -5,27 +5,26 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QTimer
-from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
-    QDialog,
     QFileDialog,
     QFormLayout,
-    QHBoxLayout,
     QLineEdit,
-    QVBoxLayout,
     QWidget,
 )
 
-from ....analysis.exporting.dataset import Progress, export_dataset
+from ....analysis import export
 from ....analysis.exporting.settings import DatasetSettings
-from ....analysis.exporting.single_run import export_for_flash, export_single_run
+from ....analysis.saved import Saved
 from ....common.child import in_child
+from ....common.progress import Progress
 from ....storage.datasets.formats import SUFFIXES
 from ....storage.files import safe_name
 from ....storage.home import folder, typed_path
-from ..widgets import SettingsForm, TaskBar, button, plain_label
+from ..task_dialog import TaskDialog
+from ..widgets import SettingsForm, button, column, plain_label, row
 from ..workspace import Workspace
 
 _KINDS = {
@@ -39,15 +38,13 @@ _KINDS = {
 }
 
 
-class ExportDialog(QDialog):
+class ExportDialog(TaskDialog):
     """Offers the run on show or, given `inputs`, a dataset of those runs and campaigns."""
 
     def __init__(
         self, workspace: Workspace, parent: QWidget | None = None, inputs: Sequence[Path] = ()
     ) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("Export")
-        self._workspace = workspace
+        super().__init__("Export", workspace, parent)
         self._chosen = list(inputs)
         self.kind = QComboBox()
         for name, title in _KINDS.items():
@@ -56,22 +53,17 @@ class ExportDialog(QDialog):
         self.out = QLineEdit()
         self.replace = QCheckBox("Replace an earlier export of this name")
         self.form = SettingsForm(DatasetSettings)
-        self.task = TaskBar()
         self.export_button = button("Export", self.export)
         self.export_button.setDefault(True)
         self._pickers = [button("Runs…", self._pick_runs), button("Folder…", self._pick_folder)]
 
         rows = QFormLayout()
         rows.addRow("Export", self.kind)
-        rows.addRow("From", _row(self.summary, *self._pickers))
-        rows.addRow("To", _row(self.out, button("Browse…", self._pick_destination)))
+        rows.addRow("From", row(self.summary, *self._pickers, grows=self.summary))
+        rows.addRow("To", row(self.out, button("Browse…", self._pick_destination)))
         rows.addRow("", self.replace)
-        layout = QVBoxLayout(self)
-        layout.addLayout(rows)
-        layout.addWidget(self.form)
-        layout.addStretch()
-        layout.addWidget(self.task)
-        layout.addLayout(_row(plain_label(), self.export_button, button("Close", self.close)))
+        buttons = row(None, self.export_button, self.close_button)
+        self.setLayout(column(rows, self.form, None, self.task, buttons))
         self.setMinimumWidth(620)
 
         self.kind.currentIndexChanged.connect(self._change_kind)
@@ -88,21 +80,12 @@ class ExportDialog(QDialog):
         self.choose(self.kind.currentData() if self._is_dataset else "dataset.h5")
 
     def export(self) -> None:
-        try:
-            work = self._work()
-        except ValueError as error:
-            self.task.report(error)
-            return
-        self.task.start("Exporting…", work, lambda text: self.task.say(f"Saved {text}"))
+        with self.reporting_mistakes():
+            self.task.start("Exporting…", self._work(), lambda done: self.task.say(f"Saved {done}"))
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         self._update()
-
-    def hideEvent(self, event: QHideEvent) -> None:
-        # A spontaneous one is only the window being minimised.
-        if not event.spontaneous():
-            self.task.cancel()
 
     @property
     def _is_dataset(self) -> bool:
@@ -118,18 +101,16 @@ class ExportDialog(QDialog):
         on_show = [run.path] if run and run.path else []
         return (self._chosen if self._is_dataset else []) or on_show
 
-    def _work(self) -> Callable[[Progress], str]:
-        out, force, run = self._destination(), self.replace.isChecked(), self._workspace.run
+    def _work(self) -> Callable[[Progress], Saved]:
+        work = partial(export, out=self._destination(), force=self.replace.isChecked())
         if self._is_dataset:
             if not self._inputs:
                 raise ValueError("Choose the runs, or a campaign's folder, to export.")
-            work = partial(export_dataset, self._inputs, out, self.form.value(), force)
-            return lambda progress: "\n".join(one.describe() for one in in_child(work, progress))
+            return partial(in_child, partial(work, self._inputs, **dict(self.form.value())))
+        run, flash = self._workspace.run, self.kind.currentData() == "flash"
         if run is None:
             raise ValueError("No run is on show; take a scan or open a run first.")
-        if self.kind.currentData() == "flash":
-            return partial(export_for_flash, run, out, force)
-        return partial(export_single_run, run, out, force)
+        return lambda progress: work(run, flash=flash, progress=progress)
 
     def _destination(self) -> Path:
         typed = typed_path(self.out.text().strip().strip('"'))
@@ -182,11 +163,3 @@ class ExportDialog(QDialog):
         name, _ = QFileDialog.getSaveFileName(self, "Export to", self.out.text(), options=unasked)
         if name:
             self._show_destination(Path(name), by_user=True)
-
-
-def _row(wide: QWidget, *others: QWidget) -> QHBoxLayout:
-    row = QHBoxLayout()
-    row.addWidget(wide, 1)
-    for widget in others:
-        row.addWidget(widget)
-    return row

@@ -6,13 +6,10 @@ from pathlib import Path
 import numpy as np
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QHideEvent
 from PySide6.QtWidgets import (
-    QDialog,
     QFileDialog,
     QGridLayout,
-    QHBoxLayout,
     QListWidget,
     QPlainTextEdit,
-    QVBoxLayout,
     QWidget,
 )
 
@@ -32,13 +29,15 @@ from ....storage import save_run
 from ....storage.importing import Importer, ImportOptions
 from ....storage.importing.options import load_options, save_options
 from ....storage.importing.suggestions import Suggestion, choice_made, close_call, suggest
+from ..task_dialog import TaskDialog
 from ..widgets import (
     ImageView,
     Newest,
-    TaskBar,
     button,
+    column,
     plain_label,
     resize_within_screen,
+    row,
     scrolling,
     show_text,
     without_options,
@@ -63,12 +62,10 @@ _SUGGESTED = {
 _OPTIONS_FILTER = "Import options (*.toml)"
 
 
-class ImportDialog(QDialog):
+class ImportDialog(TaskDialog):
     def __init__(self, workspace: Workspace, parent: QWidget | None = None) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("Import readings")
+        super().__init__("Import readings", workspace, parent)
         self.setAcceptDrops(True)
-        self._workspace = workspace
         self._importer = Importer()
         self._source: Path | None = None
         self._suggested: list[Suggestion] = []
@@ -96,7 +93,6 @@ class ImportDialog(QDialog):
         self.summary, self.problem = plain_label(), plain_label(role="problem")
         self.warning = plain_label(role="problem")
         self.report = QPlainTextEdit(readOnly=True)
-        self.task = TaskBar()
         self.import_button = button("Import", self._import)
         self._lay_out()
         self._show_preview(Preview(np.empty(0)))
@@ -136,39 +132,29 @@ class ImportDialog(QDialog):
         if not event.spontaneous():
             self.previewing.request(None)
             self.suggesting.request(None)
-            self.task.cancel()
+        super().hideEvent(event)
 
     def _lay_out(self) -> None:
         scroll = scrolling(self.panel)
         scroll.setFixedWidth(340)
-        advice = QVBoxLayout()
-        advice.addWidget(plain_label("Options that fit best", "heading"))
-        advice.addWidget(self.suggestions)
-        advice.addWidget(self.choice_warning)
-        advice.addWidget(self._hint)
+        heading = plain_label("Options that fit best", "heading")
+        advice = column(heading, self.suggestions, self.choice_warning, self._hint)
         results = QGridLayout()
         results.addWidget(self.picture, 0, 0)
         results.addLayout(advice, 0, 1)
         below = (self.plot, self.report, self.summary, self.warning, self.problem)
-        for row, widget in enumerate(below, 1):
-            results.addWidget(widget, row, 0, 1, 2)
+        for line, widget in enumerate(below, 1):
+            results.addWidget(widget, line, 0, 1, 2)
         for index, stretch in enumerate((3, 2)):
             results.setRowStretch(index, stretch)
             results.setColumnStretch(index, stretch)
         self.report.setMaximumHeight(130)
         self.report.hide()
-        sides = QHBoxLayout()
-        sides.addWidget(scroll)
-        sides.addLayout(results, 1)
-        buttons = QHBoxLayout()
-        buttons.addWidget(button("Load options…", self._choose_options))
-        buttons.addWidget(button("Save options…", self._save_options))
-        buttons.addWidget(self.task, 1)
-        buttons.addWidget(self.import_button)
-        buttons.addWidget(button("Close", self.close))
-        layout = QVBoxLayout(self)
-        layout.addLayout(sides, 1)
-        layout.addLayout(buttons)
+        sides = row(scroll, results, grows=results)
+        load = button("Load options…", self._choose_options)
+        save = button("Save options…", self._save_options)
+        buttons = row(load, save, self.task, self.import_button, self.close_button, grows=self.task)
+        self.setLayout(column(sides, buttons, grows=sides))
         resize_within_screen(self, 1080, 660)
 
     def _refresh(self) -> None:
@@ -270,20 +256,15 @@ class ImportDialog(QDialog):
             self._load_options(Path(path))
 
     def _load_options(self, path: Path) -> None:
-        try:
+        with self.reporting_mistakes():
             self.panel.set_options(load_options(path))
-        except (ValueError, OSError) as error:
-            self.task.report(error)
 
     def _save_options(self) -> None:
         path = QFileDialog.getSaveFileName(self, "Save options", "import.toml", _OPTIONS_FILTER)[0]
-        if not path:
-            return
-        try:
-            save_options(self.panel.options(), Path(path), force=True)  # The dialog has asked.
-            self.task.say(f"Saved {path}.")
-        except (ValueError, OSError) as error:
-            self.task.report(error)
+        if path:
+            with self.reporting_mistakes():
+                save_options(self.panel.options(), Path(path), force=True)  # The dialog has asked.
+                self.task.say(f"Saved {path}.")
 
 
 def _suggest(

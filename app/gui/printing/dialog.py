@@ -1,22 +1,26 @@
 """Choose a target and its size, and save it as a PDF."""
 
+from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QDialog, QFileDialog, QHBoxLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFileDialog, QWidget
 
-from ....acquisition.printing.pdf import save_print
+from ....acquisition import print_target
 from ....acquisition.printing.plan import SHEETS, PrintPlan
+from ....analysis.saved import Saved
 from ....storage.files import safe_name
 from ....storage.home import home
 from ....storage.targets import target_names
+from ..task_dialog import TaskDialog
 from ..widgets import (
     SettingsForm,
-    TaskBar,
     ask_where_to_save,
     button,
+    column,
     plain_label,
     resize_within_screen,
     reveal,
+    row,
 )
 from ..workspace import Workspace
 
@@ -26,29 +30,19 @@ _HINT = (
 )
 
 
-class PrintDialog(QDialog):
+class PrintDialog(TaskDialog):
     def __init__(self, workspace: Workspace, parent: QWidget | None = None) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("Print a target")
-        self._workspace = workspace
+        super().__init__("Print a target", workspace, parent)
         self._saved = Path()
         self.form = SettingsForm(PrintPlan, suggestions={"target": [*target_names(), *SHEETS]})
-        self.task = TaskBar()
-        self.image_button = button("Choose an image…", self._choose_image)
+        choose = button("Choose an image…", self._choose_image)
         self.save_button = button("Save PDF…", self._save)
         self.open_button = button("Open PDF", lambda: reveal(self._saved))
         self.open_button.setEnabled(False)
 
-        buttons = QHBoxLayout()
-        buttons.addWidget(self.image_button)
-        buttons.addStretch()
-        for widget in (self.save_button, self.open_button, button("Close", self.close)):
-            buttons.addWidget(widget)
-        layout = QVBoxLayout(self)
-        layout.addWidget(plain_label(_HINT, "muted"))
-        layout.addWidget(self.form, 1)
-        layout.addWidget(self.task)
-        layout.addLayout(buttons)
+        buttons = row(choose, None, self.save_button, self.open_button, self.close_button)
+        hint = plain_label(_HINT, "muted")
+        self.setLayout(column(hint, self.form, self.task, buttons, grows=self.form))
         resize_within_screen(self, 480, 380)
 
         self.task.busy_changed.connect(self.save_button.setDisabled)
@@ -64,22 +58,14 @@ class PrintDialog(QDialog):
             self.form.enter(target=name)
 
     def _save(self) -> None:
-        try:
-            plan = self.form.value()
+        with self.reporting_mistakes():
+            plan, station = self.form.value(), self._workspace.station
             suggested = home() / f"{safe_name(Path(plan.target).stem)}.pdf"
-            target = ask_where_to_save(self, "Save as", suggested, {"PDF": ".pdf"})
-        except (ValueError, OSError) as error:
-            self.task.report(error)
-            return
-        if target:
-            station = self._workspace.station
-            self.task.start(
-                "Saving…",
-                lambda _: save_print(plan, target.path, station, target.force),
-                lambda summary: self._done(target.path, summary),
-            )
+            if out := ask_where_to_save(self, "Save as", suggested, {"PDF": ".pdf"}):
+                work = partial(print_target, out=out.path, bench=station, force=out.force)
+                self.task.start("Saving…", lambda _: work(**dict(plan)), self._done)
 
-    def _done(self, path: Path, summary: str) -> None:
-        self._saved = path
+    def _done(self, saved: Saved) -> None:
+        self._saved = saved.paths[0]
         self.open_button.setEnabled(True)
-        self.task.say(f"Saved {path.name}: {summary}")
+        self.task.say(f"Saved {self._saved.name}: {saved}")

@@ -3,8 +3,8 @@
 from PySide6.QtGui import QFontDatabase, QShowEvent
 from PySide6.QtWidgets import QDialog, QPlainTextEdit, QVBoxLayout, QWidget
 
+from ....analysis import info
 from ....analysis.pictures import same_scan
-from ....analysis.run_facts import run_report
 from ....storage import Run
 from ..widgets import in_background, plain_label, resize_within_screen
 from ..workspace import Workspace
@@ -36,5 +36,5 @@ class RunDetailsDialog(QDialog):
         self._shown = self._workspace.run
         if (run := self._workspace.run) and self.isVisible():
             in_background(
-                self, lambda: run_report(run), self.report.setPlainText, self._workspace.report
+                self, lambda: str(info(run)), self.report.setPlainText, self._workspace.report
             )

@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from ....analysis.figures import Panel, save_figure
-from ....analysis.pictures import Progress, Recipe, frame_text, run_picture, video_pictures
+from ....analysis.pictures import Progress, Recipe, run_picture, video_pictures
+from ....analysis.run_figure import caption_of
 from ....storage import Run
 from ....storage.images import save_image
 from ...workflows.live import ProcessSolver
@@ -53,7 +54,7 @@ class Saving:
                 if recipe.takes_smoothing and recipe.smoothing != 1:
                     title += f", smoothing ×{recipe.smoothing:.2g}"
                 panels.append(Panel(title, picture, unit, recipe.levels))
-            caption = _caption(frame or run, used)
+            caption = caption_of(frame or run, used)
             save_figure(target.path, panels, caption, run.pixel_size, colour_map, target.force)
 
         self._save("figure", _FIGURES, write)
@@ -128,13 +129,3 @@ class Saving:
             lambda progress: write(run, target, progress),
             lambda _: self._workspace.notify(f"Saved {path}"),
         )
-
-
-def _caption(run: Run, used: int | None) -> str:
-    patterns, count = run.planned_patterns, len(run.readings[:used])
-    rows, columns = patterns.image_shape
-    return (
-        f"{run.label or 'Run'}, {run.started:%Y-%m-%d %H:%M}, {frame_text(run)}{run.source}. "
-        f"{count:,} {patterns.family} patterns{' in pairs' if patterns.pairs else ''}, "
-        f"{rows} x {columns} pixels ({count / (rows * columns):.1%})."
-    )

@@ -1,42 +1,44 @@
 """Set up a sweep, look at its grid and curves, and save them."""
 
-import tempfile
 from contextlib import closing
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QHideEvent, QImage, QPixmap, QResizeEvent
+from PySide6.QtGui import QImage, QPixmap, QResizeEvent
 from PySide6.QtWidgets import (
-    QDialog,
     QFileDialog,
-    QHBoxLayout,
     QRadioButton,
     QScrollArea,
     QTabWidget,
-    QVBoxLayout,
     QWidget,
 )
 
+from .... import analysis
 from ....analysis.pictures import Progress
 from ....analysis.sweeps.plan import SIMULATION_ONLY, SweepPlan
-from ....analysis.sweeps.report import problems_of, save_sweep
-from ....analysis.sweeps.runner import Sweep, run_sweep
+from ....analysis.sweeps.report import Sweep
 from ...workflows.live import ProcessSolver
-from ..widgets import SettingsForm, TaskBar, button, plain_label, resize_within_screen, scrolling
+from ..task_dialog import TaskDialog
+from ..widgets import (
+    SettingsForm,
+    button,
+    column,
+    plain_label,
+    resize_within_screen,
+    row,
+    scrolling,
+)
 from ..workspace import Workspace
 
 
-class SweepDialog(QDialog):
+class SweepDialog(TaskDialog):
     def __init__(self, workspace: Workspace, parent: QWidget | None = None) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("Compare methods")
-        self._workspace = workspace
+        super().__init__("Compare methods", workspace, parent)
         self.sweep: Sweep | None = None
         self.on_run = QRadioButton("The run on show")
         self.simulated = QRadioButton("Simulation")
         self.form = SettingsForm(SweepPlan(object=workspace.object_name))
         self.grid, self.curves = _Figure(), _Figure()
-        self.task = TaskBar()
         self.start_button = button("Start", self._start)
         self.save_button = button("Save…", self._save, "Write the grid, the curves and a CSV")
         self._lay_out()
@@ -46,30 +48,17 @@ class SweepDialog(QDialog):
         (self.on_run if workspace.run else self.simulated).setChecked(True)
         self._update()
 
-    def hideEvent(self, event: QHideEvent) -> None:
-        if not event.spontaneous():
-            self.task.cancel()
-
     def _lay_out(self) -> None:
         settings = QWidget()
-        column = QVBoxLayout(settings)
-        for widget in (self.on_run, self.simulated, self.form):
-            column.addWidget(widget)
+        settings.setLayout(column(self.on_run, self.simulated, self.form))
         scroll = scrolling(settings)
         scroll.setFixedWidth(settings.minimumSizeHint().width() + 24)
         self.tabs = QTabWidget()
         self.tabs.addTab(self.grid, "Pictures")
         self.tabs.addTab(self.curves, "Curves")
-        sides = QHBoxLayout()
-        sides.addWidget(scroll)
-        sides.addWidget(self.tabs, 1)
-        buttons = QHBoxLayout()
-        buttons.addWidget(self.task, 1)
-        for widget in (self.start_button, self.save_button, button("Close", self.close)):
-            buttons.addWidget(widget)
-        layout = QVBoxLayout(self)
-        layout.addLayout(sides, 1)
-        layout.addLayout(buttons)
+        sides = row(scroll, self.tabs, grows=self.tabs)
+        buttons = self.start_button, self.save_button, self.close_button
+        self.setLayout(column(sides, row(self.task, *buttons, grows=self.task), grows=sides))
         resize_within_screen(self, 1200, 660)
 
     def _update(self) -> None:
@@ -83,41 +72,32 @@ class SweepDialog(QDialog):
 
     def _start(self) -> None:
         run = self._workspace.shown_run if self.on_run.isChecked() else None
-        try:
-            plan = self.form.value()
-        except ValueError as error:
-            self.task.report(error)
-            return
-        if run:
-            plan = SweepPlan(**plan.model_dump(exclude=set(SIMULATION_ONLY)))
 
-        def work(progress: Progress) -> tuple[Sweep, list[QImage]]:
+        def work(progress: Progress) -> tuple[Sweep, list[bytes]]:
             with closing(ProcessSolver()) as solver:
-                sweep = run_sweep(plan, run, solver, progress)
-            with tempfile.TemporaryDirectory() as folder:
-                _, *figures = save_sweep(sweep, Path(folder))
-                return sweep, [QImage(str(path)) for path in figures]
+                done = analysis.sweep(run, solver=solver, progress=progress, **settings)
+            return done, done.as_png()
 
-        self.task.start("Solving…", work, lambda result: self._show(*result))
+        with self.reporting_mistakes():
+            settings = self.form.value().model_dump(exclude=set(SIMULATION_ONLY if run else ()))
+            self.task.start("Solving…", work, lambda result: self._show(*result))
 
-    def _show(self, sweep: Sweep, images: list[QImage]) -> None:
+    def _show(self, sweep: Sweep, figures: list[bytes]) -> None:
         self.sweep = sweep
-        for view, image in zip((self.grid, self.curves), images, strict=True):
-            view.set_image(image)
-        self.task.say("\n".join(problems_of(sweep)[:3]))
+        for view, png in zip((self.grid, self.curves), figures, strict=True):
+            view.set_image(QImage.fromData(png))
+        self.task.say("\n".join(sweep.problems[:3]))
         self._update()
 
     def _save(self) -> None:
         sweep, figure_format = self.sweep, self.form.editors["format"].read()
         folder = QFileDialog.getExistingDirectory(self, "Save the sweep in")
+
+        def saved(paths: list[Path]) -> None:
+            self.task.say(f"Saved {', '.join(path.name for path in paths)} in {folder}.")
+
         if sweep and folder:
-            self.task.start(
-                "Saving…",
-                lambda _: save_sweep(sweep, Path(folder), figure_format),
-                lambda paths: self.task.say(
-                    f"Saved {', '.join(p.name for p in paths)} in {folder}."
-                ),
-            )
+            self.task.start("Saving…", lambda _: sweep.save(folder, figure_format), saved)
 
 
 class _Figure(QScrollArea):

@@ -7,7 +7,7 @@ from .form import SettingsForm
 from .image_view import ImageView
 from .newest import Newest
 from .option_names import without_options
-from .placing import resize_within_screen, scrolling
+from .placing import column, resize_within_screen, row, scrolling
 from .plots import make_plot, set_unit, show_axes
 from .save_dialog import SaveTarget, ask_where_to_save
 from .text import button, format_quantity, plain_label, reveal, show_text
@@ -25,6 +25,7 @@ __all__ = [
     "TaskBar",
     "ask_where_to_save",
     "button",
+    "column",
     "compact_combo",
     "format_quantity",
     "in_background",
@@ -32,6 +33,7 @@ __all__ = [
     "plain_label",
     "resize_within_screen",
     "reveal",
+    "row",
     "scrolling",
     "set_unit",
     "show_axes",

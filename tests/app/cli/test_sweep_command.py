@@ -3,8 +3,7 @@ import csv
 import numpy as np
 import pytest
 
-from ghostbench.analysis.sweeps.plan import SweepPlan
-from ghostbench.analysis.sweeps.runner import run_sweep
+from ghostbench.analysis import sweep
 from ghostbench.reconstruction import make_patterns
 from ghostbench.storage import Run, save_run
 from ghostbench.storage.images import resize
@@ -94,4 +93,4 @@ def test_a_sweep_can_be_cancelled():
             raise InterruptedError
 
     with pytest.raises(InterruptedError):
-        run_sweep(SweepPlan(size=(8, 8), methods=("gi",)), progress=cancel)
+        sweep(size=(8, 8), methods=("gi",), progress=cancel)

@@ -1,0 +1,70 @@
+"""What the commands do can be done from Python, and shows well in a notebook."""
+
+import io
+import json
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from ghostbench.acquisition import collect, print_target
+from ghostbench.analysis import export, figure, info, sweep
+from ghostbench.reconstruction import make_patterns
+from ghostbench.storage import Run, load_run, save_run
+from ghostbench.storage.datasets import open_dataset
+from ghostbench.training.scenes import GENERATORS
+
+PATTERNS = make_patterns("white", (8, 8), 96)
+SCENE = np.tri(8)
+
+
+@pytest.fixture
+def run(tmp_path):
+    run = Run.from_readings(PATTERNS, PATTERNS.forward(SCENE), 0.0, truth=SCENE, label="<b>")
+    return save_run(run, tmp_path / "run.h5")
+
+
+def test_a_figure_has_a_row_for_each_run_and_a_picture_for_each_method(run, tmp_path):
+    drawn = figure([run, run.path], ("tv", "gi"), tmp_path / "figure.svg", pixel_size=0.5)
+    titles = [panel.title for panel in drawn.panels]
+    assert titles == [f"({row}) {name}" for row in (1, 2) for name in ("Truth", "tv", "gi")]
+    np.testing.assert_allclose(drawn.panels[1].image, SCENE, atol=0.1)
+    assert (tmp_path / "figure.svg").read_text("utf-8").count(">1 mm<") == 6
+    assert Image.open(io.BytesIO(figure(run)._repr_png_())).format == "PNG"
+
+
+def test_a_sweep_shows_its_grid_and_curves(run):
+    study = sweep(run, methods=("tv",), ratios=(0.5, 1.5))
+    assert [result.count for result in study.results] == [32, 96]
+    assert study._repr_html_().count("<img") == 2 and "2 pictures" in repr(study)
+
+
+def test_info_is_the_commands_report_and_its_json(run, cli):
+    facts = info(run.path)
+    assert repr(facts) + "\n" == cli("info", run.path)[1]
+    assert facts["readings"] == json.loads(cli("info", "--json", run.path)[1])["readings"]
+
+
+def test_a_simulated_campaign_is_the_commands(cli, tmp_path):
+    collect(tmp_path / "a", generators=GENERATORS, samples=3, size=(8, 8), count=16)
+    cli("collect", "--out", tmp_path / "b", "--samples", 3, "--size", 8, "--count", 16)
+    one, other = (export(tmp_path / name, tmp_path / f"{name}.npz").paths[0] for name in "ab")
+    np.testing.assert_array_equal(*(open_dataset(p).read("readings") for p in (one, other)))
+
+
+def test_real_objects_are_asked_for_in_turn_and_a_campaign_resumes(tmp_path):
+    def walk_away(prompt):
+        if "letter_f" in prompt:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        collect(tmp_path, labels=["box", "letter_f"], size=(8, 8), count=16, ask=walk_away)
+    asked = []
+    campaign = collect(tmp_path, resume=True, ask=asked.append)
+    assert asked == ["Place letter_f, then press Enter. "] and "2 real objects" in repr(campaign)
+    assert [load_run(campaign.finished()[n]).label for n in (0, 1)] == ["box", "letter_f"]
+
+
+def test_a_target_is_printed(tmp_path):
+    saved = print_target("box", tmp_path / "box.pdf", width=20)
+    assert repr(saved).startswith("20 mm wide") and saved.paths[0].read_bytes()[:4] == b"%PDF"
