@@ -9,6 +9,7 @@ from pydantic import model_validator
 from ..common.settings import Settings, setting
 from ..reconstruction.catalog import FAMILIES, HADAMARD_FAMILIES
 from ..reconstruction.picture_warning import warn_of
+from ..reconstruction.sampling import count_at_ratio
 
 if TYPE_CHECKING:
     from ..reconstruction import PatternSet
@@ -164,11 +165,7 @@ class ScanPlan(Settings):
 
     @property
     def _asked_count(self) -> int:
-        return self.count or self._count_at_ratio(self.size)
-
-    def _count_at_ratio(self, shape: tuple[int, int]) -> int:
-        step = 2 if self.pairs else 1
-        return step * max(1, round(self.ratio * shape[0] * shape[1] / step))
+        return self.count or count_at_ratio(self.ratio, self.size, self.pairs)
 
     def _file(self) -> "PatternsToShow":
         path = Path(self.patterns)
@@ -186,7 +183,7 @@ class ScanPlan(Settings):
         """All of the file, unless a count or a ratio was asked for."""
         patterns, count = self._file().patterns, self.count
         if count is None and "ratio" in self.model_fields_set:
-            count = self._count_at_ratio(patterns.image_shape)
+            count = count_at_ratio(self.ratio, patterns.image_shape, patterns.pairs)
         if count and count > len(patterns):
             name = Path(self.patterns).name
             raise ValueError(f"{name} gives {len(patterns)} patterns, not {count}.")

@@ -35,6 +35,12 @@ class Settings(BaseModel):
         except ValidationError as error:
             raise _first_problem(error, type(self)) from None
 
+    @classmethod
+    def unit_of(cls, name: str) -> str:
+        """The unit that the setting `name` was declared with, or ""."""
+        extra = getattr(cls.model_fields.get(name), "json_schema_extra", None) or {}
+        return extra.get("unit", "")
+
     def replace(self, **changes: Any) -> Self:
         """A checked copy with some settings changed."""
         given = {name: getattr(self, name) for name in self.model_fields_set}

@@ -12,9 +12,9 @@ from ..models.weights import serialize
 from ..storage.files import atomic_write
 from .checkpoint import Checkpoint, Standing, write_checkpoint
 from .hardware import Hardware, open_hardware
+from .outputs import checkpoint_path
 from .plan import DEFAULT_MINUTES, TrainingPlan
-from .report import NO_GAIN, Losses, Report
-from .session import Listener, checkpoint_path
+from .report import NO_GAIN, Listener, Losses, Report
 from .setup import Resumed, prepare
 from .stepper import Stepper
 

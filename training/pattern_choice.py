@@ -8,6 +8,7 @@ import numpy as np
 from ..models.cards import BOUND_NETWORKS, read_patterns
 from ..reconstruction.catalog import HADAMARD_FAMILIES
 from ..reconstruction.patterns import PatternSet, as_pattern_set, make_patterns
+from ..reconstruction.sampling import count_at_ratio
 from ..storage.files import RUN_SUFFIXES
 from ..storage.run_file import load_run
 from .plan import TrainingPlan
@@ -35,7 +36,7 @@ def fixed_patterns(plan: TrainingPlan) -> PatternSet | None:
     if plan.start_from and not plan.names_patterns:
         return as_pattern_set(read_patterns(plan.start_from))
     shape = plan.size or (54, 98)
-    count = plan.count or max(2, round((plan.ratio or _PAPER_RATIO) * shape[0] * shape[1]))
+    count = plan.count or max(2, count_at_ratio(plan.ratio or _PAPER_RATIO, shape, plan.pairs))
     if plan.learns_patterns and plan.pairs:
         raise ValueError("Learned patterns do not come in pairs; turn pairs off.")
     family = "pink" if plan.learns_patterns else plan.patterns or "pink"
@@ -59,9 +60,9 @@ def _read(plan: TrainingPlan) -> PatternSet:
         patterns = load_run(path).planned_patterns
     if plan.size and plan.size != patterns.image_shape:
         raise ValueError(f"{path} holds {patterns}, of another size; leave the size automatic.")
-    return patterns[
-        : round(plan.ratio * np.prod(patterns.image_shape)) if plan.ratio else plan.count
-    ]
+    if plan.ratio:
+        return patterns[: count_at_ratio(plan.ratio, patterns.image_shape, patterns.pairs)]
+    return patterns[: plan.count]
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,8 @@ class PatternMix:
         else:
             complete = rng.random() < (0.8 if family in ("hadamard", "raster") else 0.25)
             count = pixels * (1 + (family == "fourier")) * (1 if complete else 0.01 ** rng.random())
-        count = plan.count or (plan.ratio or 0) * pixels or max(count, 8)
+        asked = plan.ratio and count_at_ratio(plan.ratio, shape, plan.pairs)
+        count = plan.count or asked or max(count, 8)
         exponent = rng.uniform(0.5, 1.8) if not plan.patterns and rng.random() < 0.25 else 1.0
         seed = int(rng.integers(1000, 2**31))
         return make_patterns(

@@ -12,9 +12,10 @@ from typing import Literal
 
 from ..common.child import Child, ChildEnded
 from ..reconstruction.picture_warning import PictureWarning
+from .outputs import check_output
 from .plan import TrainingPlan
-from .report import Report
-from .session import Listener, check_output, resume, train
+from .report import Listener, Report
+from .session import resume, train
 
 State = Literal["running", "finished", "cancelled", "failed"]
 

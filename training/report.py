@@ -1,5 +1,6 @@
 """How a training stands."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -29,3 +30,6 @@ class Report:
     """Validation objects as (objects, 2, rows, columns) in 0..1: the truth, then the output."""
     warnings: tuple[str, ...] = ()
     """From a `TrainingProcess`: the child's `PictureWarning`s, which its parent would not hear."""
+
+
+Listener = Callable[[Report], None]

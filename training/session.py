@@ -1,32 +1,10 @@
 """Start or resume a training in this process."""
 
-from collections.abc import Callable
 from pathlib import Path
 
-from ..storage.files import check_free
+from .outputs import SUFFIX, can_resume, check_output, checkpoint_path
 from .plan import TrainingPlan
-from .report import Report
-
-Listener = Callable[[Report], None]
-SUFFIX = ".safetensors"
-
-
-def checkpoint_path(out: str | Path) -> Path:
-    return Path(out).with_suffix(".checkpoint")
-
-
-def can_resume(out: str | Path) -> bool:
-    return checkpoint_path(out).is_file()
-
-
-def check_output(out: str | Path, force: bool = False) -> None:
-    if Path(out).suffix != SUFFIX:
-        raise ValueError(f"Weights cannot be saved as {out}; end the name in {SUFFIX}.")
-    if can_resume(out) and not force:
-        raise FileExistsError(
-            f"{out} has an unfinished training; resume it, choose another name or use --force."
-        )
-    check_free(Path(out), force)
+from .report import Listener, Report
 
 
 def train(

@@ -11,6 +11,7 @@ from ...common.errors import SettingError
 from ...common.progress import Progress
 from ...reconstruction import PatternSet, Reconstructor
 from ...reconstruction.networks.finding import weights_by_method
+from ...reconstruction.sampling import count_at_ratio
 from ...reconstruction.scores import true_edges
 from ...storage.datasets import Batch, Header, write_dataset
 from ...storage.datasets.layout import SPLITS
@@ -191,9 +192,10 @@ def _image_columns(patterns: PatternSet, settings: DatasetSettings) -> dict[str,
     """Each reconstruction's column, with its method and the readings that it uses."""
     if not settings.ratios:
         return {f"image_{method}": (method, len(patterns)) for method in settings.methods}
-    pixels, step = patterns.shape[1] * patterns.shape[2], 2 if patterns.pairs else 1
-    counts = [step * max(1, round(ratio * pixels / step)) for ratio in settings.ratios]
+    shape = patterns.image_shape
+    counts = [count_at_ratio(ratio, shape, patterns.pairs) for ratio in settings.ratios]
     if max(counts) > len(patterns):
+        pixels = shape[0] * shape[1]
         raise ValueError(
             f"A ratio of {max(settings.ratios):g} needs {max(counts)} readings and these runs have "
             f"{len(patterns)}; give ratios as fractions, up to {len(patterns) / pixels:.4g}."

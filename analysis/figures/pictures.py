@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ...common.units import prefix_for
 from ...storage.files import PathLike
 from ...storage.images import display_range
 from .page import page, wrap
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
 
 _PANEL_INCHES = 2.6
 _CELL_INCHES = 1.25
-_PREFIXED_UNITS = ("W", "V", "A")
 
 
 @dataclass(frozen=True)
@@ -113,12 +113,11 @@ def _add_colour_bar(axes: "Axes", picture: "AxesImage", unit: str) -> None:
     from matplotlib.ticker import FuncFormatter
 
     top = max(abs(level or 0) for level in picture.get_clim()) or 1
-    thousands = min(max(math.floor(math.log10(top) / 3), -5), 2) if unit in _PREFIXED_UNITS else 0
-    prefix = ("f", "p", "n", "µ", "m", "", "k", "M")[thousands + 5]
+    prefix, factor = prefix_for(top, unit)
     bar = axes.figure.colorbar(
         picture,
         cax=axes.inset_axes((1.04, 0, 0.05, 1)),
-        format=FuncFormatter(lambda value, _: f"{value / 1000.0**thousands:.4g}"),
+        format=FuncFormatter(lambda value, _: f"{value / factor:.4g}"),
     )
     bar.set_label(wrap(prefix + unit, 1.5, 1))
 

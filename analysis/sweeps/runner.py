@@ -8,6 +8,7 @@ import numpy as np
 
 from ...reconstruction import scores
 from ...reconstruction.catalog import CORRELATION_METHODS, SHIFTS
+from ...reconstruction.sampling import count_at_ratio
 from ...storage import Run
 from ...storage.files import PathLike
 from ...storage.images import display_range
@@ -56,10 +57,9 @@ def sweep(
 def _run(
     plan: SweepPlan, source: Simulation | Replay, solver: Solver, progress: Progress | None
 ) -> Sweep:
-    pixels = source.shape[0] * source.shape[1]
     recipes = [Recipe(method) for method in plan.methods]
     recipes += [Recipe(method, "edges") for method in plan.edges]
-    counts = sorted({max(1, round(ratio * pixels)) for ratio in source.ratios})
+    counts = sorted({count_at_ratio(ratio, source.shape, source.pairs) for ratio in source.ratios})
     cases = list(dict.fromkeys(itertools.product(source.families, source.noise, recipes, counts)))
     if (total := len(cases)) > MOST_PICTURES:
         raise ValueError(

@@ -8,6 +8,7 @@ import numpy as np
 from ...common.errors import SettingError
 from ...drivers.simulation import parse_simulation, simulate_readings
 from ...reconstruction import make_patterns
+from ...reconstruction.sampling import count_at_ratio
 from ...storage import Run
 from ...storage.images import display_range
 from ...storage.targets import load_object
@@ -26,7 +27,7 @@ class Simulation:
         self._make_patterns = lru_cache(maxsize=8)(make_patterns)
         self._settings = parse_simulation(plan.sim)
         self._scenes = load_object(plan.object)[None]
-        self.shape = plan.size
+        self.shape, self.pairs = plan.size, plan.pairs
         self.families = plan.patterns
         self.ratios = plan.ratios or (0.03125, 0.0625, 0.125, 0.25)
         self.noise = plan.noise or (self._settings.noise,)
@@ -59,11 +60,12 @@ class Replay:
                 "{" + given[0] + "} is for a simulated sweep; leave it out, or the run."
             )
         self._run, self._seed = run, plan.seed
-        self.shape = run.planned_patterns.image_shape
-        whole = len(run.readings) / (self.shape[0] * self.shape[1])
+        self.shape, self.pairs = run.planned_patterns.image_shape, run.planned_patterns.pairs
+        usable = len(run.readings) // 2 * 2 if self.pairs else len(run.readings)
+        whole = usable / (self.shape[0] * self.shape[1])
         if not np.isfinite(run.readings).any():
             raise ValueError("This run has no readings yet; resume or repeat its scan.")
-        if plan.ratios and round(max(plan.ratios) / whole * len(run.readings)) > len(run.readings):
+        if plan.ratios and count_at_ratio(max(plan.ratios), self.shape, self.pairs) > usable:
             raise ValueError(f"This run's ratio is {whole:.4g}; ask for ratios up to that.")
         self.families = (run.planned_patterns.family,)
         self.ratios = plan.ratios or tuple(whole / part for part in (8, 4, 2, 1))

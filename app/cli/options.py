@@ -38,7 +38,7 @@ def add_settings(
             else {"metavar": _PLACEHOLDERS.get(field.kind, field.name.upper())}
         )
         (advanced if field.advanced else parser).add_argument(
-            "--" + field.name.replace("_", "-"),
+            _option(field),
             default=argparse.SUPPRESS,
             help=_help(field).replace("%", "%%"),
             **kind,
@@ -49,14 +49,19 @@ def given_settings(
     args: argparse.Namespace, settings: type[Settings], exclude: Collection[str] = ()
 ) -> dict[str, Any]:
     """What the user typed, ready for `settings(**given)` or `preset.replace(**given)`."""
-    given = vars(args)
-    return {
-        field.name: given[field.name]
-        if field.kind == "flag"
-        else parse_field(field, given[field.name])
-        for field in fields_of(settings)
-        if field.name in given and field.name not in exclude
-    }
+    given = {}
+    for field in fields_of(settings):
+        if field.name in args and field.name not in exclude:
+            typed = getattr(args, field.name)
+            try:
+                given[field.name] = typed if field.kind == "flag" else parse_field(field, typed)
+            except ValueError as error:
+                raise ValueError(f"{_option(field)}: {error}") from None
+    return given
+
+
+def _option(field: Field) -> str:
+    return "--" + field.name.replace("_", "-")
 
 
 def _help(field: Field) -> str:

@@ -4,32 +4,52 @@ from collections.abc import Callable
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
-from PySide6.QtWidgets import QDialog, QFileDialog, QMenu
+from PySide6.QtWidgets import QDialog, QFileDialog, QMenu, QMenuBar, QTabWidget
 
 from ...storage.home import home, log_path
 from .bench import BenchEditor, SelfTestDialog
 from .collect import CollectDialog
 from .export import ExportDialog
 from .importing import ImportDialog
+from .preferences import Preferences
 from .printing import PrintDialog
+from .scan.controls import ScanControls
 from .scan.extend import ExtendDialog
 from .scan.measure import MeasureDialog
+from .scan.plan_panel import PlanPanel
 from .scan.run_details import RunDetailsDialog
+from .scan.saving import Saving
+from .scan.views import ScanViews
 from .sweep import SweepDialog
 from .theme import apply_theme
 from .widgets import reveal
-
-if TYPE_CHECKING:
-    from .main_window import MainWindow
+from .workspace import Workspace
 
 _COLOUR_MAPS = ("gray", "viridis", "inferno", "cividis")
 
 
+class Window(Protocol):
+    """What the menus use of the main window."""
+
+    workspace: Workspace
+    preferences: Preferences
+    plan_panel: PlanPanel
+    controls: ScanControls
+    views: ScanViews
+    saving: Saving
+    tabs: QTabWidget
+
+    def menuBar(self) -> QMenuBar: ...
+    def open_path(self, path: Path) -> None: ...
+    def show_dialog(self, kind: Callable[..., QDialog], *parts: object) -> QDialog: ...
+    def close(self) -> bool: ...
+
+
 class Menus:
-    def __init__(self, window: "MainWindow") -> None:
+    def __init__(self, window: Window) -> None:
         self._window, self._workspace = window, window.workspace
         self.actions: dict[str, QAction] = {}
         """By title, without its ampersand and ellipsis."""
@@ -166,7 +186,7 @@ class Menus:
 
     def _browse(self, files: str) -> None:
         start = str(self._workspace.runs_folder if ".h5" in files else home())
-        if name := QFileDialog.getOpenFileName(self._window, "Open", start, files)[0]:
+        if name := QFileDialog.getOpenFileName(self._window.tabs, "Open", start, files)[0]:
             self._window.open_path(Path(name))
 
     def _list_recent(self, menu: QMenu) -> None:

@@ -7,6 +7,7 @@ from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from ...common.settings import Settings
+from ...common.units import parse_quantity, with_decimal_point
 from ...storage.home import typed_path
 
 FieldKind = Literal[
@@ -73,13 +74,6 @@ def parse_size(text: str) -> tuple[int, int]:
     return int(match[1]), int(match[2] or match[1])
 
 
-def with_decimal_point(text: str) -> str:
-    """A typed number, whichever decimal mark it had."""
-    if re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", text.strip()):
-        raise ValueError(f"{text!r} could be a decimal or thousands; write it without the comma.")
-    return text.replace(",", ".")
-
-
 def parse_field(field: Field, text: str) -> Any:
     """Typed text in the form that the settings class checks and converts."""
     if field.kind == "size":
@@ -87,7 +81,7 @@ def parse_field(field: Field, text: str) -> Any:
     if field.kind == "integer" and re.fullmatch(r"\d{1,3}([.,]\d{3})+", text.strip()):
         raise ValueError(f"Write the whole number {text!r} without points or commas.")
     if field.kind == "number":
-        return with_decimal_point(text)
+        return parse_quantity(text, field.unit)
     if field.kind == "path":
         return text and str(typed_path(text))
     if field.kind == "numbers":

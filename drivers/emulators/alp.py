@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import require
-from ..projectors.alp import AlpSettings
+from ..projectors.geometry import GeometrySettings
 from ..projectors.mosaic import Mosaic
 from ..simulation import Optics
 from .faults import Faults
@@ -67,13 +67,13 @@ def _store(pointer: Any, value: int) -> int:
 
 
 class AlpEmulator:
-    def __init__(self, optics: Optics, settings: AlpSettings) -> None:
+    def __init__(self, optics: Optics, geometry: GeometrySettings, serial: int | None) -> None:
         self.faults = Faults()
-        self.mirrors = Mirrors(optics, settings)
+        self.mirrors = Mirrors(optics, geometry)
         self.shape = 768, 1024
         self.memory = 43690
         """Binary pictures."""
-        self._serial = settings.serial or 12345
+        self._serial = serial or 12345
         self._sequences: dict[int, _Sequence] = {}
         self._ids = itertools.count(1)
         self._looping: int | None = None

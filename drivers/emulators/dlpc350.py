@@ -8,7 +8,7 @@ import struct
 
 import numpy as np
 
-from ..projectors.lightcrafter4500 import LightCrafter4500Settings
+from ..projectors.geometry import GeometrySettings
 from ..projectors.mosaic import Mosaic
 from ..simulation import Optics
 from .dlp_hid import DlpHid, Refused, require
@@ -50,15 +50,17 @@ class Dlpc350Emulator(DlpHid):
 
     product = 0x6401
 
-    def __init__(self, optics: Optics, settings: LightCrafter4500Settings) -> None:
+    def __init__(
+        self, optics: Optics, geometry: GeometrySettings, screen: str | None, external_source: bool
+    ) -> None:
         super().__init__(optics.clock)
-        self.mirrors = Mirrors(optics, settings)
-        name = settings.screen or "LightCrafter"
+        self.mirrors = Mirrors(optics, geometry)
+        name = screen or "LightCrafter"
         self.window = OffscreenWindow(name, _SHAPE, optics.clock, self._take_frame)
         self.video_mask = 0xFFFFFF
         """The bits of each pixel that survive the video path."""
         self._optics = optics
-        self._external_source = settings.led == "none"
+        self._external_source = external_source
         self._start_up_frames = itertools.cycle([1, 0, 2])
         self._frame: Mosaic | None = None
         self.power_cycle()

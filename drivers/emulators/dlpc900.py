@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..projectors.dlpc900 import Dlpc900Settings
+from ..projectors.geometry import GeometrySettings
 from ..projectors.mosaic import Mosaic
 from ..simulation import Optics
 from .dlp_hid import DlpHid, Refused, require
@@ -31,15 +31,15 @@ class _Entry(NamedTuple):
 class Dlpc900Emulator(DlpHid):
     product = 0xC900
 
-    def __init__(self, optics: Optics, settings: Dlpc900Settings) -> None:
+    def __init__(self, optics: Optics, geometry: GeometrySettings, external_source: bool) -> None:
         super().__init__(optics.clock)
-        self.mirrors = Mirrors(optics, settings)
+        self.mirrors = Mirrors(optics, geometry)
         self.dmd = 1
         """1 is a DLP6500; 2 is a DLP9000, which has two controllers."""
         self.firmware: tuple[int, ...] = 6, 0, 0
         self.standby = self.inverted = False
         self._optics = optics
-        self._external_source = settings.led == "none"
+        self._external_source = external_source
         self._mode = self._error = 0
         self._running = self._idle = self._parked = self._aborted = False
         self._entries: dict[int, _Entry] = {}

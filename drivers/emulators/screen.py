@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from ..projectors.geometry import GeometrySettings
 from ..projectors.mosaic import Mosaic
-from ..projectors.screen import USUAL_PANEL, ScreenSettings
 from ..simulation import Optics
 from .mirrors import Mirrors
 from .video import FRAME_PERIOD, OffscreenWindow
@@ -12,12 +12,18 @@ _LATENCY_FRAMES = 3
 
 
 class ScreenEmulator:
-    def __init__(self, optics: Optics, settings: ScreenSettings) -> None:
-        self.mirrors = Mirrors(optics, settings)
-        name = settings.screen or "Projector"
-        self.window = OffscreenWindow(name, USUAL_PANEL.shape, optics.clock, self._show)
+    def __init__(
+        self,
+        optics: Optics,
+        geometry: GeometrySettings,
+        name: str | None,
+        shape: tuple[int, int],
+        on_level: int,
+    ) -> None:
+        self.mirrors = Mirrors(optics, geometry)
+        self.window = OffscreenWindow(name or "Projector", shape, optics.clock, self._show)
         self.faults = self.window.faults
-        self._on_level = settings.on_level
+        self._on_level = on_level
 
     def _show(self, frame: Mosaic | None) -> None:
         frame = frame or Mosaic.uniform(0, self.window.shape)

@@ -94,7 +94,7 @@ class Alp(MirrorProjector):
     def emulated(cls, settings: AlpSettings, optics: "Optics") -> Self:
         from ..emulators.alp import AlpEmulator
 
-        emulator = AlpEmulator(optics, settings)
+        emulator = AlpEmulator(optics, settings, settings.serial)
         driver = cls(settings, emulator.load, optics.clock)
         driver.emulator = emulator
         return driver

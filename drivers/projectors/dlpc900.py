@@ -87,7 +87,7 @@ class Dlpc900(MirrorProjector):
     def emulated(cls, settings: Dlpc900Settings, optics: "Optics") -> Self:
         from ..emulators.dlpc900 import Dlpc900Emulator
 
-        emulator = Dlpc900Emulator(optics, settings)
+        emulator = Dlpc900Emulator(optics, settings, external_source=settings.led == "none")
         driver = cls(settings, emulator, optics.clock)
         driver.emulator = emulator
         return driver

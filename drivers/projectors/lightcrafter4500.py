@@ -99,7 +99,9 @@ class LightCrafter4500(MirrorProjector):
     def emulated(cls, settings: LightCrafter4500Settings, optics: "Optics") -> Self:
         from ..emulators.dlpc350 import Dlpc350Emulator
 
-        emulator = Dlpc350Emulator(optics, settings)
+        emulator = Dlpc350Emulator(
+            optics, settings, settings.screen, external_source=settings.led == "none"
+        )
         driver = cls(settings, emulator, emulator.window, optics.clock)
         driver.emulator = emulator
         return driver

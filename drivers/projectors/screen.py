@@ -55,7 +55,9 @@ class Screen(MirrorProjector):
     def emulated(cls, settings: ScreenSettings, optics: "Optics") -> Self:
         from ..emulators.screen import ScreenEmulator
 
-        emulator = ScreenEmulator(optics, settings)
+        emulator = ScreenEmulator(
+            optics, settings, settings.screen, USUAL_PANEL.shape, settings.on_level
+        )
         driver = cls(settings, emulator.window, optics.clock)
         driver.emulator = emulator
         return driver

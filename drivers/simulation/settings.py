@@ -1,5 +1,6 @@
 """Every effect of the simulated bench, by its key."""
 
+from ...common.units import parse_quantity
 from ..settings import Settings, setting
 
 
@@ -119,8 +120,8 @@ class SimulationSettings(Settings):
 
 
 def parse_simulation(text: str, base: SimulationSettings | None = None) -> SimulationSettings:
-    """Read `noise=0.01,lag=1`. Keys that are not named keep their values in `base`."""
-    changes: dict[str, str] = {}
+    """Read `noise=0.01,power=5uW`. Keys that are not named keep their values in `base`."""
+    changes: dict[str, str | float] = {}
     for item in filter(str.strip, text.split(",")):
         key, _, value = (part.strip() for part in item.partition("="))
         if not value:
@@ -129,5 +130,6 @@ def parse_simulation(text: str, base: SimulationSettings | None = None) -> Simul
             )
         if key in changes:
             raise ValueError(f"The simulation key {key!r} is given twice; keep one.")
-        changes[key] = value
+        unit = SimulationSettings.unit_of(key)
+        changes[key] = parse_quantity(value, unit) if unit else value
     return (base or SimulationSettings()).replace(**changes)

@@ -11,8 +11,8 @@ from ghostbench.reconstruction import make_patterns
 from ghostbench.storage import Run, save_run
 from ghostbench.training import PRESETS, TrainingPlan, loop, resume, train
 from ghostbench.training.objects import load_objects
+from ghostbench.training.outputs import checkpoint_path
 from ghostbench.training.pattern_choice import fixed_patterns
-from ghostbench.training.session import checkpoint_path
 from ghostbench.training.tasks.bound import BoundTask
 from ghostbench.training.variation import ObjectSampler
 

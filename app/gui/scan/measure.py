@@ -13,12 +13,12 @@ from ....analysis.measuring import (
     region_contrast,
     region_statistics,
 )
+from ....common.units import format_quantity
 from ..widgets import (
     ACCENT,
     AMBER,
     ImageView,
     button,
-    format_quantity,
     make_plot,
     plain_label,
     resize_within_screen,

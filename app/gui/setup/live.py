@@ -11,11 +11,11 @@ from PySide6.QtGui import QFontMetrics, QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QPushButton, QSizePolicy, QVBoxLayout, QWidget
 
 from ....acquisition.alignment import FOCUS, LiveMeter, alignment_pattern, focus_patterns
+from ....common.units import format_quantity
 from ..widgets import (
     ACCENT,
     ImageView,
     button,
-    format_quantity,
     make_plot,
     plain_label,
     scrolling,

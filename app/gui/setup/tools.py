@@ -13,9 +13,10 @@ from ....acquisition.calibration import TARGET_NOISE, Calibration, calibrate
 from ....acquisition.setup import FlatField
 from ....acquisition.survey import find_object, measure_flat_field
 from ....analysis.pictures import Progress
+from ....common.units import format_quantity
 from ....drivers.bench import Bench
 from ....drivers.protocols import Region
-from ..widgets import TaskBar, button, format_quantity, plain_label
+from ..widgets import TaskBar, button, plain_label
 from ..workspace import Workspace
 from .access import BenchAccess
 

@@ -10,7 +10,7 @@ from .option_names import without_options
 from .placing import column, resize_within_screen, row, scrolling
 from .plots import make_plot, set_unit, show_axes
 from .save_dialog import SaveTarget, ask_where_to_save
-from .text import button, format_quantity, plain_label, reveal, show_text
+from .text import button, plain_label, reveal, show_text
 
 __all__ = [
     "ACCENT",
@@ -27,7 +27,6 @@ __all__ = [
     "button",
     "column",
     "compact_combo",
-    "format_quantity",
     "in_background",
     "make_plot",
     "plain_label",

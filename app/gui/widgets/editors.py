@@ -16,9 +16,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from ....common.units import format_quantity
 from ....reconstruction.catalog import FAMILIES
 from ...workflows.fields import Field, format_field, parse_field
-from .text import format_quantity, parse_quantity
 
 Edited = Callable[[], None]
 
@@ -105,8 +105,6 @@ def _line(field: Field, edited: Edited) -> Editor:
         text = line.text().strip()
         if not text and field.optional:
             return None
-        if field.kind == "number":
-            return parse_quantity(text, field.unit)
         return parse_field(field, text.strip('"') if field.kind == "path" else text)
 
     def write(value: Any) -> None:

@@ -8,9 +8,10 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QLinearGradient, QPainter, QPaintEvent
 from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QStackedLayout, QVBoxLayout, QWidget
 
+from ....common.units import format_quantity
 from ....storage.images import display_range
 from .colours import MUTED, WARNING
-from .text import format_quantity, plain_label, show_text
+from .text import plain_label, show_text
 
 
 class ImageView(QWidget):

@@ -4,8 +4,8 @@ import html
 
 import pyqtgraph as pg
 
+from ....common.units import PREFIXED_UNITS
 from .colours import INK
-from .text import PREFIXED_UNITS
 
 pg.setConfigOptions(imageAxisOrder="row-major", foreground=INK)
 

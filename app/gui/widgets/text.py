@@ -1,21 +1,15 @@
-"""Labels, buttons and quantities with SI prefixes."""
+"""Labels and buttons."""
 
-import math
 from collections.abc import Callable
 from pathlib import Path
 from typing import Literal
 
-import pyqtgraph as pg
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QLabel, QPushButton
 
-from ...workflows.fields import with_decimal_point
 from .colours import MUTED, WARNING
 
-PREFIXED_UNITS = {"s", "W", "V", "A", "Hz", "m"}
-_PREFIXES = {"p": 1e-12, "n": 1e-9, "m": 1e-3, "k": 1e3, "M": 1e6, "G": 1e9}
-_PREFIXES |= dict.fromkeys("uµμ", 1e-6)
 _STYLES = {
     "normal": "",
     "muted": f"color: {MUTED};",
@@ -55,24 +49,3 @@ def button(text: str, action: Callable[[], object], tip: str = "") -> QPushButto
     widget.setAutoDefault(False)
     widget.clicked.connect(lambda: action())
     return widget
-
-
-def format_quantity(value: float, unit: str, digits: int = 4) -> str:
-    """`format_quantity(2.5e-5, "W")` is "25 µW"."""
-    if not math.isfinite(value):
-        return "—"
-    if unit in PREFIXED_UNITS:
-        return pg.siFormat(value, precision=digits, suffix=unit)
-    return f"{value:.{digits}g} {unit}".strip()
-
-
-def parse_quantity(text: str, unit: str) -> float:
-    """Reads "10 ms", "10m", "0.01" and "0,01" alike."""
-    number, scale = text.strip().removesuffix(unit).strip(), 1.0
-    if unit in PREFIXED_UNITS and number[-1:] in _PREFIXES:
-        number, scale = number[:-1].strip(), _PREFIXES[number[-1]]
-    number = with_decimal_point(number)
-    try:
-        return float(number) * scale
-    except ValueError:
-        raise ValueError(f"{text!r} is not a number{unit and ' in ' + unit}.") from None

@@ -3,33 +3,12 @@ import time
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QWheelEvent
 
 from ghostbench.acquisition import ScanPlan
-from ghostbench.app.gui.widgets import SettingsForm, TaskBar, format_quantity
-from ghostbench.app.gui.widgets.text import parse_quantity
+from ghostbench.app.gui.widgets import SettingsForm, TaskBar
 from ghostbench.app.workflows.live import envelope
-
-
-@pytest.mark.parametrize(
-    "text", ["10 ms", "10ms", "10m", "0.01", "0,01 s", " 1e-2 ", "10000 µs", "10000 us"]
-)
-def test_a_time_can_be_typed_in_many_ways(text):
-    assert parse_quantity(text, "s") == pytest.approx(0.01)
-
-
-@pytest.mark.parametrize("text", ["2 min", "1 h", "1,000", "5 mm", "ms", ""])
-def test_an_unknown_unit_or_an_ambiguous_comma_is_refused(text):
-    with pytest.raises(ValueError, match=r"not a number|thousands"):
-        parse_quantity(text, "s")
-
-
-@given(st.floats(1e-9, 1e6), st.sampled_from(["s", "W", "m", "Hz", "nm", ""]))
-def test_a_shown_quantity_reads_back(value, unit):
-    assert parse_quantity(format_quantity(value, unit, 6), unit) == pytest.approx(value, rel=1e-5)
 
 
 def test_a_form_gives_what_was_typed_and_names_what_is_wrong(qtbot):
