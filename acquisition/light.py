@@ -7,6 +7,7 @@ from weakref import WeakSet
 
 import numpy as np
 
+from ..common.errors import SettingError
 from ..drivers.bench import Bench
 from ..drivers.errors import InstrumentError
 from ..storage.exposures import Kind, usable_values
@@ -60,9 +61,9 @@ def allow_light(bench: Bench) -> None:
 
 def light_on(bench: Bench) -> None:
     if not may_light(bench):
-        raise ValueError(
+        raise SettingError(
             "The light source is not under this program's control, and all mirrors would be "
-            "turned on; confirm that this is safe (--yes), or give the bench a shutter."
+            "turned on; confirm that this is safe[ ({yes})], or give the bench a shutter."
         )
     bench.set_light(True)
 

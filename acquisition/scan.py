@@ -10,6 +10,7 @@ from typing import Any, Self, cast
 
 import numpy as np
 
+from ..common.errors import SettingError
 from ..drivers.bench import Bench
 from ..drivers.errors import InstrumentError
 from ..reconstruction import PatternSet
@@ -220,9 +221,10 @@ class Scan:
         # The answer may take hours, and whoever gives it may reach into the beam first.
         rest(sampler.bench)
         if not self._agrees(Question("changed", self._changed, yes="Go on anyway", no="Cancel")):
-            raise ValueError(
-                f"{self._changed} Put it back and resume again, or start a new scan "
-                "(--force resumes anyway)."
+            raise SettingError(
+                "{change} Put it back and resume again, or start a new scan"
+                "[ ({force} resumes anyway)].",
+                change=self._changed,
             )
         relight(sampler, self._control.check)
 

@@ -39,3 +39,12 @@ def explain(error: BaseException) -> str:
     return (
         f"Unexpected error ({type(error).__name__}: {error}). Please report it with the log file."
     )
+
+
+def name_taken(problem: str) -> FileExistsError:
+    """The error for an output that would replace something, which only `force` allows.
+
+    >>> str(name_taken("run.h5 already exists"))
+    'run.h5 already exists; choose another name or use `force`.'
+    """
+    return FileExistsError(problem + Message("; choose another name[ or use {force}]."))

@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from ..common.errors import SettingError
 from . import registry
 from .registry import Role
 from .settings import Settings, setting
@@ -128,9 +129,11 @@ class BenchConfig(BenchOptions):
         config = cls(**stored)
         for role, choice in config.choices():
             if not config._is_safe_to_restore(role, choice):
-                raise ValueError(
-                    f"This run's {role} ({choice.driver!r}) needs code or commands that are never "
-                    "taken from a run file; choose its bench file (--bench)."
+                raise SettingError(
+                    "This run's {role} ({driver!r}) needs code or commands that are never "
+                    "taken from a run file; choose its bench file[ ({bench})].",
+                    role=role,
+                    driver=choice.driver,
                 )
         return config
 

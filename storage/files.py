@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from ..common.errors import name_taken
 from .scratch import scratch_folder
 
 PathLike = str | os.PathLike[str]
@@ -36,7 +37,7 @@ def check_free(path: Path, force: bool = False) -> None:
     if path.is_dir():
         raise OSError(f"{path} is a folder; give the name of a file.")
     if path.exists() and not force:
-        raise FileExistsError(f"{path} already exists; choose another name or use --force.")
+        raise name_taken(f"{path} already exists")
 
 
 def check_new_run(path: Path, force: bool = False) -> None:

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from ..common.errors import name_taken
 from .files import PathLike, atomic_write, check_free
 from .marks import MARK, is_signed, sign
 
@@ -18,9 +19,9 @@ def check_output(path: PathLike, force: bool = False) -> None:
     path = Path(path)
     check_free(path, force=True)
     if not force and path.exists() and not is_signed(path):
-        raise FileExistsError(
+        raise name_taken(
             f"{path} already exists and is not marked as ghostbench's output, so it may be a "
-            "measurement or your own work; choose another name or use --force."
+            "measurement or your own work"
         )
 
 

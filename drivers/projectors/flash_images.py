@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from ...common.errors import name_taken
 from ..protocols import Region
 from .base import report
 from .dlpc350 import PANEL, PLANE_BITS, PLANES, pad_to_frame
@@ -44,7 +45,7 @@ def export_flash_images(
         raise OSError(f"{folder} is a file; give a folder for the images.")
     earlier = [*folder.glob("patterns_[0-9][0-9][0-9].bmp"), *folder.glob(_SEQUENCE)]
     if earlier and not force:
-        raise FileExistsError(f"{folder} already holds images; choose another or use --force.")
+        raise name_taken(f"{folder} already holds images")
     geometry = Geometry(PANEL, settings or GeometrySettings())
     geometry.field(patterns.shape[1:], region)
     names = [f"patterns_{image:03}.bmp" for image in range(-(-count // PLANES))]

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ...common.messages import Message
 from ...models.cards import BOUND_NETWORKS, Card, read_card, read_patterns, shipped_weights
 from ..catalog import NETWORK_METHODS
 from ..patterns import PatternSet
@@ -44,8 +45,11 @@ def find_network(
     raise ValueError(
         f"{Path(weights).name if weights else f'The {method} network'} knows only its own "
         f"patterns, not these {count} {patterns.family} ones of {rows} x {columns}{unlike}. Use "
-        f"unrolled, train one with `ghostbench train --network {method} --patterns-from RUN.h5`, "
-        f"or scan with {' or '.join(known)}."
+        + Message(
+            "unrolled, train one [with `{command}`|in the Train tab], ",
+            command=f"ghostbench train --network {method} --patterns-from RUN.h5",
+        )
+        + f"or scan with {' or '.join(known)}."
     )
 
 
@@ -68,7 +72,8 @@ def learned_patterns(shape: Sequence[int], count: int) -> np.ndarray:
     known = " or ".join(_describe(card, shipped=True) for card in learned.values())
     raise ValueError(
         f"ghostbench comes with {known}, not {count} of {shape[0]} x {shape[1]}; train your own "
-        "with `ghostbench train --patterns learned`, and scan with its file as the patterns."
+        + Message("[with `ghostbench train --patterns learned`|in the Train tab]")
+        + ", and scan with its file as the patterns."
     )
 
 
