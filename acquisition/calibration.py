@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..common.progress import Progress
 from ..drivers.bench import Bench
 from ..drivers.errors import InstrumentError
 from .light import Checkpoint, prepare_light, read_level
 from .plan import ScanPlan
-from .sampler import Progress, Sampler, make_sampler
+from .sampler import Sampler, make_sampler
 from .timing import Timing, paced_period, whole_periods
 
 TARGET_NOISE = 0.005

@@ -1,11 +1,11 @@
 """Turns pictures into readings, one by one or in triggered batches."""
 
 import math
-from collections.abc import Callable
 from typing import NamedTuple, cast
 
 import numpy as np
 
+from ..common.progress import Progress
 from ..drivers.bench import Bench
 from ..drivers.errors import InstrumentError, OverRange, ReadingFailed
 from ..drivers.protocols import (
@@ -24,7 +24,6 @@ _BATCH_SECONDS = 0.5
 """A batch reaches the disk only when it ends, and Stop waits for it too."""
 
 Shape = tuple[int, int]
-Progress = Callable[[int, int], None]
 
 
 class Samples(NamedTuple):

@@ -11,6 +11,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from ..common.progress import Progress
 from ..drivers.bench import Bench, BenchConfig
 from .light import light_off, may_light, prepare_light, read_level
 from .plan import ScanPlan
@@ -74,7 +75,7 @@ class Report:
         return "\n\n".join(sections) + "\n"
 
 
-def self_test(bench: Bench, progress: Callable[[int, int], None] | None = None) -> Report:
+def self_test(bench: Bench, progress: Progress | None = None) -> Report:
     """Connects if need be. Faults of the bench end up in the report, not in an exception."""
     report = Report(bench.config)
 

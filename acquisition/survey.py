@@ -2,13 +2,14 @@
 
 import numpy as np
 
+from ..common.progress import Progress
 from ..drivers.bench import Bench
 from ..drivers.errors import InstrumentError
 from ..drivers.protocols import Region
 from .light import prepare_light
 from .plan import ScanPlan
 from .regions import part_of
-from .sampler import Progress, Sampler, make_sampler
+from .sampler import Sampler, make_sampler
 from .setup import FlatField
 
 _BARS = 20

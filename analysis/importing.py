@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from ..common.errors import explain
+from ..common.progress import Progress
 from ..reconstruction.patterns import StoredPatterns
 from ..storage import save_run
 from ..storage.files import check_new_run
@@ -19,7 +20,7 @@ from ..storage.importing.series import SUFFIXES, Series
 from ..storage.importing.trace import Cuts
 from ..storage.outputs import check_output, save_table
 from ..storage.run_file import is_run
-from .pictures import Progress, Recipe, run_picture
+from .pictures import Recipe, run_picture
 
 REPORT_NAME = "import-report.csv"
 _QUICKLY_SOLVED = 2048

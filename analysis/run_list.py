@@ -4,7 +4,7 @@ import json
 import os
 import re
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass
 from functools import cache, cached_property
@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from ..common.errors import explain
+from ..common.progress import Progress
 from ..storage import Run, load_run, summarize_run
 from ..storage.datasets.formats import is_dataset
 from ..storage.home import home, is_writable
@@ -58,7 +59,7 @@ class Entry:
 
 
 def list_runs(
-    folder: Path, newest: int | None = None, progress: Callable[[int, int], None] | None = None
+    folder: Path, newest: int | None = None, progress: Progress | None = None
 ) -> list[Entry]:
     """The latest first. Only files that the index does not know are opened."""
     stats = {}

@@ -14,15 +14,16 @@ class Worker(Generic[T]):
     """Calls `work(request)` off the caller's thread, and skips requests that it has no time for.
 
     Its thread, called `name`, runs only while there is work. To give way to a newer request,
-    `work` raises CancelledError when `superseded` is true.
+    `work` raises CancelledError when `superseded` is true. With `holds_exit`, Python waits for
+    the work before it exits.
 
     >>> worker = Worker("printer", print)
     >>> worker.submit("frame 1"); worker.join(timeout=5)
     frame 1
     """
 
-    def __init__(self, name: str, work: Callable[[T], object]) -> None:
-        self._name, self._work = name, work
+    def __init__(self, name: str, work: Callable[[T], object], holds_exit: bool = False) -> None:
+        self._name, self._work, self._daemon = name, work, not holds_exit
         self._waiting: T | None = None
         self._closed = False
         self._thread: threading.Thread | None = None
@@ -42,7 +43,9 @@ class Worker(Generic[T]):
         with self._lock:
             self._waiting = request
             if not self._thread:
-                self._thread = threading.Thread(target=self._serve, name=self._name, daemon=True)
+                self._thread = threading.Thread(
+                    target=self._serve, name=self._name, daemon=self._daemon
+                )
                 self._thread.start()
 
     def close(self) -> None:

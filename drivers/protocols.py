@@ -1,9 +1,10 @@
 """What the scan loop asks of a projector and of a detector."""
 
-from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
+
+from ..common.progress import Progress
 
 
 class Region(NamedTuple):
@@ -81,7 +82,7 @@ class TriggeredProjector(Projector, Protocol):
         patterns: np.ndarray,
         period: float,
         region: Region | None = None,
-        progress: Callable[[int, int], None] | None = None,
+        progress: Progress | None = None,
     ) -> tuple[int, float]:
         """Upload a batch. Returns the pulses that it will give and their real period.
 

@@ -14,6 +14,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from ..common.progress import Progress
 from .files import atomic_write
 
 MIRROR = "https://ossci-datasets.s3.amazonaws.com/mnist/"
@@ -66,7 +67,7 @@ def has_mnist(folder: str | Path) -> bool:
 
 def download_mnist(
     folder: str | Path,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
     mirror: str = MIRROR,
 ) -> Path:
     """Fetch the files that `folder` lacks. Only a file with the published checksum is kept."""

@@ -1,11 +1,11 @@
 """One run as an NPZ or MAT file that needs nothing from ghostbench."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from ..common.progress import Progress
 from .earlier_exports import check_replaceable
 from .files import atomic_write
 from .json_text import to_json
@@ -22,7 +22,7 @@ def export_run(
     path: str | Path,
     image: np.ndarray | None = None,
     force: bool = False,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> Path:
     """Write a run with its `image`, by default the `tv` one.
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ..common.progress import Progress
 from ..reconstruction.patterns import PatternSet
 from ..storage.datasets import open_dataset
 from ..storage.datasets.formats import is_dataset
@@ -13,7 +14,6 @@ from ..storage.image_folder import list_files
 from ..storage.run_file import load_run
 from .objects import held_out
 from .plan import TrainingPlan
-from .workers import Progress
 
 _NO_TRUTH = "collect scans of known objects with `ghostbench collect`"
 _EXPORT_IT = "make one dataset of it with `ghostbench export`, and set data to dataset"

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
+from ..common.progress import Progress
 from ..models.cards import BOUND_NETWORKS, Card, read_card, read_patterns
 from ..models.weights import build_network, channels_last, load_network
 from ..reconstruction.networks.finding import find_network
@@ -16,7 +17,6 @@ from .measured import Measured, load_measured
 from .pattern_choice import fixed_patterns
 from .plan import TrainingPlan
 from .tasks import Materials, Task
-from .workers import Progress
 
 MOST_BOUND_READINGS = 4096
 _TASKS = {

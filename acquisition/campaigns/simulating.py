@@ -1,12 +1,13 @@
 """Simulated campaigns. They are kept as numbered datasets, since a run each would be far slower."""
 
 import timeit
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from datetime import datetime
 
 import numpy as np
 
 from ...analysis.exporting.sources import batch_size, time_text
+from ...common.progress import Progress
 from ...drivers.simulation import SimulationSettings, simulate_readings
 from ...storage.datasets import Batch, Header, write_dataset
 from .campaign import Campaign
@@ -16,7 +17,7 @@ _PART = 2000
 _PROBE = 24
 
 
-def simulate(campaign: Campaign, progress: Callable[[int, int], None] | None = None) -> None:
+def simulate(campaign: Campaign, progress: Progress | None = None) -> None:
     """Write the parts that are missing. Resuming gives the samples that one go would have."""
     parts = _missing_parts(campaign)
     done = campaign.total - samples_left(campaign)

@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from ...common.progress import Progress
 from ...reconstruction import scores
 from ...reconstruction.catalog import CORRELATION_METHODS, SHIFTS
 from ...reconstruction.sampling import count_at_ratio
 from ...storage import Run
 from ...storage.files import PathLike
 from ...storage.images import display_range
-from ..pictures import Progress, Recipe, Solver, run_picture
+from ..pictures import Recipe, Solver, run_picture
 from ..runs import RunLike, as_run
 from .plan import MOST_PICTURES, SweepPlan
 from .report import Result, Sweep, output_paths

@@ -6,6 +6,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from ...common.errors import SettingError
+from ...common.messages import Message
 from ...drivers.simulation import parse_simulation, simulate_readings
 from ...reconstruction import make_patterns
 from ...reconstruction.sampling import count_at_ratio
@@ -56,9 +57,8 @@ class Replay:
 
     def __init__(self, plan: SweepPlan, run: Run) -> None:
         if given := [name for name in SIMULATION_ONLY if name in plan.model_fields_set]:
-            raise SettingError(
-                "{" + given[0] + "} is for a simulated sweep; leave it out, or the run."
-            )
+            name = Message("{" + given[0] + "}")
+            raise SettingError(name + " is for a simulated sweep; leave it out, or the run.")
         self._run, self._seed = run, plan.seed
         self.shape, self.pairs = run.planned_patterns.image_shape, run.planned_patterns.pairs
         usable = len(run.readings) // 2 * 2 if self.pairs else len(run.readings)

@@ -1,10 +1,11 @@
 """Progress and messages. They go to stderr, so that stdout holds only results."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from ...common.messages import for_command
+from ...common.progress import Progress
 
 
 def say(text: str) -> None:
@@ -28,7 +29,7 @@ def ask(text: str) -> str:
 
 
 @contextmanager
-def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
+def progress_bar(label: str) -> Iterator[Progress]:
     """Yields a `progress(done, total)` callback. The bar shows on a terminal, for slow work."""
     from tqdm import tqdm
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, get_args
 
 import numpy as np
 
+from ...common.progress import Progress
 from ..clock import Clock
 from ..errors import InstrumentError, ReadingFailed, require, retry
 from ..protocols import Found, Region
@@ -135,7 +136,7 @@ class Alp(MirrorProjector):
         patterns: np.ndarray,
         period: float,
         region: Region | None = None,
-        progress: Callable[[int, int], None] | None = None,
+        progress: Progress | None = None,
     ) -> tuple[int, float]:
         self._check_batch(patterns, self._memory)
         if period * 1e6 > _LONGEST_PICTURE_TIME:

@@ -1,12 +1,12 @@
 """What all projectors do alike: place patterns, stay dark while off, and clean up."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from typing import Any
 
 import numpy as np
 
+from ...common.progress import Progress
 from ..clock import Clock
 from ..errors import InstrumentError, retry
 from ..protocols import Region
@@ -98,6 +98,6 @@ class MirrorProjector(ABC):
             )
 
 
-def report(progress: Callable[[int, int], None] | None, done: int, total: int) -> None:
+def report(progress: Progress | None, done: int, total: int) -> None:
     if progress:
         progress(done, total)

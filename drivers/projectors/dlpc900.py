@@ -1,13 +1,13 @@
 """TI's DLPC900 boards (LightCrafter 6500 and 9000), with patterns uploaded over USB."""
 
 import struct
-from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from enum import IntEnum
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 
+from ...common.progress import Progress
 from ..clock import Clock
 from ..errors import InstrumentError, ReadingFailed, retry
 from ..protocols import Found, Region
@@ -111,7 +111,7 @@ class Dlpc900(MirrorProjector):
         patterns: np.ndarray,
         period: float,
         region: Region | None = None,
-        progress: Callable[[int, int], None] | None = None,
+        progress: Progress | None = None,
     ) -> tuple[int, float]:
         """Progress counts bytes."""
         self._check_batch(patterns, BATCH)
@@ -223,7 +223,7 @@ class Dlpc900(MirrorProjector):
         entries: list[bytes],
         images: list[list[bytes]],
         shown: int,
-        progress: Callable[[int, int], None] | None = None,
+        progress: Progress | None = None,
     ) -> None:
         """`shown` counts patterns, not passes (DLPU018J, table 2-139); 0 is without end."""
         link, self._on_board = self._link, None

@@ -3,7 +3,6 @@
 import csv
 import os
 import tempfile
-from collections.abc import Callable
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
@@ -12,6 +11,7 @@ import numpy as np
 from PIL import Image
 
 from ...common.errors import name_taken
+from ...common.progress import Progress
 from ..protocols import Region
 from .base import report
 from .dlpc350 import PANEL, PLANE_BITS, PLANES, pad_to_frame
@@ -26,7 +26,7 @@ def export_flash_images(
     folder: str | os.PathLike[str],
     settings: GeometrySettings | None = None,
     force: bool = False,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
     region: Region | None = None,
     staging_folder: AbstractContextManager[Any] | None = None,
 ) -> list[Path]:

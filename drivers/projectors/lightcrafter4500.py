@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 import numpy as np
 from pydantic import model_validator
 
+from ...common.progress import Progress
 from ..clock import Clock
 from ..errors import InstrumentError, retry
 from ..pattern_window.client import WHITE, PatternWindow, choose_screen
@@ -137,7 +138,7 @@ class LightCrafter4500(MirrorProjector):
         patterns: np.ndarray,
         period: float,
         region: Region | None = None,
-        progress: Callable[[int, int], None] | None = None,
+        progress: Progress | None = None,
     ) -> tuple[int, float]:
         """The video frame sets the period, whatever is asked."""
         self._check_batch(patterns, _BATCH_FRAMES * PLANES)

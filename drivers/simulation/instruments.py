@@ -1,10 +1,10 @@
 """An ideal projector and an ideal power meter, attached straight to the optics."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from ...common.progress import Progress
 from ..errors import ReadingFailed
 from ..protocols import Region
 from ..settings import Settings, setting
@@ -64,7 +64,7 @@ class SimulatedProjector:
         patterns: np.ndarray,
         period: float,
         region: Region | None = None,
-        progress: Callable[[int, int], None] | None = None,
+        progress: Progress | None = None,
     ) -> tuple[int, float]:
         period = max(period, 50e-6)
         self._batch = patterns, Region(*region or ()), period

@@ -41,7 +41,7 @@ def test_only_scans_that_were_cut_short_are_offered(tmp_path):
 def test_a_bench_that_sends_commands_comes_only_from_the_users_own_file():
     config = BenchConfig(projector=Choice(driver="dlpc900"), shutter=Choice(driver="nidaq"))
     run = Run(make_patterns("white", (4, 4), 8), instruments={"config": config.to_stored()})
-    with pytest.raises(ValueError, match="--bench"):
+    with pytest.raises(ValueError, match="`bench`"):
         bench_of(run)
     save_bench(config, folder("benches") / "lab.toml")
     assert bench_of(run) == config

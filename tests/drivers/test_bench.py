@@ -94,7 +94,7 @@ def test_a_real_projector_is_not_scanned_with_a_simulated_detector(keys):
     ],
 )
 def test_a_run_file_cannot_make_real_instruments_obey_it(keys):
-    with pytest.raises(ValueError, match="--bench"):
+    with pytest.raises(ValueError, match="`bench`"):
         BenchConfig.from_stored(BenchConfig(**keys).to_stored())
 
 

@@ -44,7 +44,7 @@ def test_a_file_that_was_edited_is_no_longer_ours(tmp_path, name, edit):
     save_image(path, PICTURE)
     edit(path)
     edited = path.read_bytes()
-    with pytest.raises(FileExistsError, match="--force"):
+    with pytest.raises(FileExistsError, match="`force`"):
         save_image(path, PICTURE)
     assert path.read_bytes() == edited
 

@@ -137,7 +137,7 @@ def test_plain_h5py_reads_it(path):
 
 def test_a_run_is_not_overwritten_unasked(path):
     other = Run.from_readings(np.ones((1, 2, 2)), [7])
-    with pytest.raises(FileExistsError, match="--force"):
+    with pytest.raises(FileExistsError, match="`force`"):
         save_run(other, path)
     assert len(load_run(path).readings) == 30
     save_run(other, path, force=True)

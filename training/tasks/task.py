@@ -9,13 +9,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from ...common.progress import Progress
 from ...reconstruction.patterns import PatternSet
 from ..measured import Measured
 from ..objects import load_objects
 from ..plan import TrainingPlan
 from ..scenes import Shape
 from ..variation import ObjectSampler
-from ..workers import Progress
 
 PICTURES = 6
 

@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
 from ....acquisition.devices import save_report
 from ....acquisition.light import ALL_ON_QUESTION, allow_light
 from ....acquisition.selftest import Report, self_test
-from ....analysis.pictures import Progress
+from ....common.progress import Progress
 from ....drivers.bench import Bench
 from ..widgets import (
     AMBER,

@@ -23,8 +23,8 @@ from ....analysis.importing import (
     preview,
     sample_file,
 )
-from ....analysis.pictures import Progress
 from ....common.errors import explain
+from ....common.progress import Progress
 from ....storage import save_run
 from ....storage.importing import Importer, ImportOptions
 from ....storage.importing.options import load_options, save_options

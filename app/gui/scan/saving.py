@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from ....analysis.figures import Panel, save_figure
-from ....analysis.pictures import Progress, Recipe, run_picture, video_pictures
+from ....analysis.pictures import Recipe, run_picture, video_pictures
 from ....analysis.run_figure import caption_of
+from ....common.progress import Progress
 from ....storage import Run
 from ....storage.images import save_image
 from ...workflows.live import ProcessSolver

@@ -12,7 +12,7 @@ from ....acquisition import ScanPlan
 from ....acquisition.calibration import TARGET_NOISE, Calibration, calibrate
 from ....acquisition.setup import FlatField
 from ....acquisition.survey import find_object, measure_flat_field
-from ....analysis.pictures import Progress
+from ....common.progress import Progress
 from ....common.units import format_quantity
 from ....drivers.bench import Bench
 from ....drivers.protocols import Region

@@ -14,9 +14,9 @@ from PySide6.QtWidgets import (
 )
 
 from .... import analysis
-from ....analysis.pictures import Progress
 from ....analysis.sweeps.plan import SIMULATION_ONLY, SweepPlan
 from ....analysis.sweeps.report import Sweep
+from ....common.progress import Progress
 from ...workflows.live import ProcessSolver
 from ..task_dialog import TaskDialog
 from ..widgets import (

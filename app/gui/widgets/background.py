@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QGridLayout, QProgressBar, QWidget
 
-from ....analysis.pictures import Progress
 from ....common.errors import explain
+from ....common.progress import Progress
 from .option_names import without_options
 from .text import button, plain_label, show_text
 
@@ -45,6 +45,15 @@ def when_done(
     timer.start(15)
 
 
+def run_into(future: Future[T], work: Callable[[], T]) -> None:
+    """Put the result or the error of `work` into `future`, unless that is cancelled already."""
+    if future.set_running_or_notify_cancel():
+        try:
+            future.set_result(work())
+        except Exception as error:
+            future.set_exception(error)
+
+
 def in_background(
     owner: QObject,
     work: Callable[[], T],
@@ -53,14 +62,7 @@ def in_background(
 ) -> None:
     """Run `work` on a new thread. It must not touch widgets. Quitting waits for it."""
     future: Future[T] = Future()
-
-    def run() -> None:
-        try:
-            future.set_result(work())
-        except Exception as error:
-            future.set_exception(error)
-
-    threading.Thread(target=run, name="background").start()
+    threading.Thread(target=run_into, args=(future, work), name="background").start()
     when_done(owner, future, done, failed)
 
 

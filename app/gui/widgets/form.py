@@ -7,9 +7,11 @@ from typing import Any, Generic, TypeVar
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFormLayout, QToolButton, QVBoxLayout, QWidget
 
+from ....common.errors import explain
 from ....common.settings import Settings
 from ...workflows.fields import fields_of
 from .editors import Editor, make_editor
+from .option_names import without_options
 from .text import plain_label, show_text
 
 S = TypeVar("S", bound=Settings)
@@ -106,7 +108,7 @@ class SettingsForm(QWidget, Generic[S]):
             self.value()
             show_text(self.problem, "")
         except ValueError as error:
-            show_text(self.problem, str(error))
+            show_text(self.problem, without_options(explain(error), self._class))
         self.changed.emit()
 
 

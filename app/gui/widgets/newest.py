@@ -1,12 +1,16 @@
-"""Background work of which only the newest request matters."""
+"""A `Worker` for widgets: it waits for a pause in typing, and reports on the GUI thread."""
 
 from collections.abc import Callable
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, Future
+from functools import partial
+from operator import call
 from typing import Any
 
 from PySide6.QtCore import QObject, QTimer
 
-from .background import Progress, in_background
+from ....common.progress import Progress
+from ....common.worker import Worker
+from .background import run_into, when_done
 
 _TYPING_PAUSE_MILLISECONDS = 120
 
@@ -23,7 +27,8 @@ class Newest(QObject):
         super().__init__(parent)
         self._done, self._failed = done, failed
         self._wanted: Callable[[Progress], Any] | None = None
-        self._running = False
+        self._worker = Worker[Callable[[], None]]("newest", call, holds_exit=True)
+        self._outcome: Future[Any] = Future()
         self._pause = QTimer(self, interval=_TYPING_PAUSE_MILLISECONDS, singleShot=True)
         self._pause.timeout.connect(self._start)
 
@@ -36,8 +41,8 @@ class Newest(QObject):
         self._pause.start()
 
     def _start(self) -> None:
-        work = self._wanted
-        if self._running or work is None:
+        work, future = self._wanted, Future[Any]()
+        if work is None:
             return
 
         def progress(done: int, total: int) -> None:
@@ -45,17 +50,11 @@ class Newest(QObject):
                 raise CancelledError
 
         def finish(report: Callable[[Any], object], outcome: object) -> None:
-            self._running = False
-            if self._wanted is work:
+            if self._wanted is work and self._outcome is future:
                 self._wanted = None
                 report(outcome)
-            else:
-                self._start()
 
-        self._running = True
-        in_background(
-            self,
-            lambda: work(progress),
-            lambda result: finish(self._done, result),
-            lambda error: finish(self._failed, error),
-        )
+        self._outcome.cancel()  # The worker will skip it, if it has not begun.
+        self._outcome = future
+        self._worker.submit(partial(run_into, future, partial(work, progress)))
+        when_done(self, future, partial(finish, self._done), partial(finish, self._failed))

@@ -33,7 +33,7 @@ def test_an_earlier_export_is_replaced_only_whole_and_on_request(tmp_path):
 
     export_flash_images(PATTERNS, tmp_path)
     before = contents()
-    with pytest.raises(FileExistsError, match="--force"):
+    with pytest.raises(FileExistsError, match="`force`"):
         export_flash_images(PATTERNS, tmp_path)
     with pytest.raises(KeyboardInterrupt):
         export_flash_images(1 - PATTERNS, tmp_path, force=True, progress=cancel)
