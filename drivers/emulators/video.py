@@ -62,14 +62,14 @@ class OffscreenWindow(PatternWindow):
     def present(self, frames: Sequence[Mosaic]) -> list[float]:
         fault = self.faults.next()
         if fault == "unplug":
-            self._ask({"do": "unplug"})
+            self._ask("unplug")
             self._receive(None)
         elif fault:
             self._child = self._child or self._start()
             self._child.process.kill()
             self._child.process.wait()
         times = []
-        for frame in self._ask({"do": "present", "read_back": True}, frames)[1]:
+        for frame in self._ask("read_back", frames):
             glitch = self._glitches.pop(self._frames, None)
             self._frames += 1
             if glitch in ("late", "replace"):

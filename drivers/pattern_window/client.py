@@ -62,24 +62,23 @@ class PatternWindow:
         self.synchronised = False
         """True if each frame waits for the screen's refresh."""
         self._child: WindowProcess | None = None
-        self._cover: dict[str, Any] | None = None
+        self._cover: tuple[str, tuple[int, int], int] | None = None
 
     def screens(self) -> list[ScreenInfo]:
-        reply, _ = retry(lambda: self._ask({"do": "list"}))
-        return [ScreenInfo(*screen) for screen in reply["screens"]]
+        return [ScreenInfo(*screen) for screen in retry(lambda: self._ask("screens"))]
 
     def cover(self, screen: ScreenInfo, dark: int) -> None:
         """Fill the screen with the colour `dark`, which is also the window's last frame."""
-        request = {"do": "cover", "screen": screen, "dark": dark}
-        self.synchronised = retry(lambda: self._ask(request))[0]["synchronised"]
-        self._cover = request
+        cover = screen.name, (screen.rows, screen.columns), dark
+        self.synchronised = retry(lambda: self._ask("cover", *cover))
+        self._cover = cover
 
     def present(self, frames: Sequence[Mosaic]) -> list[float]:
         """Show one frame per refresh. Returns the times at which they were swapped.
 
         Raises ReadingFailed if the process hung or crashed; the next call starts another.
         """
-        return self._ask({"do": "present"}, frames)[0]["times"]
+        return self._ask("present", frames)
 
     def check(self) -> None:
         """Raises as `present` does if the last frame may no longer be on the screen."""
@@ -97,17 +96,15 @@ class PatternWindow:
         if child:
             child.stop()
 
-    def _ask(
-        self, request: dict[str, Any], frames: Sequence[Mosaic] = ()
-    ) -> tuple[dict[str, Any], list[Mosaic]]:
+    def _ask(self, method: str, *arguments: Any) -> Any:
         try:
             if self._child is None:
                 self._child = self._start()
                 if self._cover:
-                    self._child.exchange(self._cover)
-            return self._child.exchange(request, frames)
+                    self._child.call("cover", *self._cover)
+            return self._child.call(method, *arguments)
         except ScreenFault:
             raise
         except BaseException:
-            self._stop()  # An interrupted exchange would leave its reply for the next request.
+            self._stop()  # An interrupted call would leave its reply for the next one.
             raise

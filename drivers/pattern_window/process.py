@@ -1,19 +1,21 @@
-"""Starts the window's process, talks to it, and ends it if it hangs."""
+"""Starts the window's process, talks to it, and ends it if it hangs.
+
+This is no `common.child.Child`, which would run a user's script again in the child unless the
+script guards its main part, and which keeps the main thread that Qt needs.
+"""
 
 import math
 import os
+import pickle
 import subprocess
 import sys
 import tempfile
 import threading
 import time
-from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
 from ..errors import InstrumentError, ReadingFailed
-from ..projectors.mosaic import Mosaic
-from .messages import receive, send
 
 _REPLY_TIMEOUT = 20.0
 _SCALING_VARIABLES = ("QT_SCALE_FACTOR", "QT_SCREEN_SCALE_FACTORS")
@@ -47,21 +49,21 @@ class WindowProcess:
         self._stopped = threading.Event()
         threading.Thread(target=self._watch, name="pattern window watchdog", daemon=True).start()
 
-    def exchange(
-        self, request: dict[str, Any], frames: Sequence[Mosaic] = ()
-    ) -> tuple[dict[str, Any], list[Mosaic]]:
+    def call(self, method: str, *arguments: Any) -> Any:
+        """Call a method of the `Server` in the window's process."""
         assert self.process.stdin and self.process.stdout
         self._deadline = time.monotonic() + _REPLY_TIMEOUT
         try:
-            send(self.process.stdin, request, frames)
-            reply, drawn = receive(self.process.stdout)
-        except (OSError, EOFError, ValueError):
+            self.process.stdin.write(pickle.dumps((method, arguments)))
+            self.process.stdin.flush()
+            reply = pickle.load(self.process.stdout)
+        except (OSError, EOFError, ValueError, pickle.UnpicklingError):
             raise self._why_it_ended() from None
         finally:
             self._deadline = math.inf
-        if "error" in reply:
-            raise ScreenFault(reply["error"])
-        return reply, drawn
+        if isinstance(reply, Exception):
+            raise ScreenFault(str(reply))
+        return reply
 
     def stop(self) -> None:
         self._stopped.set()
@@ -89,5 +91,5 @@ class WindowProcess:
                 "The pattern window cannot reach a display; run ghostbench from the desktop that "
                 "the projector is attached to (on Linux, with libxcb-cursor0 installed)."
             )
-        last_words = "".join(f" ({line})" for line in log.strip().splitlines()[-1:])
-        return ReadingFailed(f"The pattern window crashed{last_words}; check the graphics driver.")
+        last_line = "".join(f" ({line})" for line in log.strip().splitlines()[-1:])
+        return ReadingFailed(f"The pattern window crashed{last_line}; check the graphics driver.")

@@ -1,15 +1,16 @@
 """Answers the parent's requests, and notices when the screen is no longer ours."""
 
 import os
+import pickle
 import time
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from typing import IO, Any
 
 from PySide6.QtCore import QObject, Signal, Slot
 from PySide6.QtGui import QGuiApplication, QScreen
 
 from ..projectors.mosaic import Mosaic
-from .messages import receive, send
 from .window import Window, make_window, pixel_shape
 
 _EXPOSE_TIMEOUT = 10.0
@@ -18,6 +19,8 @@ _SECONDS_TO_GO_DARK = 3.0
 
 
 class Server(QObject):
+    """The parent calls `screens`, `cover`, `present`, `read_back` and `unplug` by name."""
+
     _requested = Signal(object)
     _orphaned = Signal()
 
@@ -36,35 +39,26 @@ class Server(QObject):
         """Runs on its own thread until the parent closes the pipe or dies."""
         try:
             while True:
-                self._requested.emit(receive(requests))
-        except (EOFError, OSError):
+                self._requested.emit(pickle.load(requests))
+        except (EOFError, OSError, pickle.UnpicklingError):
             self._orphaned.emit()
         time.sleep(_SECONDS_TO_GO_DARK)
         os._exit(1)
 
     @Slot(object)
-    def _answer(self, request: tuple[dict[str, Any], list[Mosaic]]) -> None:
-        message, frames = request
-        reply: dict[str, Any] = {}
-        drawn: list[Mosaic] = []
+    def _answer(self, request: tuple[str, tuple[Any, ...]]) -> None:
+        method, arguments = request
         try:
-            match message["do"]:
-                case "list":
-                    reply["screens"] = self._list()
-                case "cover":
-                    reply["synchronised"] = self._cover(message["screen"], message["dark"])
-                case "present":
-                    reply["times"], drawn = self._present(frames, message.get("read_back", False))
-                case "unplug":  # Emulated benches have no cable to pull.
-                    self._application.screenRemoved.emit(self._screen)
+            reply = getattr(self, method)(*arguments)
         except Exception as error:
-            reply["error"] = str(error)
+            reply = OSError(str(error))
         try:
-            send(self._replies, reply, drawn)
+            self._replies.write(pickle.dumps(reply))
+            self._replies.flush()
         except OSError:
             self._finish()
 
-    def _screens(self) -> dict[str, QScreen]:
+    def _by_name(self) -> dict[str, QScreen]:
         """Screens by name. Windows gives two monitors of one model the same name."""
         seen: Counter[str] = Counter()
         screens = {}
@@ -74,39 +68,45 @@ class Server(QObject):
             screens[name if seen[name] == 1 else f"{name} #{seen[name]}"] = screen
         return screens
 
-    def _list(self) -> list[tuple[str, int, int, float, bool]]:
+    def screens(self) -> list[tuple[str, int, int, float, bool]]:
         primary = self._application.primaryScreen()
         return [
             (name, *pixel_shape(screen), screen.refreshRate(), screen == primary)
-            for name, screen in self._screens().items()
+            for name, screen in self._by_name().items()
         ]
 
-    def _cover(self, screen: list[Any], dark: int) -> bool:
-        name, rows, columns, *_ = screen
-        self._screen = self._screens().get(name)
+    def cover(self, name: str, shape: tuple[int, int], dark: int) -> bool:
+        self._screen = self._by_name().get(name)
         if self._screen is None:
             raise OSError(f"The screen {name} has gone; check its cable and power.")
-        self._dark = Mosaic.uniform(dark, (rows, columns))
+        self._dark = Mosaic.uniform(dark, shape)
         self._window = make_window(self._screen, self._dark)
         self._window.showFullScreen()
         deadline = time.monotonic() + _EXPOSE_TIMEOUT
         while self._fault() and time.monotonic() < deadline:
             self._application.processEvents()
             time.sleep(0.002)
-        self._present([self._dark], read_back=False)
+        self.present([self._dark])
         return self._window.synchronised
 
-    def _present(self, frames: list[Mosaic], read_back: bool) -> tuple[list[float], list[Mosaic]]:
+    def present(self, frames: Sequence[Mosaic]) -> list[float]:
+        return [time.perf_counter() for _ in self._showing(frames)]
+
+    def read_back(self, frames: Sequence[Mosaic]) -> list[Mosaic]:
+        """Present the frames, and return what each one put on the screen."""
+        return [window.drawn() for window in self._showing(frames)]
+
+    def unplug(self) -> None:
+        """For emulated benches, which have no cable to pull."""
+        self._application.screenRemoved.emit(self._screen)
+
+    def _showing(self, frames: Sequence[Mosaic]) -> Iterator[Window]:
         if fault := self._fault():
             raise OSError(fault)
-        times, drawn = [], []
+        assert self._window
         for frame in frames:
-            assert self._window
             self._window.present(frame)
-            times.append(time.perf_counter())
-            if read_back:
-                drawn.append(self._window.drawn())
-        return times, drawn
+            yield self._window
 
     def _fault(self) -> str:
         window, screen = self._window, self._screen
@@ -134,7 +134,7 @@ class Server(QObject):
     def _finish(self) -> None:
         try:
             if not self._fault():
-                self._present([self._dark], read_back=False)
+                self.present([self._dark])
         finally:
             self._application.exit()
 

@@ -78,7 +78,7 @@ class Window(QWindow):
         """Draw the frame, and return once it is on the screen."""
 
     def _lines(self) -> np.ndarray:
-        return self.frame.with_cells(self.frame.cells | _OPAQUE).lines()
+        return self.frame.with_cells(self.frame.cells.astype(np.uint32) | _OPAQUE).lines()
 
 
 def _image(pixels: np.ndarray) -> QImage:

@@ -48,13 +48,13 @@ STUCK_CHILDREN = {
     "pattern window": (
         "from ghostbench.drivers.pattern_window.process import WindowProcess",
         # A start-up file of this folder makes the window hang on its first request.
-        "os.environ['PYTHONPATH'] = os.getcwd(); WindowProcess().exchange({'do': 'list'})",
+        "os.environ['PYTHONPATH'] = os.getcwd(); WindowProcess().call('screens')",
     ),
 }
 HANGING_WINDOW = """
 from ghostbench.drivers.pattern_window import server
 import parent
-server.Server._list, server._SECONDS_TO_GO_DARK = parent.hang, 0
+server.Server.screens, server._SECONDS_TO_GO_DARK = parent.hang, 0
 """
 
 

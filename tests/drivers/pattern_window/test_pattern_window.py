@@ -34,7 +34,7 @@ def assert_exact(child, name, shape):
     with closing(PatternWindow()) as window:
         window._start = lambda: child
         window.cover(choose_screen(window.screens(), name, shape), dark=0)
-        _, drawn = child.exchange({"do": "present", "read_back": True}, frames(*shape))
+        drawn = child.call("read_back", frames(*shape))
         for sent, seen in zip(frames(*shape), drawn, strict=True):
             assert np.array_equal(seen.pixels(), sent.pixels())
         return window.synchronised
