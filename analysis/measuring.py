@@ -1,10 +1,14 @@
-"""Line profiles and region statistics. Pixel [r, c] spans c..c+1 in x and r..r+1 in y."""
+"""Line profiles, region statistics and the likeness of two images.
+
+Pixel [r, c] spans c..c+1 in x and r..r+1 in y.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from ..reconstruction.scores import contrast_to_noise
+from ..storage.images import resize
 
 Point = tuple[float, float]
 Box = tuple[slice, slice]
@@ -54,3 +58,11 @@ def region_contrast(image: np.ndarray, box: Box, truth: np.ndarray | None = None
     inside = np.zeros(image.shape)
     inside[box] = 1
     return contrast_to_noise(image, inside)
+
+
+def likeness(first: np.ndarray, second: np.ndarray) -> str:
+    """How two images compare, whatever their units and sizes."""
+    if not (np.ptp(first) and np.ptp(second)):
+        return "A blank image cannot be compared."
+    value = np.corrcoef(first.ravel(), resize(second, (first.shape[0], first.shape[1])).ravel())
+    return f"The two images correlate at {value[0, 1]:.3f}."

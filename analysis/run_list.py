@@ -5,7 +5,7 @@ import os
 import re
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import asdict, dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -64,10 +64,8 @@ def list_runs(
     """The latest first. Only files that the index does not know are opened."""
     stats = {}
     for path, _ in walk_runs(folder.absolute()):
-        try:
+        with suppress(OSError):
             stats[path] = path.stat()
-        except OSError:
-            continue
     paths = sorted(stats, key=lambda path: stats[path].st_mtime_ns, reverse=True)
     entries: list[Entry] = []
     with _index() as index:
@@ -88,7 +86,7 @@ def _indexed(index: sqlite3.Connection, path: Path, stamp: str) -> Entry | None:
         fields = json.loads(known[0])
         return fields and Entry(path, stamp, **fields)
     entry = _read_entry(path, stamp)
-    # These two can change while the file does not: a scan is killed, a lock is lifted.
+    # A running scan may be killed, and a locked file freed, without the file changing.
     if not (entry and (entry.status == "running" or entry.problem)):
         fields = entry and {k: v for k, v in asdict(entry).items() if k not in ("path", "stamp")}
         index.execute("REPLACE INTO runs VALUES (?, ?, ?, NULL, NULL)", (*key, json.dumps(fields)))
@@ -115,7 +113,7 @@ def _read_entry(path: Path, stamp: str) -> Entry | None:
 
 
 class Previews:
-    """Pictures of runs. Use one from one thread; it keeps the latest pattern set's solver."""
+    """Pictures of runs. It keeps the work prepared for the last one, so suits one thread."""
 
     def __init__(self) -> None:
         self._solver = Solver()
@@ -143,14 +141,6 @@ class Previews:
         return pixels
 
 
-def likeness(first: np.ndarray, second: np.ndarray) -> str:
-    """How two images compare, whatever their units and sizes."""
-    if not (np.ptp(first) and np.ptp(second)):
-        return "A blank image cannot be compared."
-    value = np.corrcoef(first.ravel(), resize(second, (first.shape[0], first.shape[1])).ravel())
-    return f"The two images correlate at {value[0, 1]:.3f}."
-
-
 @cache
 def _or_memory(path: Path) -> Path | str:
     return path if is_writable(path.parent) else ":memory:"
@@ -158,7 +148,7 @@ def _or_memory(path: Path) -> Path | str:
 
 @contextmanager
 def _index() -> Iterator[sqlite3.Connection]:
-    """Only a cache, so it is never synced, a damaged one is thrown away, and none is needed."""
+    """The index is only a cache: it is not synced to disk, and is deleted if it is damaged."""
     path = home() / _INDEX
     try:
         with closing(sqlite3.connect(_or_memory(path), timeout=30, isolation_level=None)) as index:

@@ -60,10 +60,9 @@ class Campaign:
         if not path.is_file():
             raise FileNotFoundError(f"{folder} is not a campaign; it has no {MANIFEST}.")
         damaged = ValueError(f"{path} is damaged or not a campaign's; restore it from a backup.")
-        if path.stat().st_size > _LARGEST_MANIFEST:
-            raise damaged
         try:
-            stored = json.loads(path.read_text(encoding="utf-8-sig"))
+            with path.open(encoding="utf-8-sig") as file:
+                stored = json.loads(file.read(_LARGEST_MANIFEST))
             version = int(stored["format_version"])
         except (ValueError, KeyError, TypeError, RecursionError):
             raise damaged from None

@@ -18,7 +18,7 @@ _PROBE = 24
 
 
 def simulate(campaign: Campaign, progress: Progress | None = None) -> None:
-    """Write the parts that are missing. Resuming gives the samples that one go would have."""
+    """Write the files that are missing. The samples are the same with or without interruptions."""
     parts = _missing_parts(campaign)
     done = campaign.total - samples_left(campaign)
     info = {

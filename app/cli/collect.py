@@ -1,19 +1,24 @@
 """`ghostbench collect`: start or resume a campaign."""
 
 import argparse
+from concurrent.futures import CancelledError
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from ...acquisition import ScanPlan, preset_named, presets
+from ...acquisition import ScanPlan, Station, preset_named, presets
+from ...acquisition.campaigns.campaign import Campaign
+from ...acquisition.campaigns.collecting import new_campaign
 from ...acquisition.campaigns.settings import CampaignSettings, read_labels
+from ...acquisition.campaigns.simulating import simulate
+from ...acquisition.campaigns.takes import Take
+from ...acquisition.scanning import as_bench, start
+from ...drivers.bench import BenchConfig
+from ...storage.targets import load_object
+from ...training.scenes import GENERATORS
+from ..workflows.outlook import outlook
 from .console import ask, progress_bar, say
 from .following import asking, follow, stopping_on_signals, with_simulation
 from .options import add_settings, given_settings
-
-if TYPE_CHECKING:
-    from ...acquisition import Station
-    from ...acquisition.campaigns.campaign import Campaign
-    from ...drivers.bench import BenchConfig
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -34,9 +39,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from ...acquisition.campaigns.simulating import simulate
-    from ..workflows.campaigns.outlook import outlook
-
     given = given_settings(args, CampaignSettings) | given_settings(args, ScanPlan)
     campaign, bench = _resumed(args, given) if args.resume else _new(args, given)
     duration = outlook(campaign, bench)
@@ -67,11 +69,7 @@ def run(args: argparse.Namespace) -> None:
     print(campaign.folder)
 
 
-def _new(args: argparse.Namespace, given: dict[str, Any]) -> tuple["Campaign", "BenchConfig"]:
-    from ...acquisition.campaigns.collecting import new_campaign
-    from ...acquisition.scanning import as_bench
-    from ...training.scenes import GENERATORS
-
+def _new(args: argparse.Namespace, given: dict[str, Any]) -> tuple[Campaign, BenchConfig]:
     bench = with_simulation(as_bench(args.bench), args.sim)
     if args.labels_file:
         given["labels"] = (*given.get("labels", ()), *read_labels(args.labels_file))
@@ -80,10 +78,7 @@ def _new(args: argparse.Namespace, given: dict[str, Any]) -> tuple["Campaign", "
         return new_campaign(args.out, bench, GENERATORS, progress, **given), bench
 
 
-def _resumed(args: argparse.Namespace, given: dict[str, Any]) -> tuple["Campaign", "BenchConfig"]:
-    from ...acquisition.campaigns.campaign import Campaign
-    from ...training.scenes import GENERATORS
-
+def _resumed(args: argparse.Namespace, given: dict[str, Any]) -> tuple[Campaign, BenchConfig]:
     if changes := [*given, *(n for n in ("preset", "sim", "labels_file") if getattr(args, n))]:
         option = changes[0].replace("_", "-")
         raise ValueError(f"--resume goes on with the campaign as it is; leave out --{option}.")
@@ -91,10 +86,7 @@ def _resumed(args: argparse.Namespace, given: dict[str, Any]) -> tuple["Campaign
     return campaign, campaign.bench_to_resume_on(args.bench)
 
 
-def _measure(campaign: "Campaign", bench: "BenchConfig", args: argparse.Namespace) -> None:
-    from ...acquisition import Station
-    from ...storage.targets import load_object
-
+def _measure(campaign: Campaign, bench: BenchConfig, args: argparse.Namespace) -> None:
     if args.skip and campaign.waiting():
         campaign.skip(campaign.waiting()[0])
     with Station(bench, load_object(preset_named(args.preset).target)) as station:
@@ -111,7 +103,7 @@ def _measure(campaign: "Campaign", bench: "BenchConfig", args: argparse.Namespac
     say(f"{len(campaign.finished())} of {campaign.total} objects are measured{rest}.")
 
 
-def _work_through_queue(campaign: "Campaign", station: "Station", yes: bool) -> None:
+def _work_through_queue(campaign: Campaign, station: Station, yes: bool) -> None:
     labels, previous = campaign.settings.labels, None
     while (waiting := campaign.waiting()) or previous is not None:
         redo = "" if previous is None else f"r: redo {labels[previous]}, "
@@ -134,12 +126,7 @@ def _work_through_queue(campaign: "Campaign", station: "Station", yes: bool) -> 
             _take(campaign, previous := waiting[0], station, yes)
 
 
-def _take(campaign: "Campaign", index: int, station: "Station", yes: bool) -> None:
-    from concurrent.futures import CancelledError
-
-    from ...acquisition.campaigns.takes import Take
-    from ...acquisition.scanning import start
-
+def _take(campaign: Campaign, index: int, station: Station, yes: bool) -> None:
     take = Take(campaign, index, station, **asking(yes))
     for scan in take.scans:
         try:

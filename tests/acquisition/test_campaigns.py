@@ -11,7 +11,7 @@ from ghostbench.acquisition.campaigns.campaign import Campaign
 from ghostbench.acquisition.campaigns.settings import CampaignSettings
 from ghostbench.acquisition.campaigns.simulating import simulate
 from ghostbench.acquisition.campaigns.takes import Take
-from ghostbench.app.workflows.campaigns.outlook import outlook
+from ghostbench.app.workflows.outlook import outlook
 from ghostbench.drivers.bench import BenchConfig, Choice
 from ghostbench.storage import Recorder
 from ghostbench.storage.datasets import open_dataset

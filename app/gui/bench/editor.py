@@ -14,13 +14,13 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from ....acquisition.bench_files import save_edited_bench
 from ....acquisition.selftest import zero_detector
 from ....drivers.bench import BenchConfig, BenchOptions
 from ....drivers.registry import BUILT_IN
 from ....drivers.simulation import SimulationSettings
 from ....storage.files import safe_name
 from ....storage.home import folder
-from ...workflows.bench_files import save_edited_bench
 from ..widgets import SettingsForm, TaskBar, button, resize_within_screen, scrolling
 from ..workspace import Workspace
 from .instrument_page import InstrumentPage

@@ -8,11 +8,12 @@ from pathlib import Path
 import numpy as np
 from PySide6.QtWidgets import QFormLayout, QLineEdit, QPlainTextEdit, QVBoxLayout, QWidget
 
-from ....analysis.run_list import Entry, Previews, likeness
+from ....analysis.measuring import likeness
+from ....analysis.run_list import Entry, Previews
 from ....common.errors import explain
 from ....storage import load_run
 from ....storage.run_file import annotate_run
-from ..widgets import ImageView, button, in_background, plain_label
+from ..widgets import ImageView, Newest, button, in_background, plain_label
 from ..workspace import Workspace
 
 Pictures = list[tuple[np.ndarray, str]]
@@ -24,7 +25,7 @@ class Details(QWidget):
         self._workspace = workspace
         self._previews = Previews()
         self._entries: list[Entry] = []
-        self._solving = False
+        self._solving = Newest(self, self._show_pictures, self._show_failure)
         self._editing: Path | None = None
         self._stored = "", ""
         self._unsaved: dict[Path, tuple[str, str]] = {}
@@ -140,26 +141,12 @@ class Details(QWidget):
         return self.label.isModified() or self.notes.document().isModified()
 
     def _solve(self) -> None:
-        """One job at a time; a selection made meanwhile is taken up when it ends."""
-        if self._solving or not self._entries:
-            return
-        self._solving = True
-        entries, previews = self._entries, self._previews
+        paths, previews = [entry.path for entry in self._entries], self._previews
+        self._solving.request(lambda _: [(previews.image(r), r.unit) for r in map(load_run, paths)])
 
-        def work() -> Pictures:
-            return [(previews.image(run), run.unit) for run in (load_run(e.path) for e in entries)]
-
-        def finish(outcome: Pictures | BaseException) -> None:
-            self._solving = False
-            if entries != self._entries:
-                self._solve()
-            elif isinstance(outcome, BaseException):
-                for view in self.views:
-                    view.clear(explain(outcome))
-            else:
-                self._show_pictures(outcome)
-
-        in_background(self, work, finish, finish)
+    def _show_failure(self, error: BaseException) -> None:
+        for view in self.views:
+            view.clear(explain(error))
 
     def _show_pictures(self, pictures: Pictures) -> None:
         for view, entry, (image, unit) in zip(self.views, self._entries, pictures, strict=False):

@@ -11,7 +11,7 @@ from ....acquisition.campaigns.campaign import Campaign
 from ....acquisition.campaigns.simulating import simulate
 from ....common.child import in_child
 from ....training.scenes import GENERATORS
-from ...workflows.campaigns.outlook import outlook
+from ...workflows.outlook import outlook
 from ..export import ExportDialog
 from ..task_dialog import TaskDialog
 from ..widgets import button, column, resize_within_screen, row

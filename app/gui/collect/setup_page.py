@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from datetime import date
+from functools import partial
 from itertools import count
 from pathlib import Path
 
-from PySide6.QtCore import QTimer
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
 
 from ....acquisition.campaigns.campaign import Campaign
 from ....acquisition.campaigns.objects import mnist_folder
@@ -16,8 +16,16 @@ from ....common.errors import explain
 from ....storage.files import safe_name
 from ....storage.mnist import download_mnist, has_mnist
 from ....training.scenes import GENERATORS
-from ...workflows.campaigns.outlook import outlook
-from ..widgets import SettingsForm, TaskBar, button, in_background, plain_label, without_options
+from ...workflows.outlook import outlook
+from ..widgets import (
+    Newest,
+    SettingsForm,
+    TaskBar,
+    button,
+    column,
+    plain_label,
+    without_options,
+)
 from ..workspace import Workspace
 
 _ABOUT = {
@@ -32,7 +40,6 @@ class SetupPage(QWidget):
     def __init__(self, workspace: Workspace, task: TaskBar) -> None:
         super().__init__()
         self._workspace, self._task = workspace, task
-        self._asked = 0
         self.form = SettingsForm(CampaignSettings, exclude=["labels"])
         self.name = QLineEdit(placeholderText="today's date and the kind")
         self.form.rows.insertRow(0, "Name", self.name)
@@ -41,17 +48,11 @@ class SetupPage(QWidget):
         self.download_button = button("Download MNIST (12 MB)", self._download)
         self.about = plain_label(role="muted")
         self.outlook = plain_label(role="heading")
-        layout = QVBoxLayout(self)
+        parts = self.form, self.about, self.labels, self.download_button, None, self.outlook
+        self.setLayout(layout := column(*parts, grows=self.labels))
         layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(self.form)
-        layout.addWidget(self.about)
-        layout.addWidget(self.labels, 10)
-        layout.addWidget(self.download_button)
-        layout.addStretch(1)
-        layout.addWidget(self.outlook)
 
-        self._delay = QTimer(self, interval=200, singleShot=True)
-        self._delay.timeout.connect(self._estimate)
+        self._estimating = Newest(self, self._show_outlook, self._show_outlook)
         edits = self.form.changed, self.labels.textChanged, self.name.textChanged
         for signal in (*edits, workspace.plan_changed, workspace.bench_changed):
             signal.connect(self._update)
@@ -81,7 +82,7 @@ class SetupPage(QWidget):
     def _update(self) -> None:
         if not self.isVisible():
             return
-        kind, objects, source = (self.form.editors[n].read() for n in ("kind", "objects", "source"))
+        kind, objects = (self.form.editors[name].read() for name in ("kind", "objects"))
         is_real = kind == "real"
         self.labels.setVisible(is_real)
         self.form.show_row("truth", is_real)
@@ -89,35 +90,28 @@ class SetupPage(QWidget):
             self.form.show_row(name, not is_real)
         self.form.show_row("source", not is_real and objects in ("mnist", "folder"))
         self.form.more.setVisible(not is_real)
-        lacks_mnist = objects == "mnist" and not has_mnist(mnist_folder(source and Path(source)))
+        lacks_mnist = objects == "mnist" and not has_mnist(self._mnist_folder())
         self.download_button.setVisible(not is_real and lacks_mnist)
         plan = self._workspace.plan
         patterns = f"{Path(plan.patterns).name}, {plan.size[0]} x {plan.size[1]}"
         self.about.setText(f"{_ABOUT[kind]}\nThe patterns are the main window's: {patterns}.")
-        self.outlook.setText("Estimating the duration…")
-        self._asked += 1
-        self._delay.start()
-
-    def _estimate(self) -> None:
-        asked, bench = self._asked, self._workspace.station.config
-
-        def show(outcome: str | BaseException) -> None:
-            if asked == self._asked:
-                text = outcome if isinstance(outcome, str) else explain(outcome)
-                self.outlook.setText(without_options(text))
-
         try:
-            build = self.builder()
+            build, bench = self.builder(), self._workspace.station.config
         except ValueError:
+            self._estimating.request(None)  # The form names the bad value.
             self.outlook.clear()
         else:
-            in_background(self, lambda: outlook(build(), bench), show, show)
+            self.outlook.setText("Estimating the duration…")
+            self._estimating.request(lambda _: outlook(build(), bench))
+
+    def _show_outlook(self, outcome: str | BaseException) -> None:
+        text = outcome if isinstance(outcome, str) else explain(outcome)
+        self.outlook.setText(without_options(text))
+
+    def _mnist_folder(self) -> Path:
+        source = self.form.editors["source"].read()
+        return mnist_folder(source and Path(source))
 
     def _download(self) -> None:
-        source = self.form.editors["source"].read()
-        folder = mnist_folder(source and Path(source))
-        self._task.start(
-            "Downloading MNIST…",
-            lambda progress: download_mnist(folder, progress),
-            lambda _: self._update(),
-        )
+        download = partial(download_mnist, self._mnist_folder())
+        self._task.start("Downloading MNIST…", download, lambda _: self._update())

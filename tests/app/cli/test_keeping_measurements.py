@@ -10,8 +10,8 @@ import tifffile
 from PIL import Image
 from scipy.io import savemat
 
+from ghostbench.acquisition.bench_files import save_edited_bench
 from ghostbench.app.cli.console import ask
-from ghostbench.app.workflows.bench_files import save_edited_bench
 from ghostbench.drivers.bench import BenchConfig
 from ghostbench.storage import load_run
 from ghostbench.storage.datasets import open_dataset

@@ -3,8 +3,8 @@
 from itertools import count
 from pathlib import Path
 
-from ...drivers.bench_config import BenchConfig, bench_text, load_bench
-from ...storage.files import atomic_write
+from ..drivers.bench_config import BenchConfig, bench_text, load_bench
+from ..storage.files import atomic_write
 
 
 def save_edited_bench(config: BenchConfig, path: Path) -> Path | None:
@@ -15,7 +15,7 @@ def save_edited_bench(config: BenchConfig, path: Path) -> Path | None:
         backup = next(name for name in names if not name.exists())
         with atomic_write(backup) as temporary:
             temporary.write_bytes(path.read_bytes())
-    # It gets no mark of an output: no command could make it again, so none may replace it.
+    # Not written with `write_output`, whose mark would let a command replace the file unasked.
     with atomic_write(path, force=True) as temporary:
         temporary.write_text(bench_text(config, path), encoding="utf-8")
     return backup
