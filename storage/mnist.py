@@ -4,43 +4,27 @@ The data is by Yann LeCun and Corinna Cortes, under CC BY-SA 3.0.
 """
 
 import gzip
-import hashlib
 import math
 import struct
 import zlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Literal, NamedTuple
+from types import SimpleNamespace
+from typing import Any, Literal
 
 import numpy as np
 
 from ..common.progress import Progress
-from .files import atomic_write
 
 MIRROR = "https://ossci-datasets.s3.amazonaws.com/mnist/"
 CREDIT = "MNIST by Yann LeCun and Corinna Cortes, CC BY-SA 3.0"
 _MAX_BYTES = 2**30
-_BLOCK = 2**16
-
-
-class _Published(NamedTuple):
-    size: int
-    sha256: str
-
-
-FILES = {
-    "train-images-idx3-ubyte.gz": _Published(
-        9912422, "440fcabf73cc546fa21475e81ea370265605f56be210a4024d2ca8f203523609"
-    ),
-    "train-labels-idx1-ubyte.gz": _Published(
-        28881, "3552534a0a558bbed6aed32b30c495cca23d567ec52cac8be1a0730e8010255c"
-    ),
-    "t10k-images-idx3-ubyte.gz": _Published(
-        1648877, "8d422c7b0a1c1c79245a5bcf07fe86e33eeafee792b84584aec276f5a2dbc4e6"
-    ),
-    "t10k-labels-idx1-ubyte.gz": _Published(
-        4542, "f7ae60f92e00ec6debd23a6088c31dbd2371eca3ffa0defaefb259924204aec6"
-    ),
+_DOWNLOAD_BYTES = 11_594_722  # all four files
+FILES = {  # with their SHA-256 checksums
+    "train-images-idx3-ubyte.gz": "440fcabf73cc546fa21475e81ea370265605f56be210a4024d2ca8f203523609",  # noqa: E501
+    "train-labels-idx1-ubyte.gz": "3552534a0a558bbed6aed32b30c495cca23d567ec52cac8be1a0730e8010255c",  # noqa: E501
+    "t10k-images-idx3-ubyte.gz": "8d422c7b0a1c1c79245a5bcf07fe86e33eeafee792b84584aec276f5a2dbc4e6",
+    "t10k-labels-idx1-ubyte.gz": "f7ae60f92e00ec6debd23a6088c31dbd2371eca3ffa0defaefb259924204aec6",
 }
 
 
@@ -70,57 +54,41 @@ def download_mnist(
     progress: Progress | None = None,
     mirror: str = MIRROR,
 ) -> Path:
-    """Fetch the files that `folder` lacks. Only a file with the published checksum is kept."""
-    folder = Path(folder)
-    folder.mkdir(parents=True, exist_ok=True)
-    total, done = sum(file.size for file in FILES.values()), 0
-    for name, published in FILES.items():
-        path = folder / name
-        # Fashion-MNIST and others use the same names.
-        if path.is_file() and not _is_intact(path.read_bytes(), published):
+    """Fetch the files that `folder` lacks from `mirror`, and return the folder.
+
+    Only a file with the published checksum is kept. `progress(done, total)` counts bytes.
+
+        images, labels = load_mnist(download_mnist("mnist"))
+    """
+    import pooch
+
+    folder, done = Path(folder), 0
+    for name, checksum in FILES.items():
+        # pooch would replace such a file, but Fashion-MNIST and others use the same names.
+        if (folder / name).is_file() and pooch.file_hash(str(folder / name)) != checksum:
             raise FileExistsError(
-                f"{path} is damaged or not MNIST's; delete it, or download to another folder."
+                f"{folder / name} is damaged or not MNIST's; delete it, or use another folder."
             )
-    for name, published in FILES.items():
-        path = folder / name
-        if not path.is_file():
-            content = _fetch(
-                mirror + name,
-                published.size,
-                lambda size, before=done: progress(before + size, total) if progress else None,
-            )
-            if not _is_intact(content, published):
-                raise OSError(
-                    f"The download of {name} does not match its checksum; try again, "
-                    f"or copy the MNIST files into {folder}."
-                )
-            with atomic_write(path) as temporary:
-                temporary.write_bytes(content)
-        done += published.size
+
+    def count(size: int) -> None:
+        nonlocal done
+        done += size
+        if progress:
+            progress(min(done, _DOWNLOAD_BYTES), _DOWNLOAD_BYTES)
+
+    pooch.get_logger().setLevel("WARNING")
+    for name, checksum in FILES.items():
+        # At the end of a file, pooch resets the bar and counts the whole file once more.
+        bar: Any = SimpleNamespace(update=count, reset=lambda: count(-bar.total), close=lambda: 0)
+        try:
+            pooch.retrieve(mirror + name, checksum, name, folder, progressbar=bar)
+        except (OSError, ValueError) as error:
+            raise OSError(
+                f"Could not download {name} ({error}); try again, or copy the MNIST files into "
+                f"{folder}."
+            ) from None
+    count(_DOWNLOAD_BYTES)
     return folder
-
-
-def _is_intact(content: bytes, published: _Published) -> bool:
-    return hashlib.sha256(content).hexdigest() == published.sha256
-
-
-def _fetch(url: str, size: int, report: Callable[[int], None]) -> bytes:
-    from http.client import HTTPException
-    from urllib.error import URLError
-    from urllib.request import urlopen
-
-    content = bytearray()
-    try:
-        with urlopen(url, timeout=30) as response:
-            while len(content) <= size and (block := response.read(_BLOCK)):
-                content += block
-                report(min(len(content), size))
-    except (URLError, HTTPException, ConnectionError, TimeoutError) as error:
-        raise OSError(
-            f"Could not download {url} ({error}); check the connection, "
-            "or name a folder that holds the MNIST files."
-        ) from None
-    return bytes(content)
 
 
 def _find(folder: Path, name: str) -> Path | None:

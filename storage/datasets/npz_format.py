@@ -1,6 +1,5 @@
 """A dataset as one NPZ file, with an array per column."""
 
-import struct
 import zipfile
 from collections.abc import Iterable
 from pathlib import Path
@@ -46,16 +45,14 @@ def read(path: Path) -> Opened:
         for name, column in description.columns.items():
             member = archive.getinfo(f"{name}.npy")
             mappable = member.compress_type == zipfile.ZIP_STORED and not column.is_text
-            columns[name] = _mapped(path, member) if mappable else load(name)
+            columns[name] = _mapped(path, name) if mappable else load(name)
     return Opened(description, columns)
 
 
-def _mapped(path: Path, member: zipfile.ZipInfo) -> np.ndarray:
+def _mapped(path: Path, name: str) -> np.ndarray:
     """np.load cannot map the members of an archive, and would hold them all in memory."""
-    with path.open("rb") as file:
-        file.seek(member.header_offset)
-        name_size, extra_size = struct.unpack("<26xHH", file.read(30))
-        file.seek(name_size + extra_size, 1)
+    with path.open("rb") as file, zipfile.ZipFile(file) as archive, archive.open(f"{name}.npy"):
+        # Opening an uncompressed member leaves the file at the start of its bytes.
         npy.read_magic(file)
         shape, fortran, dtype = npy.read_array_header_1_0(file)
         if dtype.hasobject:

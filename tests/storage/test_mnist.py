@@ -25,7 +25,7 @@ def published(tmp_path, monkeypatch):
         head = struct.pack(f">{values.ndim + 1}I", 0x800 + values.ndim, *values.shape)
         content = gzip.compress(head + values.tobytes())
         (folder / name).write_bytes(content)
-        files[name] = mnist._Published(len(content), hashlib.sha256(content).hexdigest())
+        files[name] = hashlib.sha256(content).hexdigest()
     monkeypatch.setattr(mnist, "FILES", files)
     return folder
 
@@ -48,7 +48,7 @@ def test_the_standard_files_load_and_match_the_checksums(shared_data):
     assert labels[:5].tolist() == [7, 2, 1, 0, 4]
     for name, published in mnist.FILES.items():
         content = (shared_data / "mnist" / name).read_bytes()
-        assert (len(content), hashlib.sha256(content).hexdigest()) == published
+        assert hashlib.sha256(content).hexdigest() == published
 
 
 def test_unpacked_files_in_torchvisions_folder_give_the_same_digits(published, tmp_path):
@@ -89,7 +89,7 @@ def test_a_download_keeps_another_set_with_the_same_file_names(mirror, tmp_path)
 def test_a_wrong_or_absent_download_is_not_kept(published, mirror, tmp_path):
     path = published / "train-images-idx3-ubyte.gz"
     path.write_bytes(b"<html>Sign in</html>")
-    with pytest.raises(OSError, match="does not match its checksum"):
+    with pytest.raises(OSError, match="does not match the known hash"):
         download_mnist(tmp_path / "mnist", mirror=mirror)
     path.unlink()
     with pytest.raises(OSError, match=r"Could not download.*404"):
