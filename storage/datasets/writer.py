@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 
+from ...common.messages import Message
 from ..files import atomic_write, check_free, explaining_write_errors, move
 from ..scratch import scratch_folder
 from .formats import format_module, format_of
@@ -45,7 +46,9 @@ def check_destination(path: Path, force: bool = False) -> None:
                 f"{path} already exists and holds other files; choose a new name."
             )
         if not force:
-            raise FileExistsError(f"{path} already exists; choose another name or use --force.")
+            raise FileExistsError(
+                Message("{path} already exists; choose another name[ or use {force}].", path=path)
+            )
 
 
 @contextmanager

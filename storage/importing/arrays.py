@@ -10,6 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from ...common.errors import SettingError
+from ...common.messages import Message
 from .limits import MAX_ARRAY_BYTES, MAX_TABLE_BYTES, check_bytes, check_file, reading_as
 
 SUFFIXES = (".npy", ".npz", ".mat", ".h5", ".hdf5", ".json")
@@ -35,16 +37,17 @@ def read_variables(path: Path) -> dict[str, Variable]:
     return variables
 
 
-def find_variable(path: Path, names: Collection[str], key: str, option: str) -> str:
-    """`key` is a whole name, or the last part of just one."""
+def find_variable(path: Path, names: Collection[str], key: str, setting: str) -> str:
+    """`key`, given for `setting`, is a whole name or the last part of just one."""
     wanted = key.replace("/", ".").strip(".")
     found = [name for name in names if name == wanted] or [
         name for name in names if f".{name}".casefold().endswith(f".{wanted}".casefold())
     ]
     if len(found) != 1:
         problem = "several variables" if found else "no array named"
-        raise ValueError(
-            f"{path.name} has {problem} {key!r}; give {option} one of {', '.join(found or names)}."
+        raise SettingError(
+            f"{path.name} has {problem} {key!r}; "
+            + Message(f"give {{{setting}}} one of {{names}}.", names=", ".join(found or names))
         )
     return found[0]
 

@@ -7,6 +7,7 @@ from itertools import filterfalse
 
 import numpy as np
 
+from ...common.messages import Message
 from .cells import NUMBER, UnreadableCell, plain, tidy_unit
 
 # 20.236 or 1,635, with any unit: a number that can be read both ways.
@@ -30,11 +31,7 @@ def decimal_mark(cells: Sequence[str], commas: Commas) -> str:
     if "." not in text and "," not in text:
         return "point"
     whole: dict[str, set[float]] = {}
-    seen = set()
     for cell in filterfalse(_DOUBTFUL.fullmatch, cells):
-        if cell in seen:
-            continue
-        seen.add(cell)
         match = NUMBER.fullmatch(plain(cell))
         if not match or _DOUBTFUL.fullmatch(number := match[1]):
             continue
@@ -62,15 +59,13 @@ def doubtful_number(values: np.ndarray, cells: Callable[[], Sequence[str]]) -> s
 def _check_no_stray(cells: Sequence[str], mark: str, other: str) -> None:
     """Among decimal points 3,750 may be a slip, unless a number such as 3,750.5 vouches for it."""
     marked = {index: cell for index, cell in enumerate(cells) if other in cell}
-    if any(mark in cell for cell in marked.values()):
-        return
-    for index, cell in marked.items():
-        if _DOUBTFUL.fullmatch(cell):
-            raise UnreadableCell(
-                index,
-                f"does not use a decimal {_NAMES[mark]} as the others do; correct it, or give "
-                f"--decimal {_NAMES[mark]} if its {_NAMES[other]} marks thousands",
-            )
+    strays = [index for index, cell in marked.items() if _DOUBTFUL.fullmatch(cell)]
+    if strays and not any(mark in cell for cell in marked.values()):
+        reason = (
+            "does not use a decimal {mark} as the others do; correct it, or give "
+            "{decimal:{mark}} if its {other} marks thousands"
+        )
+        raise UnreadableCell(strays[0], Message(reason, mark=_NAMES[mark], other=_NAMES[other]))
 
 
 def _doubtful_mark(
@@ -99,8 +94,6 @@ def _doubtful_mark(
     ):
         return as_thousands
     beside = f", beside whole numbers such as {max(others):g}" if others else ""
-    raise UnreadableCell(
-        index,
-        f"could be a decimal or thousands{beside}; give --decimal {as_decimal} for a decimal, or "
-        f"--decimal {as_thousands} for thousands",
-    )
+    remedy = "give {decimal:{one}} for a decimal, or {decimal:{other}} for thousands"
+    reason = f"could be a decimal or thousands{beside}; "
+    raise UnreadableCell(index, reason + Message(remedy, one=as_decimal, other=as_thousands))

@@ -1,18 +1,23 @@
-"""What separates the fields of a text file, where a comma may as well be a decimal mark."""
+"""What separates the fields of a text file, where a comma may as well be a decimal mark.
+
+csv.Sniffer and CleverCSV both split a column of decimal commas in two, and never ask.
+"""
 
 import re
 from itertools import pairwise
 from pathlib import Path
 
+from ...common.errors import SettingError
+from ...common.messages import Message
 from .cells import Kind, kind_of
 from .decimal_mark import Commas
-from .grid import Row
+from .rows import SEPARATOR, Row
 
 _DECIMAL_COMMA = re.compile(r"[;\s](?:-?0,\d|-?\d+,(?:\d\d?|\d{4,})(?![\d,]))")
 _SAMPLE_LINES = 200
 _SAMPLE_WIDTH = 4000
 SPACES = " "
-_ONE_COLUMN = "\x1f"
+_ONE_COLUMN = SEPARATOR  # which splits nothing
 
 
 def find_delimiter(path: Path, text: str, decimal: str | None) -> str:
@@ -58,9 +63,10 @@ def _unless_thousands(path: Path, sample: list[str]) -> str:
     """Lines such as 1,234.5 are one number or two; 1.234,5 likewise."""
     if not all(kind_of(line) is Kind.NUMBER for line in sample) or _counts_up(sample):
         return ","
-    raise ValueError(
-        f"In {path.name}, {sample[0].strip()!r} could be one number or two; give --decimal point "
-        "if commas separate columns, or else save it without marks between thousands."
+    raise SettingError(
+        f"In {path.name}, {sample[0].strip()!r} could be one number or two; "
+        + Message("give {decimal:point} if commas separate columns, or else save it without ")
+        + "marks between thousands."
     )
 
 
@@ -89,9 +95,9 @@ def _commas_separate(path: Path, text: str, sample: list[str], other: str) -> bo
         tenths = {cell.partition(",")[2] for cell in with_comma}
         if len(tenths) > 7 and all(len(digits) == 1 for digits in tenths):
             return False
-    raise ValueError(
+    raise SettingError(
         f"In {path.name}, the commas in {sample[0][:40]!r} could be decimal marks or separate "
-        "whole numbers; give --decimal comma or --decimal point."
+        "whole numbers; " + Message("give {decimal:comma} or {decimal:point}.")
     )
 
 

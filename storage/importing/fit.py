@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ...common.messages import Message
 from ...reconstruction.diagnosis import Evidence, Series, diagnose
 from ...reconstruction.diagnosis.coverage import find_incomplete
 from ...reconstruction.diagnosis.mismatch import CLEAR, suggest_order
@@ -116,7 +117,9 @@ def doubt_about(run: Run) -> str | None:
         and looks_differenced(readings - (run.dark or 0))
         and is_balanced(patterns.signed())
     ):
-        return "The readings have both signs; give --signed if they are already differenced."
+        return Message(
+            "The readings have both signs; give {signed} if they are already differenced."
+        )
     model = _model(patterns, np.isfinite(readings))
     if model and Evidence(model).of(readings) > CLEAR:
         # The whole diagnosis takes longer than an import, so it is kept for doubtful cases.
@@ -127,9 +130,13 @@ def doubt_about(run: Run) -> str | None:
     if diagnosis.suggestion:
         return diagnosis.suggestion.message
     if "mismatch" in diagnosis.kinds:
-        return "The readings do not seem to fit these patterns; --suggest looks for better options."
+        return Message(
+            "The readings do not seem to fit these patterns; {suggest} looks for better options."
+        )
     if "lag" in diagnosis.kinds:
-        return "The readings seem out of step with the patterns; check --skip, or diagnose the run."
+        return Message(
+            "The readings seem out of step with the patterns; check {skip}, or diagnose the run."
+        )
     return None
 
 

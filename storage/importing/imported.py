@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
+from ...common.messages import for_command
 from ..run import Run
 from .options import ImportOptions
 from .trace import Cuts
@@ -41,7 +42,7 @@ class Imported:
             "file": file,
             "origin": self.origin,
             "options": self.options.changed(),
-            "notes": " ".join(self.notes),
+            "notes": " ".join(map(for_command, self.notes)),
         }
         plan = self.run.plan | {"import": record}
         return replace(self, run=replace(self.run, label=Path(file).stem, plan=plan))

@@ -7,6 +7,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from ...common.errors import SettingError
+from ...common.messages import Message
 from ...reconstruction.picture_warning import warn_of
 from ..exposures import Kind, make_rows
 from ..files import PathLike
@@ -46,7 +48,7 @@ class Importer:
     def load(self, path: Path, options: ImportOptions, progress: Progress = None) -> Imported:
         """The run, with what the options leave open settled by the readings, or else warned of."""
         if options.patterns is None:
-            raise ValueError("Give --patterns: a family such as zigzag, or the file of patterns.")
+            raise SettingError("Give {patterns}: a family such as zigzag, or the file of patterns.")
         options = with_export_layout(options, path)
         series = _linear(self.series(path, options))
         file = self._pattern_file(options, progress)
@@ -86,8 +88,8 @@ class Importer:
         try:
             return self._remember("order", path, key, lambda: read_series(path, asked).values)
         except SeveralCandidates:
-            raise ValueError(
-                f"{path.name} holds several lists; choose the order with --order-key."
+            raise SettingError(
+                f"{path.name} holds several lists; " + Message("choose the order with {order_key}.")
             ) from None
 
     def _remember(self, role: str, path: Path, asked: Hashable, read: Callable[[], T]) -> T:
@@ -147,9 +149,9 @@ def _import(series: Series, shown: Shown) -> Imported:
         values = frames[options.frame - 1]
         origin = ", ".join(filter(None, [origin, f"frame {options.frame} of {len(frames)}"]))
     if len(values) > MAX_READINGS and not options.count:
-        raise ValueError(
+        raise SettingError(
             f"{series.file} has {len(values):,} readings, over the limit of {MAX_READINGS:,}; "
-            "give --trace if it is a continuous trace, or --count."
+            + Message("give {trace} if it is a continuous trace, or {count}.")
         )
     run = _run(series, values, shown)
     decimal = [f"Read {series.doubtful} as a decimal."] if series.doubtful else []
@@ -167,10 +169,10 @@ def _check_one_series(series: Series, shown: Shown) -> None:
         return
     one_set_each = series.width > 2 and len(series.values) == series.width * (shown.complete or 0)
     if series.mixes_channels or one_set_each:
-        raise ValueError(
-            f"Each of the {series.width} columns of {series.file} seems to have its own reading of "
-            "every pattern, as colours do, so they are not one series; give --column one of them, "
-            "or --column sum to add them up."
+        raise SettingError(
+            f"Each of the {series.width} columns of {series.file} seems to have its own reading "
+            "of every pattern, as colours do, so they are not one series; "
+            + Message("give {column} one of them, or {column:sum} to add them up.")
         )
 
 
@@ -184,9 +186,9 @@ def _linear(series: Series) -> Series:
 def _frames(file: str, values: np.ndarray, frame: int, length: int) -> np.ndarray:
     frames = max(1, len(values) // length)
     if frame > frames or (frames > 1 and len(values) % length):
-        raise ValueError(
+        raise SettingError(
             f"{file} has {len(values)} readings, which is not {max(frame, frames)} whole frames "
-            f"of {length}; check --frame and --count."
+            f"of {length}; " + Message("check {frame} and {count}.")
         )
     return values.reshape(frames, -1)
 

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...common.errors import SettingError
+from ...common.messages import Message
 from ...reconstruction.catalog import HADAMARD_FAMILIES
 from ...reconstruction.patterns import (
     PatternSet,
@@ -15,9 +17,9 @@ from .limits import MAX_PATTERN_VALUES
 from .options import ImportOptions
 
 DEFAULT_SIZE = (64, 64)
-OWN_FOURIER = (
+OWN_FOURIER = Message(
     "the fourier family has ghostbench's own order and phase steps, so if another program made "
-    "the patterns, give their file as --patterns"
+    "the patterns, give their file as {patterns}."
 )
 
 
@@ -49,9 +51,10 @@ class Shown:
         options, family = self.options, str(self.options.patterns)
         size = self.size[::-1] if options.transpose else self.size
         if self.complete is None and count * size[0] * size[1] > MAX_PATTERN_VALUES:
-            raise ValueError(
+            raise SettingError(
                 f"{count:,} {family} patterns of this size are over the limit of "
-                f"{MAX_PATTERN_VALUES:,} pixels in all; check --size, or give --trace with --count."
+                f"{MAX_PATTERN_VALUES:,} pixels in all; "
+                + Message("check {size}, or give {trace} with {count}.")
             )
         if family == "fourier" and options.signed:
             attrs, stored = make_patterns(family, size, 2 * count).to_stored()
@@ -70,21 +73,24 @@ class Shown:
         times = f", read {options.repeats} times" if options.repeats > 1 else ""
         if options.count:
             if count < options.count:
-                raise ValueError(f"{has}, too few for --count {options.count}{times}; lower it.")
+                asked = Message("{count:{n}}", n=options.count)
+                raise SettingError(f"{has}, too few for " + asked + f"{times}; lower it.")
             count, spare = options.count, 0
         if spare or not count:
-            raise ValueError(f"{has}, which is no whole set{times}; check --repeats and --skip.")
+            raise SettingError(
+                f"{has}, which is no whole set{times}; " + Message("check {repeats} and {skip}.")
+            )
         if complete is not None and self._is_wrong_length(count, complete):
             whole = f"{self.size[0]} x {self.size[1]} {options.patterns} set"
             what = f"the {whole} has" if self.listed is None else "there are"
-            raise ValueError(
+            raise SettingError(
                 f"{has}, but {what} {complete} patterns{' with complements' * options.paired}"
-                f"{times}; {self._remedy(count, complete)}."
+                f"{times}; " + self._remedy(count, complete)
             )
         if count % 2 and options.paired and (options.pair_order == "halves" or not options.count):
-            raise ValueError(
-                f"{has}, but pairs need an even number; find the lost or extra one, or give "
-                f"--count {count - 1} if the scan was stopped early."
+            raise SettingError(
+                f"{has}, but pairs need an even number; find the lost or extra one, or "
+                + Message("give {count:{n}} if the scan was stopped early.", n=count - 1)
             )
         return count
 
@@ -98,24 +104,32 @@ class Shown:
         options = self.options
         if options.patterns == "fourier" and count > complete:
             # Cutting another program's scan to our length would give a wrong picture.
-            return f"check --size; {OWN_FOURIER}"
+            return Message("check {size}; {own}", own=OWN_FOURIER)
         if count == 2 * complete and not options.paired:
-            return "give --pairs if each was followed by its complement, or --repeats 2"
+            return Message("give {pairs} if each was followed by its complement, or {repeats:2}.")
         if 2 * count == complete and not options.signed and options.paired:
-            return "give --signed in place of --pairs if the readings are already differenced"
+            return Message(
+                "give {signed} in place of {pairs} if the readings are already differenced."
+            )
         if count < complete:
-            return f"find the lost readings, or give --count {count} if the scan was stopped early"
+            return Message(
+                "find the lost readings, or give {count:{n}} if the scan was stopped early.",
+                n=count,
+            )
         if count % complete == 0:
             times = count // complete
-            return (
-                f"give --repeats {times} if each pattern was read {times} times in a row, or "
-                "--frame if the set was shown again and again; or check --size and --pairs"
+            return Message(
+                "give {repeats:{times}} if each pattern was read {times} times in a row, or "
+                "{frame} if the set was shown again and again; or check {size} and {pairs}.",
+                times=times,
             )
         if count > 3 * complete:
-            return "give --trace if this is a continuous trace, or check --size"
-        return (
-            f"give --skip {count - complete} if the extra ones come first, or --count {complete} "
-            "if they come last"
+            return Message("give {trace} if this is a continuous trace, or check {size}.")
+        return Message(
+            "give {skip:{extra}} if the extra ones come first, or {count:{complete}} if they come "
+            "last.",
+            extra=count - complete,
+            complete=complete,
         )
 
 
@@ -129,9 +143,9 @@ def pattern_of_each_reading(count: int, options: ImportOptions) -> np.ndarray:
 
 def ordered_hadamard(order: np.ndarray, options: ImportOptions) -> PatternSet:
     if options.patterns != "hadamard":
-        raise ValueError(
+        raise SettingError(
             "An order lists rows of the natural Hadamard matrix or of a pattern file; give "
-            "--patterns hadamard with it."
+            "{patterns:hadamard} with it."
         )
     size = options.size or DEFAULT_SIZE
     size = size[::-1] if options.transpose else size
@@ -147,12 +161,12 @@ def from_zero(order: np.ndarray, available: int, base: int | None) -> np.ndarray
         elif order.max() == available or order[0] == 1:
             base = 1
         else:
-            raise ValueError("The order could count from 0 or 1; give --order-base 0 or 1.")
+            raise SettingError("The order could count from 0 or 1; give {order_base:0} or 1.")
     indices = order - base
     if not ((indices % 1 == 0) & (indices >= 0) & (indices < available)).all():
-        raise ValueError(
-            f"The order must list whole numbers from {base} to {available - 1 + base}; check "
-            "--order, --order-base and --size."
+        raise SettingError(
+            f"The order must list whole numbers from {base} to {available - 1 + base}; "
+            + Message("check {order}, {order_base} and {size}.")
         )
     return indices.astype(int)
 

@@ -5,6 +5,8 @@ Both ways are tried. The readings decide where they can, and otherwise the usual
 
 from collections.abc import Collection
 
+from ...common.errors import SettingError
+from ...common.messages import Message
 from ...reconstruction.catalog import WHOLE_SET_FAMILIES
 from .fit import fits_better
 from .imported import Attempt, Imported
@@ -28,8 +30,8 @@ def settle_axis(
     better = fits_better(other.run, usual.run)
     if better is None:
         return usual.with_warning(
-            f"The {axes[0]} axis of {file.name} was taken to count the patterns; give "
-            f"--pattern-axis {axes[1]} if the picture is noise."
+            f"The {axes[0]} axis of {file.name} was taken to count the patterns; "
+            + Message("give {pattern_axis:{other}} if the picture is noise.", other=axes[1])
         )
     remark = f"Counted the patterns along the {axes[1]} axis, since that fits better."
     return other.with_remarks(remark) if better else usual
@@ -48,23 +50,25 @@ def settle_pixel_order(
         if not (file or readings_from_matlab):
             return by_rows
         return by_rows.with_warning(
-            "Each pattern was read row by row, but MATLAB's reshape goes column by column, and "
-            "the readings cannot tell; give --transpose if the picture is transposed, or "
-            "--row-major if it is right."
+            Message(
+                "Each pattern was read row by row, but MATLAB's reshape goes column by column, and "
+                "the readings cannot tell; give {transpose} if the picture is transposed, or "
+                "{row_major} if it is right."
+            )
         )
     by_columns = attempt(options.replace(transpose=True))
     # By columns, walsh-rows is another order and not another fold; the wrong one often fits better.
     is_fold = options.patterns != "walsh-rows"
     better = fits_better(by_columns.run, by_rows.run) if is_fold else None
     if better is None and file and file.is_matlab:
-        raise ValueError(
-            f"The readings do not show whether {file.name} holds each {rows} x {columns} "
-            "pattern column by column or row by row, and the wrong way scrambles the picture; "
-            "give --transpose for MATLAB's columns, or --row-major."
+        raise SettingError(
+            f"The readings do not show whether {file.name} holds each {rows} x {columns} pattern "
+            "column by column or row by row, and the wrong way scrambles the picture; "
+            + Message("give {transpose} for MATLAB's columns, or {row_major}.")
         )
     if better is None:
         return by_rows.with_warning(
-            "Read the patterns row by row; give --transpose if the picture is scrambled."
+            Message("Read the patterns row by row; give {transpose} if the picture is scrambled.")
         )
     remark = "Read the patterns column by column, as MATLAB stores them, since that fits better."
     return by_columns.with_remarks(remark) if better else by_rows

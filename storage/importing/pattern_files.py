@@ -10,6 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image, ImageSequence
 
+from ...common.errors import SettingError
+from ...common.messages import Message
 from ...reconstruction.catalog import FAMILIES
 from ...reconstruction.patterns import PatternSet
 from ...reconstruction.picture_warning import warn_of
@@ -17,14 +19,13 @@ from ..files import PathLike
 from ..image_folder import ImageFolder
 from ..images import MAX_PIXELS
 from . import arrays, series
-from .cells import UnreadableCell, parse_cells
-from .decimal_mark import decimal_mark
 from .layout import as_shown, within_mirror_range
 from .limits import MAX_ARRAY_BYTES, check_file, reading_as
 from .options import ImportOptions
 from .own_exports import with_export_layout
 from .resolution import reduce_patterns
 from .rows import has_number
+from .table import read_cells
 
 Progress = Callable[[int, int], None] | None
 Size = tuple[int, int]
@@ -90,9 +91,9 @@ class PatternFile:
     def _shape_of(self, pixels: int, size: Size | None) -> Size:
         rows, columns = size or (math.isqrt(pixels),) * 2
         if rows * columns != pixels:
-            raise ValueError(
+            raise SettingError(
                 f"{self.name} holds patterns of {pixels} pixels, which is not {rows} x {columns}; "
-                "give --size ROWSxCOLUMNS."
+                + Message("give {size:ROWSxCOLUMNS}.")
             )
         return rows, columns
 
@@ -199,7 +200,7 @@ def _patterns_variable(
     path: Path, variables: dict[str, arrays.Variable], key: str | None
 ) -> arrays.Variable:
     if key:
-        name = arrays.find_variable(path, variables, key, "--patterns-key")
+        name = arrays.find_variable(path, variables, key, "patterns_key")
         variables = {name: variables[name]}
     sizes = {
         name: sum(map(np.size, value)) if isinstance(value, list) else value.size
@@ -215,8 +216,9 @@ def _patterns_variable(
     large = {name: variables[name] for name in sizes if 8 * sizes[name] > max(sizes.values())}
     first, *others = large.values()
     if not all(np.array_equal(first, other) for other in others):
-        raise ValueError(
-            f"{path.name} holds {arrays.describe(large)}; choose the patterns with --patterns-key."
+        raise SettingError(
+            f"{path.name} holds {arrays.describe(large)}; "
+            + Message("choose the patterns with {patterns_key}.")
         )
     return first
 
@@ -227,15 +229,12 @@ def _matrix_in_table(path: Path, sheet: str | None) -> np.ndarray:
             f"Cannot read patterns from {path.name}; give an NPY, NPZ, MAT, HDF5, CSV or TIFF "
             "file, or the folder that holds the images."
         )
-    grid, _ = series.read_grid(path, sheet, None)
-    rows = {line: row for line, row in enumerate(grid.rows(), 1) if has_number(row)}
+    rows, _ = series.read_rows(path, sheet, None)
     matrix = []
-    for line, row in rows.items():
-        cells = row if row[-1].strip() else row[:-1]
-        try:
-            matrix.append(parse_cells(cells, decimal_mark(cells, grid.commas))[0])
-        except UnreadableCell as error:
-            raise ValueError(f"{path.name}, line {line}: {cells[error.index]!r} {error}.") from None
+    for line, row in enumerate(rows.between(), 1):
+        if has_number(row):
+            cells, place = row if row[-1].strip() else row[:-1], f"{path.name}, line {line}"
+            matrix.append(read_cells(cells, None, rows.commas, lambda _, at=place: at)[0])
     if len({len(row) for row in matrix}) != 1 or min(len(matrix), len(matrix[0])) < 2:
         raise ValueError(f"{path.name} is not a matrix; put one whole pattern on each line.")
     return _without_numbering(_without_numbering(np.array(matrix)).T).T

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ...common.messages import Message
 from ..exposures import Kind
 from ..run import Run
 from .arrangement import pair_orders, repeat_order, rise_together
@@ -13,7 +14,6 @@ from .options import ImportOptions
 from .series import Series
 from .trace import Cuts
 
-_PAIR_OPTIONS = {"interleaved": "--pairs", "halves": "--pair-order halves"}
 # A dark level or a noise this many times the largest reading is in another unit.
 _FAR_ABOVE = 10
 _MOST_REPEATS_SOUGHT = 32
@@ -41,8 +41,10 @@ def warnings_about(run: Run, series: Series, shown: Shown) -> Iterator[str]:
     repeats, order = shown.options.repeats, shown.options.repeat_order
     if repeats > 1 and not order and not repeat_order(_as_in_file(run), repeats):
         yield (
-            "The readings do not show the order of the repeats, so A A B B was assumed; give "
-            "--repeat-order whole for A B A B, or --repeat-order each if it is right."
+            Message(
+                "The readings do not show the order of the repeats, so A A B B was assumed; give "
+                "{repeat_order:whole} for A B A B, or {repeat_order:each} if it is right."
+            )
         )
 
 
@@ -51,7 +53,10 @@ def doubt_of_arrangement(run: Run, shown: Shown) -> str:
     if options.repeats > 1:
         found = repeat_order(values, options.repeats)
         if found and found != (options.repeat_order or "each"):
-            return f"The repeats agree only in the other order; give --repeat-order {found}."
+            return Message(
+                "The repeats agree only in the other order; give {repeat_order:{found}}.",
+                found=found,
+            )
         return ""
     # A complete set has no room for repeats or complements; its object is merely one-sided.
     has_room = len(patterns) != shown.complete and options.patterns != "raster"
@@ -60,13 +65,17 @@ def doubt_of_arrangement(run: Run, shown: Shown) -> str:
     found = pair_orders(values)
     if not patterns.pairs:
         if found and has_room:
-            return f"The readings pair off to a constant; give {_PAIR_OPTIONS[found[0]]}."
+            option = "{pairs}" if found[0] == "interleaved" else "{pair_order:halves}"
+            return "The readings pair off to a constant; give " + Message(option + ".")
     elif found and (options.pair_order or "interleaved") not in found:
-        return f"The readings pair off only in the other order; give --pair-order {found[0]}."
+        return Message(
+            "The readings pair off only in the other order; give {pair_order:{other}}.",
+            other=found[0],
+        )
     elif not found and rise_together(values[0:-1:2], values[1::2]):
-        return (
+        return Message(
             "Each two readings rise and fall together, unlike a pattern and its complement; check "
-            "--pairs and --column, unless the light flickered."
+            "{pairs} and {column}, unless the light flickered."
         )
     return ""
 
@@ -76,8 +85,9 @@ def _doubt_of_repeats(values: np.ndarray) -> str:
     for times in range(_MOST_REPEATS_SOUGHT, 1, -1):
         order = None if len(values) % times else repeat_order(values, times)
         if order:
-            frame = f", or --frame with --count {len(values) // times}" * (order == "whole")
-            return f"The readings seem to repeat {times} times; give --repeats {times}{frame}."
+            frames = Message(", or {frame} with {count:{n}}.", n=len(values) // times)
+            doubt = Message("The readings seem to repeat {n} times; give {repeats:{n}}", n=times)
+            return doubt + (frames if order == "whole" else ".")
     return ""
 
 
@@ -87,17 +97,18 @@ def _as_in_file(run: Run) -> np.ndarray:
 
 def _about_units(values: np.ndarray, series: Series, options: ImportOptions) -> Iterator[str]:
     largest = np.fmax.reduce(np.abs(values))
-    for option, level in (("--dark", options.dark), ("--noise", options.noise)):
+    for option, level in (("{dark:{n:g}}", options.dark), ("{noise:{n:g}}", options.noise)):
         if level and series.doubtful:
             # Only beside such a level does the factor of 1000 change the picture.
             other = "comma" if "." in series.doubtful else "point"
             yield (
-                f"{option} {level:g} is in the unit in which {series.doubtful} is a decimal; give "
-                f"--decimal {other} if that number is in thousands."
+                Message(option, n=level)
+                + f" is in the unit in which {series.doubtful} is a decimal; "
+                + Message("give {decimal:{other}} if that number is in thousands.", other=other)
             )
         if level and abs(level) > _FAR_ABOVE * largest:
-            yield (
-                f"{option} {level:g} is far above the largest reading, {largest:g}; give it in "
+            yield Message(option, n=level) + (
+                f" is far above the largest reading, {largest:g}; give it in "
                 f"{series.unit or 'the unit of the readings'}."
             )
 
@@ -105,12 +116,13 @@ def _about_units(values: np.ndarray, series: Series, options: ImportOptions) -> 
 def _about_the_set(run: Run, shown: Shown) -> Iterator[str]:
     options, patterns = shown.options, run.planned_patterns
     if options.patterns == "fourier":
-        yield f"Check the picture: {OWN_FOURIER}."
+        yield "Check the picture: " + OWN_FOURIER
     if options.size is None and options.pattern_file is None and len(patterns) != shown.complete:
         waves = len(patterns) // (1 + patterns.pairs)
         side = math.isqrt(waves)
-        complete = f" --size {side} if they are a complete set" if side**2 == waves else ""
+        is_square = shown.complete and side**2 == waves
+        remedy = "{size:{side}} if they are a complete set." if is_square else "{size} for another."
         yield (
             f"The readings do not show the size, so {shown.size[0]} x {shown.size[1]} was "
-            f"assumed; give{complete if shown.complete and complete else ' --size for another'}."
+            "assumed; give " + Message(remedy, side=side)
         )

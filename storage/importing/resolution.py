@@ -5,6 +5,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from ...common.errors import SettingError
+from ...common.messages import Message
 from .limits import MAX_PATTERN_VALUES
 
 # A picture with a longer side than this is a whole projector frame: it may have a border, and
@@ -88,9 +90,9 @@ def _to_size(
     rows, columns = centres(0), centres(1)
     if rows is None or columns is None:
         real = " x ".join(str(len(side)) for side in _to_real_resolution(whole, inner))
-        raise ValueError(
+        raise SettingError(
             f"The patterns in {name} have a resolution of {real}, not {size[0]} x {size[1]}; "
-            "leave out --size."
+            + Message("leave out {size}.")
         )
     return [rows, columns]
 

@@ -6,9 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
+from ...common.errors import SettingError
+from ...common.messages import Message
 from . import arrays, workbook
 from .arrangement import are_channels, pair_orders
-from .cells import without_overflows
+from .cells import UnreadableCell
 from .columns import (
     find_column,
     is_bookkeeping,
@@ -18,11 +20,12 @@ from .columns import (
     skipped_numbers,
     values_or_none,
 )
-from .decimal_mark import doubtful_number
-from .grid import Grid
+from .decimal_mark import decimal_mark, doubtful_number
 from .options import ImportOptions
+from .rows import Rows
 from .table import Column, Table, find_table
 from .text import read_text
+from .values import without_overflows
 
 SUFFIXES = (".txt", ".csv", ".tsv", ".dat", ".log", ".lvm", ".asc")
 SUFFIXES += workbook.SUFFIXES + arrays.SUFFIXES
@@ -30,11 +33,11 @@ SUFFIXES += workbook.SUFFIXES + arrays.SUFFIXES
 _MOST_DETECTORS = 4
 
 
-class SeveralCandidates(ValueError):
+class SeveralCandidates(SettingError):
     """The readings could stand in several places; each of `choices` is the option for one."""
 
     def __init__(self, fact: str, remedy: str, option: str, values: Sequence[object]) -> None:
-        super().__init__(f"{fact}; {remedy}.")
+        super().__init__(f"{fact}; " + remedy + ".")
         self.fact = fact
         self.choices = [{option: value} for value in values[:8]]
 
@@ -65,9 +68,9 @@ class Series:
             return self
         where = f"{gaps} blank or skipped row(s), the first after reading {self.gaps[0]}"
         if choice is None:
-            raise ValueError(
-                f"{self.file} has {where}; give --gaps missing if readings were lost there, or "
-                "--gaps ignore."
+            raise SettingError(
+                f"{self.file} has {where}; "
+                + Message("give {gaps:missing} if readings were lost there, or {gaps:ignore}.")
             )
         places = self.gaps if choice == "missing" else self.gaps[:0]
         return replace(
@@ -83,12 +86,12 @@ def read_series(path: Path, options: ImportOptions) -> Series:
     """The file's readings, before anything is skipped, cut or paired."""
     if path.suffix.lower() in arrays.SUFFIXES:
         return _from_arrays(path, options)
-    grid, note = read_grid(path, options.key, options.decimal)
-    series = _from_table(path.name, find_table(path.name, grid, options), options)
+    rows, note = read_rows(path, options.key, options.decimal)
+    series = _from_table(path.name, find_table(rows, options), options)
     return replace(series, notes=(note, *series.notes)) if note else series
 
 
-def read_grid(path: Path, sheet: str | None, decimal: str | None) -> tuple[Grid, str]:
+def read_rows(path: Path, sheet: str | None, decimal: str | None) -> tuple[Rows, str]:
     if path.suffix.lower() in workbook.SUFFIXES:
         return workbook.read_sheet(path, sheet)
     return read_text(path, decimal), ""
@@ -98,21 +101,21 @@ def _from_arrays(path: Path, options: ImportOptions) -> Series:
     variables = arrays.read_variables(path)
     trigger = None
     if options.trigger and len(variables) > 1 and not options.trigger.isdecimal():
-        name = arrays.find_variable(path, variables, options.trigger, "--trigger")
+        name = arrays.find_variable(path, variables, options.trigger, "trigger")
         trigger = np.ravel(variables.pop(name)).astype(float)
         options = options.replace(trigger=None)
     name, value = _readings_variable(path, variables, options.key)
     if isinstance(value, np.ndarray) and value.ndim > 2:
-        raise ValueError(
+        raise SettingError(
             f"{arrays.describe({name: value})} in {path.name} looks like patterns, not readings; "
-            "give it as --patterns."
+            + Message("give it as {patterns}.")
         )
     frame = ""
     if isinstance(value, list):
         if not options.frame or options.frame > len(value):
             raise SeveralCandidates(
                 f"{name} in {path.name} holds {len(value)} frames",
-                f"give --frame 1 to {len(value)}",
+                Message("give {frame:1} to {frames}", frames=len(value)),
                 "frame",
                 [1],
             )
@@ -122,7 +125,9 @@ def _from_arrays(path: Path, options: ImportOptions) -> Series:
         options = options.replace(column=options.column or "all")
     series = _from_matrix(path.name, np.atleast_2d(value), options)
     if trigger is not None and len(trigger) != len(series.values):
-        raise ValueError(f"The trigger in {path.name} is not as long as {name}; check --trigger.")
+        raise SettingError(
+            f"The trigger in {path.name} is not as long as {name}; " + Message("check {trigger}.")
+        )
     named = f"variable {name}" if path.suffix.lower() != ".npy" else ""
     return replace(
         series,
@@ -156,7 +161,7 @@ def _named_variable(
 ) -> tuple[str, arrays.Variable]:
     """Several vectors, such as the patterns' readings and the complements', become columns."""
     keys = [key] if key in variables else key.split(",")
-    names = [arrays.find_variable(path, variables, one.strip(), "--key") for one in keys]
+    names = [arrays.find_variable(path, variables, one.strip(), "key") for one in keys]
     chosen = {name: variables[name] for name in names}
     if len(chosen) == 1:
         return chosen.popitem()
@@ -186,7 +191,7 @@ def _readings_variable(
     if len(found) > 1:
         raise SeveralCandidates(
             f"{path.name} holds {arrays.describe({name: variables[name] for name in found})}",
-            "choose the readings with --key, or two as --key on,off if they are pairs",
+            Message("choose the readings with {key}, or two as {key:on,off} if they are pairs"),
             "key",
             found,
         )
@@ -213,7 +218,9 @@ def _from_table(file: str, table: Table, options: ImportOptions) -> Series:
     parts = [np.sum(parts, axis=0)] if summed else parts
     values = np.concatenate(parts) if in_lines else np.column_stack(parts).ravel()
     if np.isnan(values).all():
-        raise ValueError(f"Column {chosen[0]} of {file} holds no numbers; check --column.")
+        raise SettingError(
+            f"Column {chosen[0]} of {file} holds no numbers; " + Message("check {column}.")
+        )
     numbers = {column.number for column in chosen}
     rest = [column for column in table.columns if column.numeric and column.number not in numbers]
     gaps = np.array(table.blanks, int) if table.blanks else skipped_numbers(file, rest)
@@ -241,20 +248,19 @@ def _which_column(file: str, table: Table, likely: list[Column]) -> SeveralCandi
         likely[0].read()  # A spoilt line hides which is the index; this names that line.
     listed = likely or [column for column in table.columns if column.numeric]
     choices = [str(column.number) for column in listed]
-    remedy = f"give --column one of {listing(listed)}"
+    remedy = Message("give {column} one of {names}", names=listing(listed))
     two_alike = len(parts) == 2 and len(parts[0]) == len(parts[1])
     if two_alike and "interleaved" in pair_orders(np.column_stack(parts).ravel()):
         choices.insert(0, ",".join(choices))
-        remedy = (
-            f"{listing(listed)} add up to a constant, so give --column {choices[0]} --pairs, with "
-            "the patterns' column first"
+        remedy = f"{listing(listed)} add up to a constant, so " + Message(
+            "give {column:{both}} {pairs}, with the patterns' column first", both=choices[0]
         )
     elif are_channels(parts, [column.name for column in likely]):
         choices.insert(0, "sum")
-        remedy += ", or --column sum to add them up"
+        remedy += Message(", or {column:sum} to add them up")
     elif table.in_lines or len(parts) > _MOST_DETECTORS:
         choices.insert(0, "all")
-        remedy += ", or --column all if they are one long series, row by row"
+        remedy += Message(", or {column:all} if they are one long series, row by row")
     problem = "several columns that" if likely else "no column that clearly"
     fact = f"{file} has {problem} could be the readings"
     return SeveralCandidates(fact, remedy, "column", choices)
@@ -267,7 +273,12 @@ def _read_together(
     if len(columns) == 1:
         values, unit = columns[0].read()
         return [values], unit
-    mark = options.decimal or table.shared_mark(file, columns)
+    # 1.234 has to mean the same in all of them.
+    cells = [cell for column in columns for cell in column.cells()]
+    try:
+        mark = options.decimal or decimal_mark(cells, table.commas)
+    except UnreadableCell as error:
+        raise error.at(file, cells) from None
     parts, units = zip(*(column.read(mark) for column in columns), strict=True)
     if len(named := sorted(set(units) - {""})) > 1:
         raise ValueError(

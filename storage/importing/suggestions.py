@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from ...common.messages import Message
 from ...reconstruction.catalog import HADAMARD_FAMILIES
 from ...reconstruction.diagnosis.coverage import find_incomplete
 from .arrangement import looks_differenced, pair_orders
@@ -20,9 +21,9 @@ from .options import ImportOptions
 from .pattern_files import Progress
 from .series import SeveralCandidates
 
-NOTHING_FITS = (
-    "No options make these readings fit; give the file of patterns with --patterns, or check "
-    "--size, --seed and --skip."
+NOTHING_FITS = Message(
+    "No options make these readings fit; give the file of patterns with {patterns}, or check "
+    "{size}, {seed} and {skip}."
 )
 _RANDOM = ("white", "pink")
 _SETTLED_BY_IMPORT = ("pairs", "pair_order", "signed", "pattern_axis")

@@ -1,43 +1,26 @@
-"""Find the table among a file's rows: its header, its body, and what each column holds."""
+"""Turn a file's rows into columns, whose numbers are read when they are asked for."""
 
-import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache, partial
-from itertools import takewhile
 
 import numpy as np
 
-from .cells import UNIT, Kind, UnreadableCell, check_not_cut, kind_of, parse_cells, plain, tidy_unit
+from ...common.messages import Message
+from .body import column_kinds, first_reading, reading_lines, sample_of_column
+from .cells import NUMERIC, UNIT, Kind, UnreadableCell, is_spoilt_number, kind_of, plain, tidy_unit
 from .decimal_mark import Commas, decimal_mark
-from .grid import Grid, Row
 from .header import names_and_units
 from .options import ImportOptions
-from .rows import (
-    NUMERIC,
-    WIDE,
-    body_lines,
-    column_kinds,
-    filled_width,
-    first_reading,
-    has_number,
-    is_blank,
-    is_body,
-    is_spoilt_number,
-    quote,
-)
+from .rows import SEPARATOR, WIDE, Row, Rows, has_number
+from .values import parse_cells
 
 _SAMPLE_ROWS = 200
-_MOST_TOTALS = 5
-_FEWEST_NUMBERED = 4
 
 
 @dataclass(frozen=True)
 class Column:
-    """`read` gives the values and their unit, and raises if a cell cannot be read.
-
-    It may be given the decimal mark. `cells` gives the text, where there is any.
-    """
+    """`read(mark=...)` gives the values and their unit, and `cells()` their text, if any."""
 
     number: int
     name: str
@@ -57,7 +40,10 @@ class Column:
 
 @dataclass(frozen=True)
 class Table:
-    """`blanks` holds, for each blank line that may be a missing reading, the row it precedes."""
+    """`blanks` holds, for each blank line that may be a missing reading, the row it precedes.
+
+    `in_lines` says that the columns are the file's long lines.
+    """
 
     columns: list[Column]
     blanks: list[int] = field(default_factory=list)
@@ -65,168 +51,116 @@ class Table:
     in_lines: bool = False
     commas: Commas = Commas.UNKNOWN
 
-    def shared_mark(self, file: str, columns: list[Column]) -> str:
-        """The decimal mark of columns that make one series: 1.234 has to mean the same in all."""
-        cells = [cell for column in columns for cell in column.cells()]
-        try:
-            return decimal_mark(cells, self.commas)
-        except UnreadableCell as error:
-            raise ValueError(f"In {file}, {cells[error.index].strip()!r} {error}.") from None
 
-
-def find_table(file: str, grid: Grid, options: ImportOptions) -> Table:
+def find_table(rows: Rows, options: ImportOptions) -> Table:
+    """The layout is judged from the end of the file, where there are no titles."""
     first = options.header_rows or 0
-    sample = [row for row in grid.rows(max(first, len(grid) - _SAMPLE_ROWS)) if has_number(row)]
-    sample = sample or [row for row in grid.rows(first, first + 10_000) if has_number(row)]
-    if not sample:
-        raise _no_numbers(file, grid)
-    longest = max(map(filled_width, sample))
+    sample = list(filter(has_number, rows.between(max(first, len(rows) - _SAMPLE_ROWS))))
+    sample = sample or list(filter(has_number, rows.between(first, first + 10_000)))
+    longest = max(map(_filled_width, sample), default=0)
     if longest > max(WIDE, len(sample)):
-        return _table_of_rows(file, grid, options, longest)
-    kinds = column_kinds(sample[len(sample) // 2 :])
+        return _table_of_lines(rows, options, longest)
+    kinds = column_kinds(sample[len(sample) // 2 :]) if sample else []
     if Kind.NUMBER not in kinds:
-        raise ValueError(f"{file} has no column of numbers; check that it holds the readings.")
-    if options.header_rows is None:
-        first = first_reading(file, grid, kinds)
-    # A column may end early, or turn into error messages, above the rows that were sampled.
-    top = grid.rows(first, first + 8)
-    for k, kind in enumerate(kinds):
-        if kind in (Kind.EMPTY, Kind.TEXT) and all(has_number(row[k : k + 1]) for row in top):
-            kinds[k] = Kind.NUMBER
-    last = next(i for i in range(len(grid) - 1, first - 1, -1) if is_body(grid[i], kinds))
-    lines, blanks = body_lines(file, grid, range(first, last + 1), kinds)
-    lines = _without_totals(file, grid, lines)
-    names, units = names_and_units(grid.rows(0, first), kinds)
-    above = "".join(grid[first - 1]).strip() if first and options.header_rows is None else ""
-    if above in ('""', "-") and len(kinds) == 1:
-        blanks.insert(0, 0)
-
-    def cells(k: int) -> list[str]:
-        return grid.column(lines, k)
-
-    def read(k: int, mark: str | None = options.decimal) -> tuple[np.ndarray, str]:
-        texts = cells(k)
-        beside = set(cells(k + 1)) if kinds[k + 1 : k + 2] == [Kind.TEXT] else set()
-        found = {plain(cell) for cell in beside} - {""} if len(beside) < 20 else set()
-        unit = units[k]
-        if found and all(UNIT.fullmatch(cell) for cell in found):
-            unit = tidy_unit(min(found))
-            if len(found) > 1:
-                texts = [
-                    f"{a.strip()} {b.strip()}" for a, b in zip(texts, cells(k + 1), strict=True)
-                ]
-        if kind_of(texts[0]) is Kind.TEXT and options.header_rows is None:
-            # Emptying it would leave a missing reading that shifts all the others.
-            raise ValueError(
-                f"{file}, line {lines[0] + 1}: {texts[0].strip()[:40]!r} is not a number; give "
-                f"--header-rows {lines[0] + 1} if it is no reading, or else correct it."
-            )
-        values, written = _parse(texts, grid, mark, lambda i: f"{file}, line {lines[i] + 1}")
-        return values, written or unit
-
-    columns = [
-        Column(
-            k + 1,
-            names[k],
-            cache(partial(read, k)),
-            partial(cells, k),
-            kind,
-            _is_index(_spread(grid, lines, k)),
-        )
-        for k, kind in enumerate(kinds)
-    ]
-    footer = [row for row in grid.rows(int(lines[-1]) + 1) if not is_blank(row)]
-    notes = [f"Left out the text below the readings, from {quote(footer[0])}."] if footer else []
-    return Table(columns, blanks, notes, commas=grid.commas)
-
-
-def _no_numbers(file: str, grid: Grid) -> ValueError:
-    last = grid.rows(max(len(grid) - 2, 0))
-    if len(grid) > 2 and (row := next((r for r in last if re.search(r"\d", "".join(r))), None)):
-        return ValueError(
-            f"{file} holds no numbers that can be read, only text such as {quote(row)}; save "
+        last = " ".join(rows[-1]).strip()[:40]
+        raise ValueError(
+            f"{rows.file} holds no numbers that can be read, only text such as {last!r}; save "
             "plain numbers such as 1.5e-6, each in a field of its own."
         )
-    return ValueError(f"{file} holds no numbers; check that it is the file with the readings.")
+    return _table_of_columns(rows, options, kinds)
 
 
-def _spread(grid: Grid, lines: np.ndarray, k: int) -> dict[int, str]:
-    """A few cells from all along a column, by their places; none if it is too short to judge."""
-    places = np.linspace(0, len(lines) - 1, 9).astype(int).tolist() if len(lines) > 8 else []
-    return {place: "".join(grid[int(lines[place])][k : k + 1]).strip() for place in places}
-
-
-def _is_index(cells: dict[int, str]) -> bool:
-    whole = all(text.isdecimal() for text in cells.values())
-    return whole and len({int(text) - place for place, text in cells.items()}) == 1
-
-
-def _keeps_count(cells: Collection[str]) -> bool:
-    if not all(re.fullmatch(r"-?\d+(?:[.,]\d*)?", cell) for cell in cells):
-        return all(kind_of(cell) is Kind.TIME for cell in cells)
-    steps = np.diff([float(cell.replace(",", ".")) for cell in cells])
-    return len(steps) > 0 and 0 < steps.max() < 2.5 * steps.min()
-
-
-def _without_totals(file: str, grid: Grid, lines: np.ndarray) -> np.ndarray:
-    """A spreadsheet's sum or mean stands below the readings, with no number or time beside it."""
-    last_first = lines[: -_MOST_TOTALS - 1 : -1].tolist()
-    totals = list(takewhile(lambda line: not re.search(r"\d", grid[line][0]), last_first))
-    above = lines[: len(lines) - len(totals)]
-    if not (totals and _keeps_count(_spread(grid, above, 0).values())):
-        return lines
-    if kind_of(grid[totals[-1]][0]) is not Kind.TEXT:
-        raise ValueError(
-            f"{file}, line {totals[-1] + 1}: {quote(grid[totals[-1]])} has no sample number or "
-            "time; add one if it is a reading, or remove it if it is a sum or a mean."
-        )
-    return above
-
-
-def _parse(
-    cells: Row, grid: Grid, mark: str | None, place: Callable[[int], str]
+def read_cells(
+    cells: Row, mark: str | None, commas: Commas, place: Callable[[int], str]
 ) -> tuple[np.ndarray, str]:
+    """The values and their unit. `place(index)` says where an unreadable cell stands."""
     try:
-        check_not_cut(cells)
-        return parse_cells(cells, mark or decimal_mark(cells, grid.commas))
+        return parse_cells(cells, mark or decimal_mark(cells, commas))
     except UnreadableCell as error:
-        cell = cells[error.index].strip()[:40]
-        raise ValueError(f"{place(error.index)}: {cell!r} {error}.") from None
+        raise error.at(place(error.index), cells) from None
 
 
-def _count_up(cells: list[str]) -> bool:
-    """Whether the cells are 0, 1, 2... or 1, 2, 3..., and too many for that to be chance."""
+def _table_of_columns(rows: Rows, options: ImportOptions, kinds: list[Kind]) -> Table:
+    is_guessed = options.header_rows is None
+    first = first_reading(rows, kinds) if is_guessed else options.header_rows or 0
+    # A column may end early, or turn into error messages, above the rows that were sampled.
+    top = rows.between(first, first + 8)
+    for k, kind in enumerate(kinds):
+        if kind is not Kind.TIME and all(has_number(row[k : k + 1]) for row in top):
+            kinds[k] = Kind.NUMBER
+    lines, blanks = reading_lines(rows, first, kinds)
+    names, units = names_and_units(rows.between(0, first), kinds)
+    if is_guessed and first and len(kinds) == 1 and rows.lines[first - 1].strip() in ('""', "-"):
+        blanks.insert(0, 0)  # It was passed over as a rule, but may be a missing first reading.
+
+    def cells(k: int) -> list[str]:
+        padded = (rows.lines[line] + SEPARATOR * k for line in lines)
+        return np.loadtxt(padded, object, None, SEPARATOR, usecols=k, ndmin=1).tolist()
+
+    def read(k: int, mark: str | None = options.decimal) -> tuple[np.ndarray, str]:
+        texts, unit = cells(k), units[k]
+        # Some meters write the unit in the next column, and change it with their range.
+        beside = cells(k + 1) if kinds[k + 1 : k + 2] == [Kind.TEXT] else []
+        if all(UNIT.fullmatch(plain(cell)) for cell in set(beside) if cell.strip()):
+            found = set(map(plain, set(beside))) - {""}
+            unit = tidy_unit(min(found, default=unit))
+            if len(found) > 1:
+                texts = [f"{a.strip()} {b.strip()}" for a, b in zip(texts, beside, strict=True)]
+        if is_guessed and kind_of(texts[0]) is Kind.TEXT:
+            remedy = "give {header_rows:{n}} if it is no reading, or else correct it"
+            error = UnreadableCell(0, Message("is not a number; " + remedy, n=lines[0] + 1))
+            raise error.at(place(0), texts)
+        values, written = read_cells(texts, mark, rows.commas, place)
+        return values, written or unit
+
+    def place(index: int) -> str:
+        return f"{rows.file}, line {lines[index] + 1}"
+
+    columns = []
+    for k, kind in enumerate(kinds):
+        is_index = _numbers_the_rows(sample_of_column(rows, lines, k))
+        reader = cache(partial(read, k))
+        columns.append(Column(k + 1, names[k], reader, partial(cells, k), kind, is_index))
+    below = (" ".join(row).strip()[:40] for row in rows.between(lines[-1] + 1))
+    notes = [f"Left out the text below the readings, from {text!r}." for text in below if text]
+    return Table(columns, blanks, notes[:1], commas=rows.commas)
+
+
+def _table_of_lines(rows: Rows, options: ImportOptions, longest: int) -> Table:
+    """Each long line is a column. It may begin with its name or its number."""
+    first = options.header_rows or 0
+    lines: dict[int, Row] = {}
+    for line, row in enumerate(rows.between(first), first + 1):
+        # Readings that are wrapped over several lines end with a shorter one.
+        continues = lines and kind_of(row[0]) in NUMERIC
+        if has_number(row) and (continues or 2 * _filled_width(row) > longest):
+            lines[line] = row
+    firsts = [row[0].strip() for row in lines.values()]
+    # Over fewer lines, 0, 1, 2 could be chance.
+    are_numbered = len(firsts) > 3 and _numbers_the_rows(dict(enumerate(firsts)))
+    are_numbered = are_numbered and float(firsts[0]) in (0, 1)
+
+    def read(line: int, cells: Row, mark: str | None = options.decimal) -> tuple[np.ndarray, str]:
+        place = f"{rows.file}, line {line}, value"
+        return read_cells(cells, mark, rows.commas, lambda index: f"{place} {index + 1}")
+
+    columns = []
+    for number, (line, row) in enumerate(lines.items(), 1):
+        is_named = kind_of(row[0]) in (Kind.TEXT, Kind.TIME) and not is_spoilt_number(row[0])
+        name, cells = plain(row[0]) if is_named else "", row[is_named or are_numbered : longest]
+        reader = cache(partial(read, line, cells))
+        columns.append(Column(number, name, reader, partial(tuple, cells)))
+    return Table(columns, in_lines=True, commas=rows.commas)
+
+
+def _filled_width(row: Row) -> int:
+    return next((k + 1 for k in range(len(row) - 1, -1, -1) if row[k].strip()), 0)
+
+
+def _numbers_the_rows(cells: dict[int, str]) -> bool:
+    """Whether the cells, which are given by their places, rise by one from each to the next."""
     try:
-        numbers = np.array(cells, float)
+        starts = {float(text) - place for place, text in cells.items()}
     except ValueError:
         return False
-    return (
-        len(numbers) >= _FEWEST_NUMBERED
-        and numbers[0] in (0, 1)
-        and (np.diff(numbers) == 1).all().item()
-    )
-
-
-def _table_of_rows(file: str, grid: Grid, options: ImportOptions, longest: int) -> Table:
-    """Long lines stand for columns. A line may begin with its name or its number."""
-    first = options.header_rows or 0
-    lines = [i for i, row in enumerate(grid.rows()) if i >= first and has_number(row)]
-    long = [i for i in lines if 2 * filled_width(grid[i]) > longest]
-    # Readings wrapped over several lines end with a shorter one.
-    rest = [i for i in lines if i > long[0] and kind_of(grid[i][0]) in NUMERIC]
-    lines, columns = sorted({*long, *rest}), []
-    numbered = _count_up([grid[line][0] for line in lines])
-    for number, line in enumerate(lines, 1):
-        row = grid[line]
-        named = kind_of(row[0]) in (Kind.TEXT, Kind.TIME) and not is_spoilt_number(row[0])
-        cells = row[named or numbered : longest]
-
-        def read(
-            mark: str | None = options.decimal, cells: Row = cells, line: int = line
-        ) -> tuple[np.ndarray, str]:
-            place = f"{file}, line {line + 1}, value"
-            return _parse(cells, grid, mark, lambda i: f"{place} {i + 1}")
-
-        name = plain(row[0]) if named else ""
-        columns.append(Column(number, name, cache(read), partial(tuple, cells)))
-    return Table(columns, in_lines=True, commas=grid.commas)
+    return len(starts) == 1 and starts.pop().is_integer()

@@ -2,14 +2,13 @@
 
 import csv
 import re
-from collections.abc import Iterator
 from pathlib import Path
 
 from bs4 import UnicodeDammit
 
 from .delimiter import SPACES, find_delimiter, meaning_of_commas, single_spaced
-from .grid import Grid, Row
 from .limits import MAX_TABLE_BYTES, check_file, reading_as
+from .rows import SEPARATOR, Rows
 
 # latin-1 takes the few bytes that cp1252 lacks, so that other encodings still give their numbers.
 _ENCODINGS = ["utf-8", "cp1252", "latin-1"]
@@ -33,7 +32,7 @@ def decode_file(path: Path) -> str:
     return UnicodeDammit(path.read_bytes(), user_encodings=_ENCODINGS).unicode_markup or ""
 
 
-def read_text(path: Path, decimal: str | None) -> Grid:
+def read_text(path: Path, decimal: str | None) -> Rows:
     check_file(path, MAX_TABLE_BYTES)
     text = decode_file(path)
     if "\0" in text:
@@ -52,15 +51,12 @@ def read_text(path: Path, decimal: str | None) -> Grid:
     delimiter = find_delimiter(path, text, decimal)
     commas = meaning_of_commas(text, delimiter)
     if delimiter == SPACES:
-        return Grid(single_spaced(text), SPACES, commas)
-    if '"' not in text:
-        return Grid(text, delimiter, commas)
-    # The slow way is needed only as far as the last quote, which is often among the titles.
-    cut = (text + "\n").index("\n", text.rindex('"'))
-    with reading_as(path, "a table"):
-        rows = _split_quoted(text[:cut].split("\n"), delimiter)
-        quoted = "\n".join(map("\0".join, rows))
-    return Grid(quoted + text[cut:].replace(delimiter, "\0"), "\0", commas)
+        text = single_spaced(text)
+    lines = text.replace(delimiter, SEPARATOR).split("\n")
+    if delimiter != SPACES and '"' in text:
+        with reading_as(path, "a table"):
+            lines = [_unquoted(line, delimiter) if '"' in line else line for line in lines]
+    return Rows(path.name, lines, commas)
 
 
 def _join_segments(text: str) -> str:
@@ -72,20 +68,14 @@ def _join_segments(text: str) -> str:
     return text[: first.end()] + rest
 
 
-def _split_quoted(lines: list[str], delimiter: str) -> Iterator[Row]:
-    # Closing a stray quote keeps it from swallowing the lines below.
-    closed = (line + '"' if line.count('"') % 2 else line for line in lines)
-    reader = csv.reader(closed, delimiter=delimiter, skipinitialspace=True)
-    for number, cells in enumerate(reader, 1):
-        if reader.line_num != number:
-            raise ValueError(f"line {number} has a stray quote")
-        if cells == [""] and '"' in lines[number - 1]:
-            yield ['""']  # How CSV writers tell one empty cell from a blank line.
-        elif len(cells) == 1 and delimiter in ";\t":
-            # A spreadsheet that expects commas saves each whole line as one quoted cell.
-            yield cells[0].split(delimiter)
-        else:
-            yield cells
+def _unquoted(line: str, delimiter: str) -> str:
+    """Each line is read alone, so that a stray quote cannot swallow the lines below it."""
+    source = [line.replace(SEPARATOR, delimiter)]
+    cells = next(csv.reader(source, delimiter=delimiter, skipinitialspace=True))
+    if len(cells) == 1 and delimiter in ";\t":
+        # A spreadsheet that expects commas saves each whole line as one quoted cell.
+        cells = cells[0].split(delimiter)
+    return SEPARATOR.join(cells) or '""'  # How CSV writers tell an empty cell from a blank line.
 
 
 def _unwrap_lists(path: Path, text: str) -> str:

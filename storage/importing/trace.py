@@ -5,16 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...common.errors import SettingError
+from ...common.messages import Message
 from .options import ImportOptions
 
 _PHASES = 20
 _WINDOW_PHASES = 8
 # The clock is followed over this many periods, which averages noise and still tracks drift.
 _CLOCK_PERIODS = 48
-_NO_CLOCK = (
-    "Cannot find {count} evenly timed patterns in this trace; check the count, or give --trigger, "
-    "or --period with --skip."
-)
 
 
 @dataclass(frozen=True)
@@ -64,15 +62,22 @@ def cut_trace(
     elif options.period is not None:
         room = int((len(trace) - skip) / options.period + 1e-6)
         if room < 1:
-            raise ValueError("The period is longer than the trace; check --period and --skip.")
+            raise SettingError("The period is longer than the trace; check {period} and {skip}.")
         ways = [options.period * np.arange(min(room, count or room) + 1)]
     elif count is None:
-        raise ValueError("Give --count, so that the trace can be cut into that many readings.")
+        raise SettingError("Give {count}, so that the trace can be cut into that many readings.")
     else:
         signal = _filled(trace[skip:])
         ways = _placements(signal, _clock_edges(signal, count), count)
     start, stop = options.window or _steady_window(trace, skip + ways[0])
     return [Cuts(trace, skip + edges, (start, stop)) for edges in ways]
+
+
+def _no_clock(count: int) -> SettingError:
+    return SettingError(
+        f"Cannot find {count} evenly timed patterns in this trace; "
+        + Message("check the count, or give {trigger}, or {period} with {skip}.")
+    )
 
 
 def _filled(trace: np.ndarray) -> np.ndarray:
@@ -98,7 +103,7 @@ def _trigger_edges(trigger: np.ndarray, edge: str) -> np.ndarray:
         usual = np.median(np.diff(starts[1:]))
         starts = starts if 0.5 * usual < starts[1] - starts[0] < 1.5 * usual else starts[1:]
     if len(starts) < 2:
-        raise ValueError("The trigger has no pulses; check --trigger and --trigger-edge.")
+        raise SettingError("The trigger has no pulses; check {trigger} and {trigger_edge}.")
     return np.append(starts, starts[-1] + np.median(np.diff(starts))).astype(float)
 
 
@@ -108,9 +113,10 @@ def _check_none_lost(edges: np.ndarray) -> None:
         np.maximum(lengths[1:] / lengths[:-1], lengths[:-1] / lengths[1:]) > 1.7
     )
     if len(uneven):
-        raise ValueError(
+        raise SettingError(
             f"The triggers near sample {edges[uneven[0] + 1]:.0f} are uneven, and a lost or extra "
-            f"one shifts every later reading; give --count {len(lengths)} if they are right."
+            "one shifts every later reading; "
+            + Message("give {count:{pulses}} if they are right.", pulses=len(lengths))
         )
 
 
@@ -119,7 +125,7 @@ def _clock_edges(trace: np.ndarray, count: int) -> np.ndarray:
     from scipy.ndimage import uniform_filter1d
 
     if len(trace) < 2.5 * count or count < 8:
-        raise ValueError(_NO_CLOCK.format(count=count))
+        raise _no_clock(count)
     # Differencing over a fifth of a period keeps a finely sampled step above the noise.
     reach = max(1, len(trace) // count // 5)
     steps = np.diff(uniform_filter1d(trace, reach), prepend=trace[0])
@@ -140,7 +146,7 @@ def _clock_edges(trace: np.ndarray, count: int) -> np.ndarray:
     # Blanking between patterns puts the strongest rhythm at a multiple of the pattern rate.
     multiple = float(cycles[active[-1]] - cycles[active[0]]) / count
     if multiple < 0.7 or abs(multiple / round(multiple) - 1) > 0.3:
-        raise ValueError(_NO_CLOCK.format(count=count))
+        raise _no_clock(count)
     cycles = np.maximum.accumulate(cycles / round(multiple))
     cycles -= _phase_of_rise(cycles, steps)
     whole = np.arange(np.floor(cycles[0]), np.ceil(cycles[-1]) + 1)
@@ -163,7 +169,7 @@ def _strongest_rhythm(activity: np.ndarray, count: int) -> float:
     first = int(np.argmax(power > 0.4 * power.max()))
     peak = first + int(power[first : first + lowest // 8 + 2].argmax())
     if power[peak] <= 12 * np.median(power[max(0, peak - lowest // 2) : peak + lowest // 2]):
-        raise ValueError(_NO_CLOCK.format(count=count))
+        raise _no_clock(count)
     return (lowest + peak) / length
 
 
@@ -197,7 +203,7 @@ def _placements(trace: np.ndarray, edges: np.ndarray, count: int) -> list[np.nda
     inside = edges[(edges > -0.3 * np.diff(edges).mean() - 0.5) & (edges < len(trace) + 1)]
     edges = edges[edges >= inside[0]][: len(inside) + 1] if len(inside) else inside
     if len(edges) <= count:
-        raise ValueError(_NO_CLOCK.format(count=count))
+        raise _no_clock(count)
     # Shifted a little, so that each stretch holds the step into its own pattern.
     early = (edges[:-1] - 0.2 * np.diff(edges)).astype(int).clip(0, len(trace) - 1)
     swing = np.maximum.reduceat(trace, early) - np.minimum.reduceat(trace, early)

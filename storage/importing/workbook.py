@@ -6,15 +6,17 @@ from pathlib import Path
 
 from python_calamine import CalamineWorkbook
 
-from .grid import Grid
+from ...common.errors import SettingError
+from ...common.messages import Message
 from .limits import MAX_TABLE_BYTES, MAX_TABLE_CELLS, check_bytes, check_file, reading_as
+from .rows import SEPARATOR, Rows
 
 SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 _LAST_CELL = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
 _KIND = "a spreadsheet"
 
 
-def read_sheet(path: Path, name: str | None) -> tuple[Grid, str]:
+def read_sheet(path: Path, name: str | None) -> tuple[Rows, str]:
     """The cells, and a note of which sheet they are from if that was chosen here."""
     check_file(path, MAX_TABLE_BYTES)
     if zipfile.is_zipfile(path):
@@ -22,7 +24,7 @@ def read_sheet(path: Path, name: str | None) -> tuple[Grid, str]:
     with reading_as(path, _KIND), CalamineWorkbook.from_path(path) as book:
         names = book.sheet_names
         wanted = [sheet for sheet in names if name is None or sheet.casefold() == name.casefold()]
-        grids = {
+        sheets = {
             sheet: [
                 tuple(map(_as_text, row))
                 for row in book.get_sheet_by_name(sheet, load_merged_cells=False).to_python(False)
@@ -32,14 +34,18 @@ def read_sheet(path: Path, name: str | None) -> tuple[Grid, str]:
     # A sheet of notes or settings is far smaller than one of readings.
     digits = {
         sheet: sum(cell[-1:].isdigit() for row in rows for cell in row)
-        for sheet, rows in grids.items()
+        for sheet, rows in sheets.items()
     }
-    filled = [sheet for sheet in grids if 4 * digits[sheet] >= max(digits.values())]
+    filled = [sheet for sheet in sheets if 4 * digits[sheet] >= max(digits.values())]
     if len(filled) != 1:
         problem = "has readings on several sheets" if filled else f"has no sheet {name!r}"
-        raise ValueError(f"{path.name} {problem}; choose with --key from {', '.join(names)}.")
-    note = f"Read the sheet {filled[0]}, which has the most numbers." if len(grids) > 1 else ""
-    return Grid.of_rows(grids[filled[0]]), note
+        raise SettingError(
+            f"{path.name} {problem}; "
+            + Message("choose with {key} from {names}.", names=", ".join(names))
+        )
+    note = f"Read the sheet {filled[0]}, which has the most numbers." if len(sheets) > 1 else ""
+    lines = [SEPARATOR.join(row).replace("\n", " ").replace("\r", "") for row in sheets[filled[0]]]
+    return Rows(path.name, lines or [""]), note
 
 
 def _as_text(value: object) -> str:

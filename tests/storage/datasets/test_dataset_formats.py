@@ -92,7 +92,7 @@ def test_a_cancelled_export_leaves_the_earlier_one(tmp_path, name):
         raise KeyboardInterrupt
 
     path = write(tmp_path / name)
-    with pytest.raises(FileExistsError, match="--force"):
+    with pytest.raises(FileExistsError, match="`force`"):
         write(path)
     with pytest.raises(KeyboardInterrupt):
         write_dataset(path, Header(PATTERNS, 6), cancelled(), force=True)

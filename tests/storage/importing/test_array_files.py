@@ -63,7 +63,7 @@ def test_json_lists_and_records(tmp_path):
 
 def test_two_candidates_need_a_key(tmp_path):
     savemat(path := tmp_path / "two.mat", {"s": {"left": VALUES, "right": -VALUES}})
-    with pytest.raises(ValueError, match=r"s\.left \(64\), s\.right \(64\).*--key"):
+    with pytest.raises(ValueError, match=r"s\.left \(64\), s\.right \(64\).*`key`"):
         read(path)
     for key in ("right", "s.right", "s/right"):
         np.testing.assert_array_equal(read(path, key=key), -VALUES)
@@ -76,7 +76,7 @@ def test_frames_count_from_one(tmp_path, frames):
     savemat(path := tmp_path / "video.mat", {"frames": frames})
     np.testing.assert_array_equal(read(path, frame=2), 2 * VALUES)
     for options in ({}, {"frame": 3}):
-        with pytest.raises(ValueError, match=r"--frame|--column"):
+        with pytest.raises(ValueError, match=r"`frame`|`column`"):
             read(path, **options)
 
 

@@ -69,23 +69,23 @@ def test_a_hadamard_order_counts_from_zero_or_one(saved, scene, base):
 
 
 def test_an_order_that_could_count_from_either_asks(saved):
-    with pytest.raises(ValueError, match="--order-base"):
+    with pytest.raises(ValueError, match="`order_base`"):
         import_run(saved([2.0, 1.0]), patterns="hadamard", order=saved([5, 3], "order.txt"))
 
 
 @pytest.mark.parametrize(
     ("count", "options", "remedy"),
     [
-        (512, {}, "--pairs"),
-        (259, {}, "--skip 3"),
-        (255, {}, "--count 255"),
-        (768, {}, "--repeats 3"),
-        (2000, {}, "--trace"),
+        (512, {}, "`pairs`"),
+        (259, {}, "`skip=3`"),
+        (255, {}, "`count=255`"),
+        (768, {}, "`repeats=3`"),
+        (2000, {}, "`trace`"),
         (101, {"pairs": True}, "even number"),
-        (101, {"repeats": 2}, "--repeats"),
+        (101, {"repeats": 2}, "`repeats`"),
         (100, {"count": 200}, "too few"),
         (100, {"skip": 100}, "skip fewer"),
-        (256, {"frame": 2}, "--frame"),
+        (256, {"frame": 2}, "`frame`"),
         (256, {"pairs": True, "signed": True}, "pairs or signed"),
     ],
 )

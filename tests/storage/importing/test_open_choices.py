@@ -145,7 +145,7 @@ def test_repeats_of_the_whole_set_are_known_without_being_named(saved, scene):
 @pytest.mark.parametrize(
     ("arrange", "options", "remedy"),
     [
-        (lambda y: y, {"pairs": False}, "give --pairs"),
+        (lambda y: y, {"pairs": False}, "give `pairs`"),
         (lambda y: np.r_[y[0::2], y[1::2]], {"pairs": True, "pair_order": "interleaved"}, "halves"),
         (lambda y: np.tile(y[0::2], 2), {"repeats": 2, "repeat_order": "each"}, "order whole"),
     ],
@@ -159,14 +159,14 @@ def test_options_that_the_readings_contradict_are_obeyed_and_doubted(
 
 
 def test_two_colours_are_no_pairs(colours):
-    with pytest.warns(PictureWarning, match="check --pairs and --column"):
+    with pytest.warns(PictureWarning, match="check `pairs` and `column`"):
         import_run(colours("R,G,B")[0], **ZIGZAG, column="R,G", pairs=True)
 
 
 @pytest.mark.parametrize("spread", [np.tile, np.repeat])
 def test_a_part_of_a_set_that_was_read_again_is_not_one_long_scan(saved, scene, spread):
     path = saved(noisy(spread(make_patterns("pink", SIZE, 600).forward(scene), 3)))
-    with pytest.warns(PictureWarning, match="give --repeats 3"):
+    with pytest.warns(PictureWarning, match="give `repeats=3`"):
         import_run(path, patterns="pink", size=SIZE)
     assert_fits(import_run(path, patterns="pink", size=SIZE, repeats=3), scene)
 
@@ -174,9 +174,9 @@ def test_a_part_of_a_set_that_was_read_again_is_not_one_long_scan(saved, scene, 
 @pytest.mark.parametrize("header", ["R,G,B", "a,b,c", ""])
 def test_colours_are_chosen_or_added_but_never_take_turns(colours, header):
     path, images = colours(header)
-    with pytest.raises(ValueError, match="--column sum") as refusal:
+    with pytest.raises(ValueError, match="`column=sum`") as refusal:
         import_run(path, **ZIGZAG)
-    assert "--column all" not in str(refusal.value)
+    assert "`column=all`" not in str(refusal.value)
     for columns in ("all", "1,2,3"):
         with pytest.raises(ValueError, match="as colours do"):
             import_run(path, patterns="zigzag", size=(32, 32), column=columns)
@@ -199,7 +199,7 @@ def test_colours_in_variables(colours, tmp_path):
 def test_two_columns_that_pair_off_are_offered_as_pairs(saved, scene):
     readings = noisy(make_patterns("zigzag", SIZE, 512, pairs=True).forward(scene))
     path = saved(readings.reshape(-1, 2))
-    with pytest.raises(ValueError, match="--column 1,2 --pairs"):
+    with pytest.raises(ValueError, match="`column=1,2` `pairs`"):
         import_run(path, **ZIGZAG)
 
 
@@ -235,7 +235,7 @@ def test_frames_one_after_another_are_counted(saved, scene):
 
 def test_a_size_that_was_not_given_is_named(saved, scene):
     readings = make_patterns("zigzag", SIZE, 256).forward(scene)
-    with pytest.warns(PictureWarning, match="64 x 64 was assumed; give --size 16"):
+    with pytest.warns(PictureWarning, match="64 x 64 was assumed; give `size=16`"):
         import_run(saved(readings), patterns="zigzag")
 
 
@@ -243,7 +243,7 @@ def test_numbers_that_could_be_thousands_are_named(tmp_path, scene):
     readings = make_patterns("zigzag", SIZE, 256).forward(scene)
     np.savetxt(path := tmp_path / "counts.txt", readings + 0.035, "%.3f")
     assert "as a decimal" in import_run(path, **ZIGZAG).plan["import"]["notes"]
-    with pytest.warns(PictureWarning, match="--decimal comma"):
+    with pytest.warns(PictureWarning, match="`decimal=comma`"):
         import_run(path, **ZIGZAG, dark=0.035)
     run = import_run(path, **ZIGZAG, dark=35, decimal="comma")
     np.testing.assert_allclose(run.readings - run.dark, 1000 * readings, atol=1)
@@ -251,9 +251,9 @@ def test_numbers_that_could_be_thousands_are_named(tmp_path, scene):
 
 def test_another_programs_fourier_scan_is_not_cut_to_fit(saved):
     readings = np.random.default_rng(0).random(520)
-    with pytest.raises(ValueError, match="give their file as --patterns") as refusal:
+    with pytest.raises(ValueError, match="give their file as `patterns`") as refusal:
         import_run(saved(readings), patterns="fourier", size=SIZE)
-    assert "--count" not in str(refusal.value)
+    assert "`count`" not in str(refusal.value)
 
 
 def test_a_right_order_of_ones_own_is_not_doubted(saved, scene):
@@ -263,9 +263,14 @@ def test_a_right_order_of_ones_own_is_not_doubted(saved, scene):
     assert_fits(run, scene)
 
 
-def test_a_greeting_is_not_to_be_kept_as_a_missing_reading(tmp_path):
-    lines = [f"10:02:{k:02d}.000 -> {v}" for k, v in enumerate(["Ready", 755, 29, 410, 388, 391])]
-    (path := tmp_path / "serial.txt").write_text("\n".join(lines))
-    with pytest.raises(ValueError, match="--header-rows 1"):
-        Importer().series(path, ImportOptions())
-    assert Importer().series(path, ImportOptions(header_rows=1)).values[0] == 755
+def test_a_greeting_is_passed_over_but_an_error_may_be_a_lost_reading(tmp_path):
+    def read(first, **options):
+        lines = [f"10:02:{k:02d}.000 -> {v}" for k, v in enumerate([first, 755, 29, 410, 388, 391])]
+        (path := tmp_path / "serial.txt").write_text("\n".join(lines))
+        return Importer().series(path, ImportOptions(**options)).values.tolist()
+
+    assert read("Ready") == read("Sensor ready!") == [755, 29, 410, 388, 391]
+    for first in ("Error", "not ready"):
+        with pytest.raises(ValueError, match="`header_rows=1`"):
+            read(first)
+    assert read("Error", header_rows=1) == read("Ready")

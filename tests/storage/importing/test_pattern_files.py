@@ -100,8 +100,8 @@ def test_mistakes_are_named(tmp_path):
     np.save(tmp_path / "flat.npy", STACK.reshape(24, -1))
     np.save(tmp_path / "stack.npy", STACK)
     for name, options, message in [
-        ("two.npz", {}, "--patterns-key"),
-        ("flat.npy", {}, "60 pixels.*--size"),
+        ("two.npz", {}, "`patterns_key`"),
+        ("flat.npy", {}, "60 pixels.*`size`"),
         ("stack.npy", {"size": (4, 4)}, "6 x 10, not 4 x 4"),
         ("zigzg", {}, "neither a file nor a pattern family"),
     ]:

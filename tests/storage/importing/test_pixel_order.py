@@ -42,14 +42,14 @@ def test_too_few_readings_to_tell(tmp_path, saved):
     matrix = MATRICES["random"][:12]
     savemat(file := tmp_path / "A.mat", {"A": matrix})
     readings = saved(matrix @ LETTER.ravel("F"))
-    with pytest.raises(ValueError, match="--transpose for MATLAB's columns, or --row-major"):
+    with pytest.raises(ValueError, match="`transpose` for MATLAB's columns, or `row_major`"):
         import_run(readings, patterns=file, size=SIZE)
     assert_upright(import_run(readings, patterns=file, size=SIZE, transpose=True))
     readings = saved(matrix @ LETTER.ravel(), "by_rows.txt")
     assert_upright(import_run(readings, patterns=file, size=SIZE, row_major=True))
     np.save(file := tmp_path / "A.npy", matrix)
     imported = Importer().load(readings, ImportOptions(patterns=str(file), size=SIZE))
-    assert "--transpose if the picture is scrambled" in imported.notes[-1]
+    assert "`transpose` if the picture is scrambled" in imported.notes[-1]
 
 
 def test_a_square_picture_cannot_tell_so_the_rows_are_named(tmp_path, recwarn):
@@ -59,7 +59,7 @@ def test_a_square_picture_cannot_tell_so_the_rows_are_named(tmp_path, recwarn):
         run = import_run(file, patterns=file, **choice)
         np.testing.assert_allclose(run.patterns.forward(picture), run.readings, atol=1e-3)
     assert not recwarn.list
-    with pytest.warns(PictureWarning, match="row by row.*--transpose"):
+    with pytest.warns(PictureWarning, match="row by row.*`transpose`"):
         run = import_run(file, patterns=file)
     assert "row by row" in run.plan["import"]["notes"]
     with pytest.warns(PictureWarning, match="row by row"):
@@ -81,7 +81,7 @@ def test_families_that_were_reshaped_by_columns(saved, family):
 
 def test_walsh_rows_cannot_tell_and_says_so(saved):
     readings = saved(make_patterns("walsh-rows", SIZE[::-1], 512).forward(LETTER.T))
-    with pytest.warns(PictureWarning, match="--transpose if the picture is scrambled"):
+    with pytest.warns(PictureWarning, match="`transpose` if the picture is scrambled"):
         import_run(readings, patterns="walsh-rows", size=SIZE)
     assert_upright(import_run(readings, patterns="walsh-rows", size=SIZE, transpose=True))
 

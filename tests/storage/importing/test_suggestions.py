@@ -57,9 +57,9 @@ def test_wrong_options_are_doubted_and_right_ones_are_not(saved, scene):
     readings = noisy(make_patterns("pink", SIZE, 256).forward(scene))
     options = {"patterns": "pink", "size": SIZE}
     assert doubt_about(import_run(saved(readings), **options)) is None
-    assert "--suggest" in doubt_about(import_run(saved(readings), **options, seed=1))
+    assert "`suggest`" in doubt_about(import_run(saved(readings), **options, seed=1))
     centred = saved(readings - readings.mean())
-    assert "--signed" in doubt_about(import_run(centred, **options, signed=False))
+    assert "`signed`" in doubt_about(import_run(centred, **options, signed=False))
 
 
 @pytest.mark.parametrize("axis", [None, "last"])

@@ -204,6 +204,12 @@ def test_numbers_are_read_under_names_in_any_encoding(read):
     assert read(lines("{i},{v}", "番号、順,電圧\n"), "shift_jis").values.tolist() == VALUES
 
 
+def test_an_oscilloscope_has_its_names_above_its_units(read):
+    head = "X,CH1,CH2,Start,Increment,\nSequence,Volt,Volt,-1.0e-02,1.0e-05\n"
+    series = read(lines("{i},{t},{v},", head), column="CH2")
+    assert (series.values.tolist(), series.unit) == (VALUES, "V")
+
+
 def test_a_meters_sd_card_log_has_its_names_above_its_settings(read):
     head = "S120C\t01.02.2020\nvalue unit [W]\ttime unit [ms]\nwavelength\t532nm\nrange\tAUTO\n"
     series = read(lines("{v}\t{i}00", head))
@@ -255,9 +261,9 @@ def test_two_columns_of_pairs_and_wrapped_lines_are_read_row_by_row(read):
     [
         ("1,635\n2,418\n1,207\n", "decimal", {"decimal": "comma"}, [1.635, 2.418, 1.207]),
         ("a\t987\nb\t1,234\nc\t2,100\n", "line 2", {"decimal": "point"}, [987, 1234, 2100]),
-        ("1.5\n2.5\n\n0.5\n", "--gaps", {"gaps": "missing"}, [1.5, 2.5, np.nan, 0.5]),
-        ("1.5\n2.5\n\n0.5\n", "--gaps", {"gaps": "ignore"}, [1.5, 2.5, 0.5]),
-        ("1.5\n2.5\n#####\n0.5\n", "--gaps", {"gaps": "missing"}, [1.5, 2.5, np.nan, 0.5]),
+        ("1.5\n2.5\n\n0.5\n", "`gaps=", {"gaps": "missing"}, [1.5, 2.5, np.nan, 0.5]),
+        ("1.5\n2.5\n\n0.5\n", "`gaps=", {"gaps": "ignore"}, [1.5, 2.5, 0.5]),
+        ("1.5\n2.5\n#####\n0.5\n", "`gaps=", {"gaps": "missing"}, [1.5, 2.5, np.nan, 0.5]),
         ("0,1;2.418\n0,2;1.635\n", "thousands", {"decimal": "comma"}, [2418, 1635]),
         ("0\n2.5\n1.5\n", "pandas", {"header_rows": 1}, [2.5, 1.5]),
         ("A,B\n1.5,3.5\n0.5,2.5\n2.5,4.5\n", r"1 \(A\), 2 \(B\)", {"column": "b"}, [3.5, 2.5, 4.5]),
@@ -303,7 +309,7 @@ def test_many_jumps_in_a_later_column_of_sample_numbers_are_gaps(read):
         (str(np.arange(2000.0)), "numpy.savetxt"),
         ("40\n" + lines("{v}"), "a count"),
         (lines("{i},{v}").replace("\n9,", "\nn,P\n9,"), "line 10"),
-        (lines("{i},{v}", "n,P\n", comma=True), "--column|decimal"),
+        (lines("{i},{v}", "n,P\n", comma=True), "`column`|decimal"),
         ("1.5 mW\n2.5 V\n", "another unit"),
         (lines("{t};{v}", comma=True) + ";1,02\n", "line 41: '1,02' has no sample number"),
         (lines("{v}u", comma=True), "no numbers"),

@@ -1,0 +1,91 @@
+"""Turn text cells into an array of readings in one unit."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from .cells import NUMBER, UnreadableCell, is_missing, plain, tidy_unit
+
+_PREFIXES = {"f": 1e-15, "p": 1e-12, "n": 1e-9, "µ": 1e-6, "m": 1e-3, "": 1.0, "k": 1e3}
+_OVERFLOW = 9e37  # SCPI instruments answer 9.9e37 when out of range.
+_CHUNK = 2048  # cells; one odd cell sends only its own chunk the slow way
+_TO_DECIMAL_POINT = {"point": {}, "comma": str.maketrans(",.", ".,")}
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d*)?")
+
+
+def parse_cells(cells: Sequence[str], mark: str) -> tuple[np.ndarray, str]:
+    """The values, with NaN for missing ones, and their unit. `mark` is "point" or "comma"."""
+    _check_not_cut(cells)
+    values = np.empty(len(cells))
+    units: dict[str, list[int]] = defaultdict(list)
+    for start in range(0, len(cells), _CHUNK):
+        chunk = cells[start : start + _CHUNK]
+        try:
+            values[start : start + len(chunk)], unit = _parse_alike(chunk, mark)
+            if unit:
+                units[tidy_unit(unit)] += range(start, start + len(chunk))
+        except ValueError:
+            for index, cell in enumerate(chunk, start):
+                values[index], unit = _parse_cell(cell, mark, index)
+                if unit:
+                    units[tidy_unit(unit)].append(index)
+    unit = _to_common_unit(values, units)
+    return without_overflows(values), unit
+
+
+def without_overflows(values: np.ndarray) -> np.ndarray:
+    return np.where(np.abs(values) < _OVERFLOW, values, np.nan)
+
+
+def _check_not_cut(cells: Sequence[str]) -> None:
+    """A logger that is killed may leave 3.54 of 3.5413e-06, which outweighs all the readings."""
+    *before, last = [cell.strip() for cell in cells[-9:]] or [""]
+    small = sum(bool(re.fullmatch(r"[-+]?\d[.,]\d+[eE]-0*(?:[3-9]|[1-9]\d)", c)) for c in before)
+    if small == 8 and re.fullmatch(r"[-+]?[1-9](?:[.,]\d*)?(?:[eE]-0+)?", last):
+        reason = "has lost its exponent, so the file was cut short; remove that value"
+        raise UnreadableCell(len(cells) - 1, reason)
+
+
+def _parse_alike(cells: Sequence[str], mark: str) -> tuple[list[float], str]:
+    """The quick way, for plain numbers that all have the same unit or none."""
+    text = "\0".join(cells) + "\0"
+    first = NUMBER.fullmatch(cells[0].lstrip())
+    unit = (first and first[2]) or ""
+    # float() would read a file name such as 12_3 as 123.
+    if "_" in text or text.count(unit + "\0") != len(cells):
+        raise ValueError
+    if unit or mark == "comma":
+        cells = text.translate(_TO_DECIMAL_POINT[mark]).split(unit + "\0")[:-1]
+    return list(map(float, cells)), unit
+
+
+def _parse_cell(cell: str, mark: str, index: int) -> tuple[float, str]:
+    match = NUMBER.fullmatch(cell) or NUMBER.fullmatch(cell := plain(cell))
+    if not match:
+        if is_missing(cell):
+            return np.nan, ""
+        reason = "is not a number; correct it, or empty the cell to mark a missing reading"
+        raise UnreadableCell(index, reason)
+    text = match[1].translate(_TO_DECIMAL_POINT[mark])
+    if text.count(".") > 1 or ("," in text and not _THOUSANDS.fullmatch(text)):
+        raise UnreadableCell(index, f"does not use a decimal {mark} as the others do; correct it")
+    return float(re.sub("[, '’]", "", text)), match[2] or ""
+
+
+def _to_common_unit(values: np.ndarray, units: dict[str, list[int]]) -> str:
+    """An auto-ranging meter writes 980 µW and then 1.02 mW; bring those to watts, in place."""
+    if len(units) < 2:
+        return next(iter(units), "")
+    bases, has_no_unit = set(), np.isfinite(values) & (values != 0)
+    for unit, indices in units.items():
+        prefix = unit[0] if len(unit) > 1 and unit[0] in _PREFIXES else ""
+        bases.add(unit.removeprefix(prefix))
+        if len(bases) > 1:
+            raise UnreadableCell(indices[0], "has another unit than the others; use one unit")
+        values[indices] *= _PREFIXES[prefix]
+        has_no_unit[indices] = False
+    if has_no_unit.any():
+        raise UnreadableCell(int(has_no_unit.argmax()), "has no unit, unlike the others; add it")
+    return bases.pop()
