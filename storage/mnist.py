@@ -77,9 +77,9 @@ def download_mnist(
             progress(min(done, _DOWNLOAD_BYTES), _DOWNLOAD_BYTES)
 
     pooch.get_logger().setLevel("WARNING")
+    # At the end of each file, pooch resets its bar and counts the whole file once more.
+    bar: Any = SimpleNamespace(update=count, reset=lambda: count(-bar.total), close=lambda: None)
     for name, checksum in FILES.items():
-        # At the end of a file, pooch resets the bar and counts the whole file once more.
-        bar: Any = SimpleNamespace(update=count, reset=lambda: count(-bar.total), close=lambda: 0)
         try:
             pooch.retrieve(mirror + name, checksum, name, folder, progressbar=bar)
         except (OSError, ValueError) as error:

@@ -13,7 +13,7 @@ from .rows import SEPARATOR, Row, Rows, has_number, is_comment
 
 _WORD_AND_NUMBER = re.compile(r"[a-z.~<>≈]{1,8} ?-?\d[\d.,]*|[-+]?\d.*")
 # What a microcontroller prints first. Other words, such as "Error", may stand for a lost reading.
-_GREETING = re.compile(r"(?<!not )\b(?:ready|start(?:ing|ed)?|hello|begin|booting)\W*$", re.I)
+_GREETING = re.compile(r"(?<!not\W)\b(?:ready|start(?:ing|ed)?|hello|begin|booting)\W*$", re.I)
 _MOST_TITLES, _MOST_TOTALS = 40, 5
 
 

@@ -76,7 +76,7 @@ def test_frames_count_from_one(tmp_path, frames):
     savemat(path := tmp_path / "video.mat", {"frames": frames})
     np.testing.assert_array_equal(read(path, frame=2), 2 * VALUES)
     for options in ({}, {"frame": 3}):
-        with pytest.raises(ValueError, match=r"`frame`|`column`"):
+        with pytest.raises(ValueError, match=r"`frame=1`|`column`"):
             read(path, **options)
 
 

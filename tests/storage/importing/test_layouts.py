@@ -69,7 +69,7 @@ def test_a_hadamard_order_counts_from_zero_or_one(saved, scene, base):
 
 
 def test_an_order_that_could_count_from_either_asks(saved):
-    with pytest.raises(ValueError, match="`order_base`"):
+    with pytest.raises(ValueError, match="`order_base=0`"):
         import_run(saved([2.0, 1.0]), patterns="hadamard", order=saved([5, 3], "order.txt"))
 
 

@@ -147,7 +147,7 @@ def test_repeats_of_the_whole_set_are_known_without_being_named(saved, scene):
     [
         (lambda y: y, {"pairs": False}, "give `pairs`"),
         (lambda y: np.r_[y[0::2], y[1::2]], {"pairs": True, "pair_order": "interleaved"}, "halves"),
-        (lambda y: np.tile(y[0::2], 2), {"repeats": 2, "repeat_order": "each"}, "order whole"),
+        (lambda y: np.tile(y[0::2], 2), {"repeats": 2, "repeat_order": "each"}, "order=whole"),
     ],
 )
 def test_options_that_the_readings_contradict_are_obeyed_and_doubted(
@@ -176,7 +176,7 @@ def test_colours_are_chosen_or_added_but_never_take_turns(colours, header):
     path, images = colours(header)
     with pytest.raises(ValueError, match="`column=sum`") as refusal:
         import_run(path, **ZIGZAG)
-    assert "`column=all`" not in str(refusal.value)
+    assert "column=all" not in str(refusal.value)
     for columns in ("all", "1,2,3"):
         with pytest.raises(ValueError, match="as colours do"):
             import_run(path, patterns="zigzag", size=(32, 32), column=columns)
@@ -253,7 +253,7 @@ def test_another_programs_fourier_scan_is_not_cut_to_fit(saved):
     readings = np.random.default_rng(0).random(520)
     with pytest.raises(ValueError, match="give their file as `patterns`") as refusal:
         import_run(saved(readings), patterns="fourier", size=SIZE)
-    assert "`count`" not in str(refusal.value)
+    assert "`count" not in str(refusal.value)
 
 
 def test_a_right_order_of_ones_own_is_not_doubted(saved, scene):

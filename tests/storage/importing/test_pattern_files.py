@@ -101,7 +101,7 @@ def test_mistakes_are_named(tmp_path):
     np.save(tmp_path / "stack.npy", STACK)
     for name, options, message in [
         ("two.npz", {}, "`patterns_key`"),
-        ("flat.npy", {}, "60 pixels.*`size`"),
+        ("flat.npy", {}, "60 pixels.*`size="),
         ("stack.npy", {"size": (4, 4)}, "6 x 10, not 4 x 4"),
         ("zigzg", {}, "neither a file nor a pattern family"),
     ]:
