@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from ..common.errors import explain
+from ..common.messages import Message, for_command
 from ..common.progress import Progress
 from ..reconstruction.patterns import StoredPatterns
 from ..storage import save_run
@@ -62,7 +63,7 @@ def preview(
         image = run_picture(imported.run, Recipe("gi" if slow else "linear"), progress=progress)
     except (ValueError, OSError) as error:
         return Preview(series.values, path.name, describe_series(series), explain(error))
-    summary, warning = summarize_import(imported), " ".join(all_warnings(imported))
+    summary, warning = summarize_import(imported), Message(" ").join(all_warnings(imported))
     return Preview(series.values, path.name, summary, "", image, imported.cuts, warning)
 
 
@@ -83,8 +84,8 @@ def describe_series(series: Series) -> str:
 
 
 def describe_import(imported: Imported, separator: str = " ") -> str:
-    warnings = (f"Warning: {warning}" for warning in all_warnings(imported))
-    return separator.join([summarize_import(imported), *warnings])
+    warnings = ("Warning: " + warning for warning in all_warnings(imported))
+    return Message(separator).join([summarize_import(imported), *warnings])
 
 
 def summarize_import(imported: Imported) -> str:
@@ -178,7 +179,7 @@ def _write_report(path: Path, reports: list[FileReport], force: bool) -> None:
     rows = []
     for report in reports:
         result, run = ("imported", report.run.name) if report.run else ("refused", "")
-        rows.append([*map(as_text, [report.source.name, result, run, report.message])])
+        rows.append([*map(as_text, [report.source.name, result, run, for_command(report.message)])])
     if rows:
         save_table(path, ["file", "result", "run", "message"], rows, force, "utf-8-sig")
 

@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+from ...common.messages import for_command
 from ...storage.importing.options import ImportOptions, load_options, save_options
 from ...storage.outputs import check_output
 from .console import progress_bar, say
@@ -111,7 +112,7 @@ def _import_many(args: argparse.Namespace, options: ImportOptions) -> int:
     with progress_bar("Importing") as progress:
         reports = import_files(sources, options, args.out, args.force, progress)
     for report in reports:
-        print(f"{report.source.name}: {report.run or 'refused'}: {report.message}")
+        print(f"{report.source.name}: {report.run or 'refused'}: {for_command(report.message)}")
     imported = sum(report.run is not None for report in reports)
     say(f"Imported {imported} of {len(reports)} files; the report is {args.out / REPORT_NAME}.")
     return int(imported < len(reports))

@@ -9,7 +9,7 @@ import numpy as np
 from ...common.errors import SettingError
 from ...common.messages import Message
 from .cells import NUMERIC, Kind, is_spoilt_number, kind_of, plain
-from .rows import SEPARATOR, Row, Rows, has_number, is_comment
+from .rows import Row, Rows, has_number, is_comment
 
 _WORD_AND_NUMBER = re.compile(r"[a-z.~<>≈]{1,8} ?-?\d[\d.,]*|[-+]?\d.*")
 # What a microcontroller prints first. Other words, such as "Error", may stand for a lost reading.
@@ -53,10 +53,10 @@ def first_reading(rows: Rows, kinds: list[Kind]) -> int:
         first = next((i for i in readings if len(rows[i]) >= width), first)
     # An instrument's settings can look like readings, but the column names come after them.
     for i in range(first + 1, min(first + _MOST_TITLES, len(rows) // 2)):
-        is_names = _is_names(rows[i], kinds) and rows.lines[i] not in rows.lines[:i]
+        is_names = _is_names(rows[i], kinds) and rows[i] not in rows.between(0, i)
         if is_names and sum(has_number(row[:1]) for row in rows.between(first, i)) < 3:
             return next((j for j in readings if j > i), first)
-    if first and len(rows[first - 1]) == 1 and is_spoilt_number(rows.lines[first - 1]):
+    if first and len(rows[first - 1]) == 1 and is_spoilt_number(rows.text(first - 1)):
         raise SettingError(
             f"{rows.quote(first - 1)} could be a title or a spoilt reading; "
             + Message("correct it, or give {header_rows:{n}}.", n=first)
@@ -67,9 +67,9 @@ def first_reading(rows: Rows, kinds: list[Kind]) -> int:
 def _ends_the_titles(rows: Rows, index: int) -> bool:
     """Whether a row is a greeting, or a rule or a row of units and dashes below a title."""
     kinds = {kind_of(cell) for cell in rows[index] if plain(cell).strip('-–—"')}
-    if _GREETING.search(rows.lines[index]) and Kind.NUMBER not in kinds:
+    if _GREETING.search(rows.text(index)) and Kind.NUMBER not in kinds:
         return True
-    return kinds <= {Kind.TEXT} and any(map(str.strip, rows.lines[:index]))
+    return kinds <= {Kind.TEXT} and any(map(rows.text, range(index)))
 
 
 def _is_names(row: Row, kinds: list[Kind]) -> bool:
@@ -83,7 +83,7 @@ def _is_numeric_header(rows: Rows, first: int) -> bool:
     has_index = row[0] == "" and [cells[0] for cells in below[:2]] == ["0", "1"]
     names = row[has_index:]
     headers = ([str(k) for k in range(len(names))], [str(len(rows) - first - 1)])
-    if names not in headers or any(map(str.strip, rows.lines[:first])):
+    if names not in headers or any(map(rows.text, range(first))):
         return False
     are_decimals = all("." in cell for cells in below for cell in cells if cell)
     if are_decimals and len(row) == 1:
@@ -94,19 +94,17 @@ def _is_numeric_header(rows: Rows, first: int) -> bool:
     return has_index or are_decimals
 
 
-def reading_lines(rows: Rows, first: int, kinds: list[Kind]) -> tuple[list[int], list[int]]:
+def reading_lines(rows: Rows, first: int, kinds: list[Kind]) -> tuple[np.ndarray, list[int]]:
     """The rows that are readings, and before which of them a blank line may be a lost one."""
     last = next((i for i in range(len(rows) - 1, first, -1) if is_reading(rows[i], kinds)), first)
-    width, lines = len(kinds), rows.lines[first : last + 1]
+    width, lines = len(kinds), np.arange(first, last + 1)
     # Only the few rows that may be ragged, blank or comments are looked at one by one.
-    keep = np.array(
-        [line.count(SEPARATOR) == width - 1 and line.lstrip()[:1] not in "#%/" for line in lines]
-    )
+    keep = ((rows.widths == width) & rows.look_filled())[lines]
     blank = []
     for index in np.flatnonzero(~keep).tolist():
         row = rows[first + index]
         # A spreadsheet shows a number that is too wide for its column as ####.
-        if re.fullmatch("|#{4,}", lines[index].strip()):
+        if re.fullmatch("|#{4,}", rows.text(first + index)):
             blank.append(index)
         elif not is_comment(row):
             if has_number(row[width:]) or (len(row) < width and not is_reading(row, kinds)):
@@ -119,18 +117,18 @@ def reading_lines(rows: Rows, first: int, kinds: list[Kind]) -> tuple[list[int],
     is_double_spaced = len(blanks) > 2 and blanks == list(range(1, int(keep.sum())))
     if is_double_spaced or width - kinds.count(Kind.EMPTY) > 1:
         blanks = []
-    return _without_totals(rows, (first + np.flatnonzero(keep)).tolist()), blanks
+    return _without_totals(rows, lines[keep]), blanks
 
 
-def sample_of_column(rows: Rows, lines: list[int], k: int) -> dict[int, str]:
+def sample_of_column(rows: Rows, lines: np.ndarray, k: int) -> dict[int, str]:
     """Nine cells from all along a column, by their places; none if it is shorter than that."""
     places = np.linspace(0, len(lines) - 1, 9).astype(int).tolist() if len(lines) > 8 else []
-    return {place: "".join(rows[lines[place]][k : k + 1]).strip() for place in places}
+    return {place: "".join(rows[int(lines[place])][k : k + 1]).strip() for place in places}
 
 
-def _without_totals(rows: Rows, lines: list[int]) -> list[int]:
+def _without_totals(rows: Rows, lines: np.ndarray) -> np.ndarray:
     """A spreadsheet's sum or mean stands below the readings, with no number or time beside it."""
-    last_first = lines[: -_MOST_TOTALS - 1 : -1]
+    last_first = lines[: -_MOST_TOTALS - 1 : -1].tolist()
     totals = list(takewhile(lambda line: not re.search(r"\d", rows[line][0]), last_first))
     above = lines[: len(lines) - len(totals)]
     if not (totals and _is_count_or_time(list(sample_of_column(rows, above, 0).values()))):

@@ -2,7 +2,7 @@
 
 import re
 
-from .cells import UNIT, Kind, plain, tidy_unit
+from .cells import UNIT, Kind, kind_of, plain, tidy_unit
 from .rows import Row
 
 # A Thorlabs PM100D's SD card lists the meter's settings between these names and the readings.
@@ -16,7 +16,8 @@ def names_and_units(above: list[Row], kinds: list[Kind]) -> tuple[list[str], lis
     needed = max(k for k, kind in enumerate(kinds) if kind is Kind.NUMBER) + 1
     filled = [_names_in(row, width) for row in above if "".join(row).strip()]
     filled = next(([row] for row in filled if _SD_CARD_NAMES.match(row[0])), filled)
-    if not filled or len(filled[-1]) < needed:
+    # A row that begins with a time stamp is a logged message.
+    if not filled or len(filled[-1]) < needed or kind_of(filled[-1][0]) is Kind.TIME:
         return [""] * width, [""] * width
     headers = [(row + [""] * width)[:width] for row in filled[-2:] if len(row) >= needed]
     last = [cell.strip("()[]-=") for cell in headers[-1]]

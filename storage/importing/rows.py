@@ -1,37 +1,67 @@
 """The lines of a text file or a sheet, as rows of text cells."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+import numpy as np
 
 from .cells import Kind, kind_of
 from .decimal_mark import Commas
 
 Row = Sequence[str]
-SEPARATOR = "\x1f"  # ASCII's unit separator: no table holds it, and str.strip() removes it
+SEPARATOR = "\x1f"  # ASCII's unit separator: no table holds it
 # Rows longer than this may each be a series of readings.
 WIDE = 16
 
 
-@dataclass(frozen=True)
 class Rows:
-    """Row k is line k + 1 of `file`. Lines are split on demand, since a log may have millions."""
+    """Row k is line k + 1 of `file`. The cells of `text` are divided by SEPARATOR.
 
-    file: str
-    lines: list[str]
-    commas: Commas = Commas.UNKNOWN
+    The text is kept as bytes and cut on demand. For a million lines, that takes half the time of
+    numpy.loadtxt or the csv module, which need a string for each line.
+    """
+
+    def __init__(self, file: str, text: str, commas: Commas = Commas.UNKNOWN) -> None:
+        self.file, self.commas = file, commas
+        self._bytes = np.frombuffer(text.encode(errors="replace") + b"\n", np.uint8)
+        cell_ends = np.flatnonzero((self._bytes == ord("\n")) | (self._bytes == ord(SEPARATOR)))
+        self._cell_starts = np.append(0, cell_ends + 1)
+        self._first_cells = np.append(0, np.flatnonzero(self._bytes[cell_ends] == ord("\n")) + 1)
+        self.widths = np.diff(self._first_cells)
 
     def __len__(self) -> int:
-        return len(self.lines)
+        return len(self.widths)
 
     def __getitem__(self, index: int) -> Row:
-        return self.lines[index].split(SEPARATOR)
+        start, stop = self._cell_starts[self._first_cells[index : index + 2]]
+        return self._bytes[start : stop - 1].tobytes().decode().split(SEPARATOR)
 
     def between(self, start: int = 0, stop: int | None = None) -> list[Row]:
-        return [line.split(SEPARATOR) for line in self.lines[start:stop]]
+        return [self[index] for index in range(len(self))[start:stop]]
+
+    def text(self, index: int) -> str:
+        return " ".join(self[index]).strip()
+
+    def column(self, indices: np.ndarray, k: int) -> list[str]:
+        """Cell k of each of these rows; an empty one where the row is too short."""
+        present = k < self.widths[indices]
+        wanted = np.zeros(len(self._cell_starts) - 1, bool)
+        wanted[self._first_cells[indices[present]] + k] = True
+        text = self._bytes[np.repeat(wanted, np.diff(self._cell_starts))].tobytes().decode()
+        found = text.replace(SEPARATOR, "\n").split("\n")[:-1]
+        if present.all():
+            return found
+        cells = iter(found)
+        return [next(cells) if there else "" for there in present.tolist()]
+
+    def look_filled(self) -> np.ndarray:
+        """Which rows hold a digit and do not begin with a comment's mark."""
+        starts = self._cell_starts[self._first_cells[:-1]]
+        digits = self._bytes - np.uint8(ord("0")) < 10
+        return np.logical_or.reduceat(digits, starts) & ~np.isin(self._bytes[starts], list(b"#%/"))
 
     def quote(self, index: int) -> str:
         """The start of a message about a row: its file, line and text."""
-        return f"{self.file}, line {index + 1}: {' '.join(self[index]).strip()[:40]!r}"
+        return f"{self.file}, line {index + 1}: {self.text(index)[:40]!r}"
 
 
 def has_number(row: Row) -> bool:

@@ -12,7 +12,7 @@ from .cells import NUMERIC, UNIT, Kind, UnreadableCell, is_spoilt_number, kind_o
 from .decimal_mark import Commas, decimal_mark
 from .header import names_and_units
 from .options import ImportOptions
-from .rows import SEPARATOR, WIDE, Row, Rows, has_number
+from .rows import WIDE, Row, Rows, has_number
 from .values import parse_cells
 
 _SAMPLE_ROWS = 200
@@ -62,7 +62,7 @@ def find_table(rows: Rows, options: ImportOptions) -> Table:
         return _table_of_lines(rows, options, longest)
     kinds = column_kinds(sample[len(sample) // 2 :]) if sample else []
     if Kind.NUMBER not in kinds:
-        last = " ".join(rows[-1]).strip()[:40]
+        last = rows.text(len(rows) - 1)[:40]
         raise ValueError(
             f"{rows.file} holds no numbers that can be read, only text such as {last!r}; save "
             "plain numbers such as 1.5e-6, each in a field of its own."
@@ -90,12 +90,10 @@ def _table_of_columns(rows: Rows, options: ImportOptions, kinds: list[Kind]) -> 
             kinds[k] = Kind.NUMBER
     lines, blanks = reading_lines(rows, first, kinds)
     names, units = names_and_units(rows.between(0, first), kinds)
-    if is_guessed and first and len(kinds) == 1 and rows.lines[first - 1].strip() in ('""', "-"):
+    if is_guessed and first and len(kinds) == 1 and rows.text(first - 1) in ('""', "-"):
         blanks.insert(0, 0)  # It was passed over as a rule, but may be a missing first reading.
 
-    def cells(k: int) -> list[str]:
-        padded = (rows.lines[line] + SEPARATOR * k for line in lines)
-        return np.loadtxt(padded, object, None, SEPARATOR, usecols=k, ndmin=1).tolist()
+    cells = partial(rows.column, lines)
 
     def read(k: int, mark: str | None = options.decimal) -> tuple[np.ndarray, str]:
         texts, unit = cells(k), units[k]
@@ -121,7 +119,7 @@ def _table_of_columns(rows: Rows, options: ImportOptions, kinds: list[Kind]) -> 
         is_index = _numbers_the_rows(sample_of_column(rows, lines, k))
         reader = cache(partial(read, k))
         columns.append(Column(k + 1, names[k], reader, partial(cells, k), kind, is_index))
-    below = (" ".join(row).strip()[:40] for row in rows.between(lines[-1] + 1))
+    below = (rows.text(index)[:40] for index in range(lines[-1] + 1, len(rows)))
     notes = [f"Left out the text below the readings, from {text!r}." for text in below if text]
     return Table(columns, blanks, notes[:1], commas=rows.commas)
 

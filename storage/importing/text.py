@@ -52,11 +52,11 @@ def read_text(path: Path, decimal: str | None) -> Rows:
     commas = meaning_of_commas(text, delimiter)
     if delimiter == SPACES:
         text = single_spaced(text)
-    lines = text.replace(delimiter, SEPARATOR).split("\n")
-    if delimiter != SPACES and '"' in text:
-        with reading_as(path, "a table"):
-            lines = [_unquoted(line, delimiter) if '"' in line else line for line in lines]
-    return Rows(path.name, lines, commas)
+    if delimiter == SPACES or '"' not in text:
+        return Rows(path.name, text.replace(delimiter, SEPARATOR), commas)
+    with reading_as(path, "a table"):
+        lines = [_separated(line, delimiter) for line in text.split("\n")]
+    return Rows(path.name, "\n".join(lines), commas)
 
 
 def _join_segments(text: str) -> str:
@@ -68,10 +68,11 @@ def _join_segments(text: str) -> str:
     return text[: first.end()] + rest
 
 
-def _unquoted(line: str, delimiter: str) -> str:
+def _separated(line: str, delimiter: str) -> str:
     """Each line is read alone, so that a stray quote cannot swallow the lines below it."""
-    source = [line.replace(SEPARATOR, delimiter)]
-    cells = next(csv.reader(source, delimiter=delimiter, skipinitialspace=True))
+    if '"' not in line:
+        return line.replace(delimiter, SEPARATOR)
+    cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
     if len(cells) == 1 and delimiter in ";\t":
         # A spreadsheet that expects commas saves each whole line as one quoted cell.
         cells = cells[0].split(delimiter)

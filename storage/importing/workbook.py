@@ -44,8 +44,8 @@ def read_sheet(path: Path, name: str | None) -> tuple[Rows, str]:
             + Message("choose with {key} from {names}.", names=", ".join(names))
         )
     note = f"Read the sheet {filled[0]}, which has the most numbers." if len(sheets) > 1 else ""
-    lines = [SEPARATOR.join(row).replace("\n", " ").replace("\r", "") for row in sheets[filled[0]]]
-    return Rows(path.name, lines or [""]), note
+    lines = [SEPARATOR.join(row).replace("\n", " ") for row in sheets[filled[0]]]
+    return Rows(path.name, "\n".join(lines)), note
 
 
 def _as_text(value: object) -> str:
