@@ -47,7 +47,7 @@ def find_variable(path: Path, names: Collection[str], key: str, setting: str) ->
         problem = "several variables" if found else "no array named"
         raise SettingError(
             f"{path.name} has {problem} {key!r}; "
-            + Message(f"give {{{setting}}} one of {{names}}.", names=", ".join(found or names))
+            + Message(f"set {{{setting}}} to one of {{names}}.", names=", ".join(found or names))
         )
     return found[0]
 

@@ -59,7 +59,7 @@ def first_reading(rows: Rows, kinds: list[Kind]) -> int:
     if first and len(rows[first - 1]) == 1 and is_spoilt_number(rows.text(first - 1)):
         raise SettingError(
             f"{rows.quote(first - 1)} could be a title or a spoilt reading; "
-            + Message("correct it, or give {header_rows:{n}}.", n=first)
+            + Message("correct it, or set {header_rows:{n}}.", n=first)
         )
     return first + _is_numeric_header(rows, first)
 
@@ -89,7 +89,7 @@ def _is_numeric_header(rows: Rows, first: int) -> bool:
     if are_decimals and len(row) == 1:
         raise SettingError(
             f"{rows.quote(first)} could be a reading, or else a count or pandas' column name; "
-            + Message("give {header_rows:{n}} or {header_rows:{m}}.", n=first + 1, m=first)
+            + Message("set {header_rows:{n}} or {header_rows:{m}}.", n=first + 1, m=first)
         )
     return has_index or are_decimals
 

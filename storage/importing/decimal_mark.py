@@ -62,7 +62,7 @@ def _check_no_stray(cells: Sequence[str], mark: str, other: str) -> None:
     strays = [index for index, cell in marked.items() if _DOUBTFUL.fullmatch(cell)]
     if strays and not any(mark in cell for cell in marked.values()):
         reason = (
-            "does not use a decimal {mark} as the others do; correct it, or give "
+            "does not use a decimal {mark} as the others do; correct it, or set "
             "{decimal:{mark}} if its {other} marks thousands"
         )
         raise UnreadableCell(strays[0], Message(reason, mark=_NAMES[mark], other=_NAMES[other]))
@@ -94,6 +94,6 @@ def _doubtful_mark(
     ):
         return as_thousands
     beside = f", beside whole numbers such as {max(others):g}" if others else ""
-    remedy = "give {decimal:{one}} for a decimal, or {decimal:{other}} for thousands"
+    remedy = "set {decimal:{one}} for a decimal, or {decimal:{other}} for thousands"
     reason = f"could be a decimal or thousands{beside}; "
     raise UnreadableCell(index, reason + Message(remedy, one=as_decimal, other=as_thousands))

@@ -65,7 +65,7 @@ def _unless_thousands(path: Path, sample: list[str]) -> str:
         return ","
     raise SettingError(
         f"In {path.name}, {sample[0].strip()!r} could be one number or two; "
-        + Message("give {decimal:point} if commas separate columns, or else save it without ")
+        + Message("set {decimal:point} if commas separate columns, or else save it without ")
         + "marks between thousands."
     )
 
@@ -97,7 +97,7 @@ def _commas_separate(path: Path, text: str, sample: list[str], other: str) -> bo
             return False
     raise SettingError(
         f"In {path.name}, the commas in {sample[0][:40]!r} could be decimal marks or separate "
-        "whole numbers; " + Message("give {decimal:comma} or {decimal:point}.")
+        "whole numbers; " + Message("set {decimal:comma} or {decimal:point}.")
     )
 
 

@@ -118,7 +118,7 @@ def doubt_about(run: Run) -> str | None:
         and is_balanced(patterns.signed())
     ):
         return Message(
-            "The readings have both signs; give {signed} if they are already differenced."
+            "The readings have both signs; set {signed} if they are already differenced."
         )
     model = _model(patterns, np.isfinite(readings))
     if model and Evidence(model).of(readings) > CLEAR:
@@ -130,8 +130,8 @@ def doubt_about(run: Run) -> str | None:
     if diagnosis.suggestion:
         return diagnosis.suggestion.message
     if "mismatch" in diagnosis.kinds:
-        return Message(
-            "The readings do not seem to fit these patterns; {suggest} looks for better options."
+        return "The readings do not seem to fit these patterns; " + Message(
+            "[{suggest} looks for|see the list of] better options."
         )
     if "lag" in diagnosis.kinds:
         return Message(

@@ -48,7 +48,7 @@ class Importer:
     def load(self, path: Path, options: ImportOptions, progress: Progress = None) -> Imported:
         """The run, with what the options leave open settled by the readings, or else warned of."""
         if options.patterns is None:
-            raise SettingError("Give {patterns}: a family such as zigzag, or the file of patterns.")
+            raise SettingError("Set {patterns}: a family such as zigzag, or the file of patterns.")
         options = with_export_layout(options, path)
         series = _linear(self.series(path, options))
         file = self._pattern_file(options, progress)
@@ -151,7 +151,7 @@ def _import(series: Series, shown: Shown) -> Imported:
     if len(values) > MAX_READINGS and not options.count:
         raise SettingError(
             f"{series.file} has {len(values):,} readings, over the limit of {MAX_READINGS:,}; "
-            + Message("give {trace} if it is a continuous trace, or {count}.")
+            + Message("set {trace} if it is a continuous trace, or {count}.")
         )
     run = _run(series, values, shown)
     decimal = [f"Read {series.doubtful} as a decimal."] if series.doubtful else []
@@ -172,7 +172,7 @@ def _check_one_series(series: Series, shown: Shown) -> None:
         raise SettingError(
             f"Each of the {series.width} columns of {series.file} seems to have its own reading "
             "of every pattern, as colours do, so they are not one series; "
-            + Message("give {column} one of them, or {column:sum} to add them up.")
+            + Message("set {column} to one of them, or {column:sum} to add them up.")
         )
 
 

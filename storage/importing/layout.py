@@ -54,7 +54,7 @@ class Shown:
             raise SettingError(
                 f"{count:,} {family} patterns of this size are over the limit of "
                 f"{MAX_PATTERN_VALUES:,} pixels in all; "
-                + Message("check {size}, or give {trace} with {count}.")
+                + Message("check {size}, or set {trace} with {count}.")
             )
         if family == "fourier" and options.signed:
             attrs, stored = make_patterns(family, size, 2 * count).to_stored()
@@ -90,7 +90,7 @@ class Shown:
         if count % 2 and options.paired and (options.pair_order == "halves" or not options.count):
             raise SettingError(
                 f"{has}, but pairs need an even number; find the lost or extra one, or "
-                + Message("give {count:{n}} if the scan was stopped early.", n=count - 1)
+                + Message("set {count:{n}} if the scan was stopped early.", n=count - 1)
             )
         return count
 
@@ -106,27 +106,27 @@ class Shown:
             # Cutting another program's scan to our length would give a wrong picture.
             return Message("check {size}; {own}", own=OWN_FOURIER)
         if count == 2 * complete and not options.paired:
-            return Message("give {pairs} if each was followed by its complement, or {repeats:2}.")
+            return Message("set {pairs} if each was followed by its complement, or {repeats:2}.")
         if 2 * count == complete and not options.signed and options.paired:
             return Message(
-                "give {signed} in place of {pairs} if the readings are already differenced."
+                "set {signed} in place of {pairs} if the readings are already differenced."
             )
         if count < complete:
             return Message(
-                "find the lost readings, or give {count:{n}} if the scan was stopped early.",
+                "find the lost readings, or set {count:{n}} if the scan was stopped early.",
                 n=count,
             )
         if count % complete == 0:
             times = count // complete
             return Message(
-                "give {repeats:{times}} if each pattern was read {times} times in a row, or "
+                "set {repeats:{times}} if each pattern was read {times} times in a row, or "
                 "{frame} if the set was shown again and again; or check {size} and {pairs}.",
                 times=times,
             )
         if count > 3 * complete:
-            return Message("give {trace} if this is a continuous trace, or check {size}.")
+            return Message("set {trace} if this is a continuous trace, or check {size}.")
         return Message(
-            "give {skip:{extra}} if the extra ones come first, or {count:{complete}} if they come "
+            "set {skip:{extra}} if the extra ones come first, or {count:{complete}} if they come "
             "last.",
             extra=count - complete,
             complete=complete,
@@ -144,7 +144,7 @@ def pattern_of_each_reading(count: int, options: ImportOptions) -> np.ndarray:
 def ordered_hadamard(order: np.ndarray, options: ImportOptions) -> PatternSet:
     if options.patterns != "hadamard":
         raise SettingError(
-            "An order lists rows of the natural Hadamard matrix or of a pattern file; give "
+            "An order lists rows of the natural Hadamard matrix or of a pattern file; set "
             "{patterns:hadamard} with it."
         )
     size = options.size or DEFAULT_SIZE
@@ -161,7 +161,7 @@ def from_zero(order: np.ndarray, available: int, base: int | None) -> np.ndarray
         elif order.max() == available or order[0] == 1:
             base = 1
         else:
-            raise SettingError("The order could count from 0 or 1; give {order_base:0} or 1.")
+            raise SettingError("The order could count from 0 or 1; set {order_base:0} or 1.")
     indices = order - base
     if not ((indices % 1 == 0) & (indices >= 0) & (indices < available)).all():
         raise SettingError(

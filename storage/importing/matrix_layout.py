@@ -31,7 +31,7 @@ def settle_axis(
     if better is None:
         return usual.with_warning(
             f"The {axes[0]} axis of {file.name} was taken to count the patterns; "
-            + Message("give {pattern_axis:{other}} if the picture is noise.", other=axes[1])
+            + Message("set {pattern_axis:{other}} if the picture is noise.", other=axes[1])
         )
     remark = f"Counted the patterns along the {axes[1]} axis, since that fits better."
     return other.with_remarks(remark) if better else usual
@@ -52,7 +52,7 @@ def settle_pixel_order(
         return by_rows.with_warning(
             Message(
                 "Each pattern was read row by row, but MATLAB's reshape goes column by column, and "
-                "the readings cannot tell; give {transpose} if the picture is transposed, or "
+                "the readings cannot tell; set {transpose} if the picture is transposed, or "
                 "{row_major} if it is right."
             )
         )
@@ -64,11 +64,11 @@ def settle_pixel_order(
         raise SettingError(
             f"The readings do not show whether {file.name} holds each {rows} x {columns} pattern "
             "column by column or row by row, and the wrong way scrambles the picture; "
-            + Message("give {transpose} for MATLAB's columns, or {row_major}.")
+            + Message("set {transpose} for MATLAB's columns, or {row_major}.")
         )
     if better is None:
         return by_rows.with_warning(
-            Message("Read the patterns row by row; give {transpose} if the picture is scrambled.")
+            Message("Read the patterns row by row; set {transpose} if the picture is scrambled.")
         )
     remark = "Read the patterns column by column, as MATLAB stores them, since that fits better."
     return by_columns.with_remarks(remark) if better else by_rows

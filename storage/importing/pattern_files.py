@@ -93,7 +93,7 @@ class PatternFile:
         if rows * columns != pixels:
             raise SettingError(
                 f"{self.name} holds patterns of {pixels} pixels, which is not {rows} x {columns}; "
-                + Message("give {size:ROWSxCOLUMNS}.")
+                + Message("set {size:ROWSxCOLUMNS}.")
             )
         return rows, columns
 

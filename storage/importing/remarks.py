@@ -42,7 +42,7 @@ def warnings_about(run: Run, series: Series, shown: Shown) -> Iterator[str]:
     if repeats > 1 and not order and not repeat_order(_as_in_file(run), repeats):
         yield (
             Message(
-                "The readings do not show the order of the repeats, so A A B B was assumed; give "
+                "The readings do not show the order of the repeats, so A A B B was assumed; set "
                 "{repeat_order:whole} for A B A B, or {repeat_order:each} if it is right."
             )
         )
@@ -54,7 +54,7 @@ def doubt_of_arrangement(run: Run, shown: Shown) -> str:
         found = repeat_order(values, options.repeats)
         if found and found != (options.repeat_order or "each"):
             return Message(
-                "The repeats agree only in the other order; give {repeat_order:{found}}.",
+                "The repeats agree only in the other order; set {repeat_order:{found}}.",
                 found=found,
             )
         return ""
@@ -66,10 +66,10 @@ def doubt_of_arrangement(run: Run, shown: Shown) -> str:
     if not patterns.pairs:
         if found and has_room:
             option = "{pairs}" if found[0] == "interleaved" else "{pair_order:halves}"
-            return "The readings pair off to a constant; give " + Message(option + ".")
+            return "The readings pair off to a constant; set " + Message(option + ".")
     elif found and (options.pair_order or "interleaved") not in found:
         return Message(
-            "The readings pair off only in the other order; give {pair_order:{other}}.",
+            "The readings pair off only in the other order; set {pair_order:{other}}.",
             other=found[0],
         )
     elif not found and rise_together(values[0:-1:2], values[1::2]):
@@ -86,7 +86,7 @@ def _doubt_of_repeats(values: np.ndarray) -> str:
         order = None if len(values) % times else repeat_order(values, times)
         if order:
             frames = Message(", or {frame} with {count:{n}}.", n=len(values) // times)
-            doubt = Message("The readings seem to repeat {n} times; give {repeats:{n}}", n=times)
+            doubt = Message("The readings seem to repeat {n} times; set {repeats:{n}}", n=times)
             return doubt + (frames if order == "whole" else ".")
     return ""
 
@@ -104,7 +104,7 @@ def _about_units(values: np.ndarray, series: Series, options: ImportOptions) -> 
             yield (
                 Message(option, n=level)
                 + f" is in the unit in which {series.doubtful} is a decimal; "
-                + Message("give {decimal:{other}} if that number is in thousands.", other=other)
+                + Message("set {decimal:{other}} if that number is in thousands.", other=other)
             )
         if level and abs(level) > _FAR_ABOVE * largest:
             yield Message(option, n=level) + (
@@ -124,5 +124,5 @@ def _about_the_set(run: Run, shown: Shown) -> Iterator[str]:
         remedy = "{size:{side}} if they are a complete set." if is_square else "{size} for another."
         yield (
             f"The readings do not show the size, so {shown.size[0]} x {shown.size[1]} was "
-            "assumed; give " + Message(remedy, side=side)
+            "assumed; set " + Message(remedy, side=side)
         )

@@ -70,7 +70,7 @@ class Series:
         if choice is None:
             raise SettingError(
                 f"{self.file} has {where}; "
-                + Message("give {gaps:missing} if readings were lost there, or {gaps:ignore}.")
+                + Message("set {gaps:missing} if readings were lost there, or {gaps:ignore}.")
             )
         places = self.gaps if choice == "missing" else self.gaps[:0]
         return replace(
@@ -115,7 +115,7 @@ def _from_arrays(path: Path, options: ImportOptions) -> Series:
         if not options.frame or options.frame > len(value):
             raise SeveralCandidates(
                 f"{name} in {path.name} holds {len(value)} frames",
-                Message("give {frame:1} to {frames}", frames=len(value)),
+                Message("set {frame:1} to {frames}", frames=len(value)),
                 "frame",
                 [1],
             )
@@ -248,12 +248,12 @@ def _which_column(file: str, table: Table, likely: list[Column]) -> SeveralCandi
         likely[0].read()  # A spoilt line hides which is the index; this names that line.
     listed = likely or [column for column in table.columns if column.numeric]
     choices = [str(column.number) for column in listed]
-    remedy = Message("give {column} one of {names}", names=listing(listed))
+    remedy = Message("set {column} to one of {names}", names=listing(listed))
     two_alike = len(parts) == 2 and len(parts[0]) == len(parts[1])
     if two_alike and "interleaved" in pair_orders(np.column_stack(parts).ravel()):
         choices.insert(0, ",".join(choices))
         remedy = f"{listing(listed)} add up to a constant, so " + Message(
-            "give {column:{both}} {pairs}, with the patterns' column first", both=choices[0]
+            "set {column:{both}} {pairs}, with the patterns' column first", both=choices[0]
         )
     elif are_channels(parts, [column.name for column in likely]):
         choices.insert(0, "sum")

@@ -105,7 +105,7 @@ def _table_of_columns(rows: Rows, options: ImportOptions, kinds: list[Kind]) -> 
             if len(found) > 1:
                 texts = [f"{a.strip()} {b.strip()}" for a, b in zip(texts, beside, strict=True)]
         if is_guessed and kind_of(texts[0]) is Kind.TEXT:
-            remedy = "give {header_rows:{n}} if it is no reading, or else correct it"
+            remedy = "set {header_rows:{n}} if it is no reading, or else correct it"
             error = UnreadableCell(0, Message("is not a number; " + remedy, n=lines[0] + 1))
             raise error.at(place(0), texts)
         values, written = read_cells(texts, mark, rows.commas, place)

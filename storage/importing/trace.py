@@ -65,7 +65,7 @@ def cut_trace(
             raise SettingError("The period is longer than the trace; check {period} and {skip}.")
         ways = [options.period * np.arange(min(room, count or room) + 1)]
     elif count is None:
-        raise SettingError("Give {count}, so that the trace can be cut into that many readings.")
+        raise SettingError("Set {count}, so that the trace can be cut into that many readings.")
     else:
         signal = _filled(trace[skip:])
         ways = _placements(signal, _clock_edges(signal, count), count)
@@ -76,7 +76,7 @@ def cut_trace(
 def _no_clock(count: int) -> SettingError:
     return SettingError(
         f"Cannot find {count} evenly timed patterns in this trace; "
-        + Message("check the count, or give {trigger}, or {period} with {skip}.")
+        + Message("check the count, or set {trigger}, or {period} with {skip}.")
     )
 
 
@@ -116,7 +116,7 @@ def _check_none_lost(edges: np.ndarray) -> None:
         raise SettingError(
             f"The triggers near sample {edges[uneven[0] + 1]:.0f} are uneven, and a lost or extra "
             "one shifts every later reading; "
-            + Message("give {count:{pulses}} if they are right.", pulses=len(lengths))
+            + Message("set {count:{pulses}} if they are right.", pulses=len(lengths))
         )
 
 

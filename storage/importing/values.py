@@ -10,7 +10,7 @@ from .cells import NUMBER, UnreadableCell, is_missing, plain, tidy_unit
 
 _PREFIXES = {"f": 1e-15, "p": 1e-12, "n": 1e-9, "µ": 1e-6, "m": 1e-3, "": 1.0, "k": 1e3}
 _OVERFLOW = 9e37  # SCPI instruments answer 9.9e37 when out of range.
-_CHUNK = 2048  # cells; one odd cell sends only its own chunk the slow way
+_CHUNK = 512  # cells; one odd cell sends only its own chunk the slow way
 _TO_DECIMAL_POINT = {"point": {}, "comma": str.maketrans(",.", ".,")}
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d*)?")
 

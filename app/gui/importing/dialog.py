@@ -295,4 +295,4 @@ def _in_words(suggestion: Suggestion) -> str:
 
 
 def _with_titles(message: str) -> str:
-    return without_options(message.replace("--suggest looks for", "see the list of"), ImportOptions)
+    return without_options(message, ImportOptions)

@@ -145,7 +145,7 @@ def test_repeats_of_the_whole_set_are_known_without_being_named(saved, scene):
 @pytest.mark.parametrize(
     ("arrange", "options", "remedy"),
     [
-        (lambda y: y, {"pairs": False}, "give `pairs`"),
+        (lambda y: y, {"pairs": False}, "set `pairs`"),
         (lambda y: np.r_[y[0::2], y[1::2]], {"pairs": True, "pair_order": "interleaved"}, "halves"),
         (lambda y: np.tile(y[0::2], 2), {"repeats": 2, "repeat_order": "each"}, "order=whole"),
     ],
@@ -166,7 +166,7 @@ def test_two_colours_are_no_pairs(colours):
 @pytest.mark.parametrize("spread", [np.tile, np.repeat])
 def test_a_part_of_a_set_that_was_read_again_is_not_one_long_scan(saved, scene, spread):
     path = saved(noisy(spread(make_patterns("pink", SIZE, 600).forward(scene), 3)))
-    with pytest.warns(PictureWarning, match="give `repeats=3`"):
+    with pytest.warns(PictureWarning, match="set `repeats=3`"):
         import_run(path, patterns="pink", size=SIZE)
     assert_fits(import_run(path, patterns="pink", size=SIZE, repeats=3), scene)
 
@@ -235,7 +235,7 @@ def test_frames_one_after_another_are_counted(saved, scene):
 
 def test_a_size_that_was_not_given_is_named(saved, scene):
     readings = make_patterns("zigzag", SIZE, 256).forward(scene)
-    with pytest.warns(PictureWarning, match="64 x 64 was assumed; give `size=16`"):
+    with pytest.warns(PictureWarning, match="64 x 64 was assumed; set `size=16`"):
         import_run(saved(readings), patterns="zigzag")
 
 
