@@ -95,7 +95,7 @@ def test_what_was_assumed_is_said_and_kept_with_the_run(cli):
     savemat("A.mat", {"A": (hadamard(16) + 1) // 2})
     _, _, said = cli("import", "y.txt", "--patterns", "A.mat", "--out", "y.h5")
     assert "Warning: Each pattern was read row by row" in said
-    assert "give --transpose if the picture is transposed" in cli("info", "y.h5")[1]
+    assert "set --transpose if the picture is transposed" in cli("info", "y.h5")[1]
 
 
 def test_a_dark_level_in_another_unit_is_doubted(cli):
