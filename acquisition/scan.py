@@ -148,7 +148,8 @@ class Scan:
             raise
         except BaseException as error:
             aftermath = light_off(bench) + self._keep_readings(error)
-            control.report(state="failed", pattern=None, message=f"{error} {aftermath}")
+            cause = error.message if isinstance(error, SettingError) else str(error)
+            control.report(state="failed", pattern=None, message=cause + f" {aftermath}")
             if isinstance(error, InstrumentError) or (self._recorder and type(error) is OSError):
                 error.args = (control.progress.message,)
             raise

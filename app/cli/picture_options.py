@@ -7,6 +7,7 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ...common.units import parse_quantity
 from ...reconstruction.catalog import NETWORK_METHODS
 from .options import add_force
 
@@ -32,7 +33,6 @@ def add_picture_options(
     parser.add_argument("--frame", type=int, metavar="K", help="one frame of a video, from 1")
     parser.add_argument(
         "--noise",
-        type=number,
         metavar="X",
         help="the standard deviation of one reading, in its unit; 0 asks for an exact fit "
         "(default: measured or estimated)",
@@ -63,11 +63,12 @@ def chosen_run(path: Path, args: argparse.Namespace) -> "Run":
     """The run with the given noise, or its chosen frame."""
     from ...storage import load_run
 
-    if args.noise is not None and not 0 <= args.noise < math.inf:
-        raise ValueError(f"--noise cannot be {args.noise:g}; give a number, 0 or more.")
     run = load_run(path)
     if args.noise is not None:
-        run = dataclasses.replace(run, given_noise=args.noise)
+        noise = parse_quantity(args.noise, run.unit)
+        if not 0 <= noise < math.inf:
+            raise ValueError(f"--noise cannot be {noise:g}; give a number, 0 or more.")
+        run = dataclasses.replace(run, given_noise=noise)
     if args.frame is None:
         return run
     if not 1 <= args.frame <= run.frame_count:

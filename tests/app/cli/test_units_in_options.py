@@ -1,3 +1,5 @@
+import numpy as np
+
 from ghostbench.drivers.simulation import parse_simulation
 from ghostbench.storage import load_run
 
@@ -8,6 +10,9 @@ def test_a_number_with_a_unit_takes_a_prefix(cli, tmp_path):
     assert cli("scan", *options)[0] == 0
     plan = load_run(out).plan
     assert (plan["integration"], plan["settling"]) == (0.002, 0.0005)
+    for name, noise in (("a.npy", "2uW"), ("b.npy", "2e-6")):
+        assert cli("reconstruct", out, "--noise", noise, "--out", tmp_path / name)[0] == 0
+    np.testing.assert_array_equal(np.load(tmp_path / "a.npy"), np.load(tmp_path / "b.npy"))
 
 
 def test_a_simulation_key_takes_a_prefix():
