@@ -8,13 +8,13 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from .. import reconstruction
+from ..common.progress import Progress
 from ..models.cards import BOUND_NETWORKS
 from ..reconstruction import PatternSet
 from ..reconstruction.catalog import CORRELATION_METHODS, NETWORK_METHODS, SMOOTHED_METHODS
 from ..storage import Run
 from .doubt import network_fit
 
-Progress = Callable[[int, int], None]
 EDGES_FROM_IMAGE = ("hed", "sobel")
 
 

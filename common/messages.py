@@ -5,11 +5,12 @@ their own names: `header_rows`, --header-rows and “Header rows”.
 import re
 from collections.abc import Callable, Iterable, Iterator
 from string import Formatter
-from typing import Any, Literal, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 
-Naming = Callable[[str, str], str]
-"""Called as `name(setting, value)`; the value is "" where the message suggests none."""
+if TYPE_CHECKING:
+    from pydantic import BaseModel
 
+_Naming = Callable[[str, str], str]
 _ALTERNATIVES = re.compile(r"\[([^]|]*)\|?([^]]*)\]")
 _Audience = Literal["all", "typed", "window"]
 
@@ -76,29 +77,38 @@ class Message(str):
         return self._of, (self._parts,)
 
 
-def worded(text: str, name: Naming, *, window: bool = False) -> str:
-    """`text` with its settings called what `name` calls them. A plain string is left as it is.
-
-    >>> worded(Message("Raise {count}."), lambda setting, value: setting.upper())
-    'Raise COUNT.'
-    """
-    return _worded(_parts_of(text), name, window)
-
-
 def for_command(text: str) -> str:
     """`text` with its settings named as command-line options.
 
     >>> for_command(Message("Set {header_rows:2}."))
     'Set --header-rows 2.'
     """
-    return worded(text, lambda setting, value: f"--{setting.replace('_', '-')} {value}".rstrip())
+
+    def option(setting: str, value: str) -> str:
+        return f"--{setting.replace('_', '-')} {value}".rstrip()
+
+    return _worded(_parts_of(text), option, window=False)
+
+
+def for_window(text: str, form: "type[BaseModel] | None" = None) -> str:
+    """`text` with its settings named by their titles in `form`, a `Settings` class, or in words.
+
+    >>> for_window(Message("Set {header_rows:2}[ or use {force}]."))
+    'Set “header rows” = 2.'
+    """
+
+    def title(setting: str, value: str) -> str:
+        field = form.model_fields.get(setting) if form else None
+        return f"“{field.title if field else setting.replace('_', ' ')}”{value and ' = ' + value}"
+
+    return _worded(_parts_of(text), title, window=True)
 
 
 def _python_name(setting: str, value: str) -> str:
     return f"`{setting}={value}`" if value else f"`{setting}`"
 
 
-def _worded(parts: Iterable[_Part], name: Naming, window: bool) -> str:
+def _worded(parts: Iterable[_Part], name: _Naming, window: bool) -> str:
     return "".join(
         name(part.setting, part.text) if part.setting else part.text
         for part in parts

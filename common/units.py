@@ -37,6 +37,16 @@ def format_quantity(value: float, unit: str, digits: int = 4) -> str:
     return f"{value / factor:.{digits}g} {prefix}{unit}".strip()
 
 
+def format_duration(seconds: float) -> str:
+    """A rough length of time, such as "45 s" or "2 h 5 min"."""
+    if seconds < 1:
+        return "under 1 s"
+    if seconds < 120:
+        return f"{seconds:.0f} s"
+    hours, minutes = divmod(round(seconds / 60), 60)
+    return f"{hours} h {minutes} min" if hours else f"{minutes} min"
+
+
 def parse_quantity(text: str, unit: str) -> float:
     """The number in `text`, in `unit`. The unit and a prefix are optional.
 

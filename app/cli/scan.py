@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ...acquisition import ScanPlan, preset_named, presets
-from ..workflows.messages import format_duration
+from ...common.units import format_duration
 from .console import say
 from .following import asking, follow, say_findings, stopping_on_signals, with_simulation
 from .options import add_settings, given_settings

@@ -4,8 +4,8 @@ import argparse
 import os
 from pathlib import Path
 
+from ...common.units import format_duration
 from ...training import PRESETS, Report, TrainingPlan, can_resume, resume, train
-from ..workflows.messages import format_duration
 from ..workflows.training import with_default_source
 from .console import progress_bar, say
 from .options import add_settings, given_settings

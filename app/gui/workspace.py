@@ -9,11 +9,12 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from ...acquisition import Preset, Scan, ScanPlan, Station, preset_named
 from ...acquisition.scanning import start
 from ...common.errors import explain
+from ...common.messages import for_window
 from ...drivers.bench import BenchConfig, load_bench
 from ...storage import Run, load_run
 from ...storage.home import folder
 from ...storage.targets import load_object
-from .widgets import in_background, when_done, without_options
+from .widgets import in_background, when_done
 
 POLL_MILLISECONDS = 25
 SIMULATED_RATE = 100
@@ -74,7 +75,7 @@ class Workspace(QObject):
 
     def report(self, error: BaseException) -> None:
         _log.info("Shown to the user: %s", error)
-        self.message.emit(without_options(explain(error)), True)
+        self.message.emit(for_window(explain(error)), True)
 
     def use_bench(self, path: Path | None) -> bool:
         """Switch to a bench file, or to the built-in simulated bench. Reports why not."""

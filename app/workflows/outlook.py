@@ -3,8 +3,8 @@
 from ...acquisition.campaigns.campaign import Campaign
 from ...acquisition.campaigns.simulating import samples_left, seconds_per_sample
 from ...acquisition.campaigns.takes import seconds_per_object
+from ...common.units import format_duration
 from ...drivers.bench import BenchConfig
-from .messages import format_duration
 
 
 def outlook(campaign: Campaign, bench: BenchConfig) -> str:

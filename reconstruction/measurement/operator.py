@@ -1,12 +1,11 @@
 """What a solver may ask of the patterns, whether they are a matrix or a fast transform."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from typing import Protocol
 
 import numpy as np
 
-Progress = Callable[[int, int], None]
+from ...common.progress import Progress
 
 
 class Whitener(Protocol):

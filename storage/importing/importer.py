@@ -9,6 +9,7 @@ import numpy as np
 
 from ...common.errors import SettingError
 from ...common.messages import Message
+from ...common.progress import Progress
 from ...reconstruction.picture_warning import warn_of
 from ..exposures import Kind, make_rows
 from ..files import PathLike
@@ -21,7 +22,7 @@ from .limits import MAX_READINGS
 from .matrix_layout import settle_axis, settle_pixel_order
 from .options import ImportOptions
 from .own_exports import with_export_layout
-from .pattern_files import PatternFile, Progress, open_patterns
+from .pattern_files import PatternFile, open_patterns
 from .reading_layout import settle_arrangement
 from .remarks import doubt_of_arrangement, remarks_on, warnings_about
 from .series import Series, SeveralCandidates, read_series
@@ -45,7 +46,9 @@ class Importer:
             "series", path, asked, lambda: read_series(path, with_export_layout(options, path))
         )
 
-    def load(self, path: Path, options: ImportOptions, progress: Progress = None) -> Imported:
+    def load(
+        self, path: Path, options: ImportOptions, progress: Progress | None = None
+    ) -> Imported:
         """The run, with what the options leave open settled by the readings, or else warned of."""
         if options.patterns is None:
             raise SettingError("Set {patterns}: a family such as zigzag, or the file of patterns.")
@@ -75,7 +78,9 @@ class Importer:
         one_sign = keeps_one_sign(_light(series, options))
         return Shown(options, as_shown(stack, options, one_sign))
 
-    def _pattern_file(self, options: ImportOptions, progress: Progress) -> PatternFile | None:
+    def _pattern_file(
+        self, options: ImportOptions, progress: Progress | None
+    ) -> PatternFile | None:
         if (file := options.pattern_file) is None:
             return None
         asked = (options.patterns_key, options.size, options.transpose)

@@ -1,7 +1,7 @@
 """Patterns from an array file, a table, a TIFF stack or a folder of images."""
 
 import math
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +12,7 @@ from PIL import Image, ImageSequence
 
 from ...common.errors import SettingError
 from ...common.messages import Message
+from ...common.progress import Progress
 from ...reconstruction.catalog import FAMILIES
 from ...reconstruction.patterns import PatternSet
 from ...reconstruction.picture_warning import warn_of
@@ -27,7 +28,6 @@ from .resolution import reduce_patterns
 from .rows import has_number
 from .table import read_cells
 
-Progress = Callable[[int, int], None] | None
 Size = tuple[int, int]
 _PLAIN_OR_DEFLATED = (1, 8, 32946)  # TIFF compression codes
 _JUDGED_PATTERNS, _CLEARLY_SMOOTHER = 256, 0.9
@@ -106,7 +106,7 @@ class PatternsToShow(NamedTuple):
 
 
 def read_patterns(
-    path: PathLike, size: Size | None = None, pairs: bool = False, progress: Progress = None
+    path: PathLike, size: Size | None = None, pairs: bool = False, progress: Progress | None = None
 ) -> PatternSet:
     """The patterns in a file or folder as a projector shows them, from 0 to 1.
 
@@ -119,7 +119,7 @@ def read_patterns(
 
 
 def patterns_to_show(
-    path: Path, size: Size | None, pairs: bool, progress: Progress = None
+    path: Path, size: Size | None, pairs: bool, progress: Progress | None = None
 ) -> PatternsToShow:
     options = with_export_layout(ImportOptions(patterns=str(path.absolute()), size=size))
     size, transpose, axis = options.size, options.transpose, options.pattern_axis
@@ -163,7 +163,11 @@ def _folded(
 
 
 def open_patterns(
-    path: Path, key: str | None, size: Size | None, transpose: bool, progress: Progress = None
+    path: Path,
+    key: str | None,
+    size: Size | None,
+    transpose: bool,
+    progress: Progress | None = None,
 ) -> PatternFile:
     if not path.exists():
         raise ValueError(
@@ -246,7 +250,7 @@ def _without_numbering(matrix: np.ndarray) -> np.ndarray:
     return matrix[1:] if len(steps) > 1 and (steps == 1).all() else matrix
 
 
-def _folder_pictures(folder: Path, progress: Progress) -> Iterator[np.ndarray]:
+def _folder_pictures(folder: Path, progress: Progress | None) -> Iterator[np.ndarray]:
     images = ImageFolder(folder, recursive=False)
     for index in range(len(images)):
         if progress:
@@ -254,7 +258,7 @@ def _folder_pictures(folder: Path, progress: Progress) -> Iterator[np.ndarray]:
         yield images[index].astype(np.float32)
 
 
-def _pages(path: Path, progress: Progress) -> Iterator[np.ndarray]:
+def _pages(path: Path, progress: Progress | None) -> Iterator[np.ndarray]:
     import tifffile
 
     check_file(path, MAX_ARRAY_BYTES)

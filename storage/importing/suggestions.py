@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from ...common.messages import Message
+from ...common.progress import Progress
 from ...reconstruction.catalog import HADAMARD_FAMILIES
 from ...reconstruction.diagnosis.coverage import find_incomplete
 from .arrangement import looks_differenced, pair_orders
@@ -18,7 +19,6 @@ from .fit import JUDGED_READINGS, fit_of
 from .importer import Importer
 from .layout import DEFAULT_SIZE
 from .options import ImportOptions
-from .pattern_files import Progress
 from .series import SeveralCandidates
 
 NOTHING_FITS = Message(
@@ -40,7 +40,7 @@ class Suggestion:
 
 
 def suggest(
-    importer: Importer, path: Path, options: ImportOptions, progress: Progress = None
+    importer: Importer, path: Path, options: ImportOptions, progress: Progress | None = None
 ) -> list[Suggestion]:
     """The best first. Family, pairs, size, axis and column vary; the other options stay."""
     candidates = [

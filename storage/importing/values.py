@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ...common.units import PREFIXES
 from .cells import NUMBER, UnreadableCell, is_missing, plain, tidy_unit
 
-_PREFIXES = {"f": 1e-15, "p": 1e-12, "n": 1e-9, "µ": 1e-6, "m": 1e-3, "": 1.0, "k": 1e3}
 _OVERFLOW = 9e37  # SCPI instruments answer 9.9e37 when out of range.
 _CHUNK = 512  # cells; one odd cell sends only its own chunk the slow way
 _TO_DECIMAL_POINT = {"point": {}, "comma": str.maketrans(",.", ".,")}
@@ -80,11 +80,11 @@ def _to_common_unit(values: np.ndarray, units: dict[str, list[int]]) -> str:
         return next(iter(units), "")
     bases, has_no_unit = set(), np.isfinite(values) & (values != 0)
     for unit, indices in units.items():
-        prefix = unit[0] if len(unit) > 1 and unit[0] in _PREFIXES else ""
+        prefix = unit[0] if len(unit) > 1 and unit[0] in PREFIXES else ""
         bases.add(unit.removeprefix(prefix))
         if len(bases) > 1:
             raise UnreadableCell(indices[0], "has another unit than the others; use one unit")
-        values[indices] *= _PREFIXES[prefix]
+        values[indices] *= 10.0 ** PREFIXES[prefix]
         has_no_unit[indices] = False
     if has_no_unit.any():
         raise UnreadableCell(int(has_no_unit.argmax()), "has no unit, unlike the others; add it")

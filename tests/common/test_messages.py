@@ -6,19 +6,20 @@ import pytest
 from pydantic import model_validator
 
 from ghostbench.common.errors import SettingError, explain
-from ghostbench.common.messages import Message, for_command, worded
-from ghostbench.common.settings import Settings
+from ghostbench.common.messages import Message, for_command, for_window
+from ghostbench.common.settings import Settings, setting
 
 
-def in_window(text):
-    return worded(text, lambda setting, value: f"<{setting}|{value}>", window=True)
+class Form(Settings):
+    header_rows: int = setting(0, "Rows above", "")
 
 
 def test_each_front_end_names_the_settings_in_its_own_way():
     message = Message("Set {header_rows:{n}}[ or use {force}], or [type it|click].", n=2)
     assert message == "Set `header_rows=2` or use `force`, or type it."
     assert for_command(message) == "Set --header-rows 2 or use --force, or type it."
-    assert in_window(message) == "Set <header_rows|2>, or click."
+    assert for_window(message, Form) == "Set “Rows above” = 2, or click."
+    assert for_window(message) == "Set “header rows” = 2, or click."
 
 
 @pytest.mark.parametrize("name", ["{count}.csv", "a[1|2].csv", "--size {", "}{0!r}"])

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QListWidget, QProgressBar, QWidget
 
 from ....acquisition.campaigns.campaign import Campaign
 from ....acquisition.campaigns.takes import seconds_per_object
-from ...workflows.messages import format_duration
+from ....common.units import format_duration
 from ..widgets import button, column, plain_label, row, show_text
 from ..workspace import Workspace
 from .runner import Runner

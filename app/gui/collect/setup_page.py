@@ -13,6 +13,7 @@ from ....acquisition.campaigns.campaign import Campaign
 from ....acquisition.campaigns.objects import mnist_folder
 from ....acquisition.campaigns.settings import CampaignSettings, labels_in
 from ....common.errors import explain
+from ....common.messages import for_window
 from ....storage.files import safe_name
 from ....storage.mnist import download_mnist, has_mnist
 from ....training.scenes import GENERATORS
@@ -24,7 +25,6 @@ from ..widgets import (
     button,
     column,
     plain_label,
-    without_options,
 )
 from ..workspace import Workspace
 
@@ -106,7 +106,7 @@ class SetupPage(QWidget):
 
     def _show_outlook(self, outcome: str | BaseException) -> None:
         text = outcome if isinstance(outcome, str) else explain(outcome)
-        self.outlook.setText(without_options(text))
+        self.outlook.setText(for_window(text))
 
     def _mnist_folder(self) -> Path:
         source = self.form.editors["source"].read()

@@ -24,6 +24,7 @@ from ....analysis.importing import (
     sample_file,
 )
 from ....common.errors import explain
+from ....common.messages import for_window
 from ....common.progress import Progress
 from ....storage import save_run
 from ....storage.importing import Importer, ImportOptions
@@ -40,7 +41,6 @@ from ..widgets import (
     row,
     scrolling,
     show_text,
-    without_options,
 )
 from ..workspace import Workspace
 from .options_panel import OptionsPanel
@@ -188,9 +188,9 @@ class ImportDialog(TaskDialog):
         self.plot.show_values(
             shown.values, shown.cuts, not self.panel.form.editors["trigger"].read()
         )
-        show_text(self.summary, _with_titles(shown.summary))
-        show_text(self.warning, _with_titles(shown.warning))
-        show_text(self.problem, _with_titles(shown.problem))
+        show_text(self.summary, shown.summary, ImportOptions)
+        show_text(self.warning, shown.warning, ImportOptions)
+        show_text(self.problem, shown.problem, ImportOptions)
         self.import_button.setEnabled(shown.image is not None)
 
     def _show_failure(self, error: BaseException) -> None:
@@ -243,7 +243,7 @@ class ImportDialog(TaskDialog):
         self.report.setPlainText(
             "\n".join(
                 f"{'Imported' if report.run else 'REFUSED'} {report.source.name}: "
-                + _with_titles(report.message)
+                + for_window(report.message, ImportOptions)
                 for report in refused_first
             )
         )
@@ -292,7 +292,3 @@ def _in_words(suggestion: Suggestion) -> str:
         or (options.column and f"column {options.column}"),
     ]
     return f"{', '.join(part for part in parts if part)}  (fit {suggestion.fit:.0f})"
-
-
-def _with_titles(message: str) -> str:
-    return without_options(message, ImportOptions)

@@ -12,8 +12,9 @@ from ....acquisition.scan import Scan
 from ....acquisition.scanning import new_scan, next_run_path
 from ....acquisition.timing import estimate_duration
 from ....common.errors import explain
+from ....common.messages import Message, for_window
+from ....common.units import format_duration
 from ....drivers.bench import BenchConfig
-from ...workflows.messages import format_duration
 from ..widgets import button, in_background, plain_label, show_text
 from ..workspace import Workspace
 from .plan_panel import PlanPanel
@@ -106,8 +107,8 @@ class ScanControls(QWidget):
 
         def show(text: str, warnings: Sequence[str] = ()) -> None:
             if asked == self._estimated:
-                self.estimate.setText(text)
-                show_text(self.plan_warning, " ".join(warnings))
+                self.estimate.setText(for_window(text, ScanPlan))
+                show_text(self.plan_warning, Message(" ").join(warnings), ScanPlan)
 
         # Counting a file's patterns and loading a driver are both too slow for this thread.
         in_background(

@@ -4,7 +4,8 @@ import html
 
 from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar
 
-from ...workflows.messages import format_duration
+from ....common.messages import for_window
+from ....common.units import format_duration
 from ..widgets import AMBER, plain_label, show_text
 from ..workspace import Workspace
 
@@ -43,7 +44,7 @@ class ScanStatus(QStatusBar):
                 parts.append(f"{format_duration(progress.seconds_left)} left")
             if progress.upload is not None:
                 parts.append(f"uploading {progress.upload:.0%}")
-            parts.append(progress.message)
+            parts.append(for_window(progress.message))
         elif run:
             parts.append(run.status.capitalize())
         if run and run.path:

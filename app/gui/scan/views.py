@@ -12,7 +12,7 @@ from ....storage import Run
 from ...workflows.live import LiveView, Picture, Request, held_out_score
 from ...workflows.live import Signal as BucketSignal
 from ..quality import QualityPanel
-from ..widgets import ImageView, Newest, without_options
+from ..widgets import ImageView, Newest
 from ..workspace import Workspace
 from .captions import CAPTION_HELP, caption
 from .methods import image_methods, network_methods, recipe_for_weights
@@ -222,7 +222,7 @@ class ScanViews(QSplitter):
         self.shown[view] = picture
         view.set_note(f"Expects: {picture.expects}" if picture and picture.expects else "")
         if picture and picture.values is None:
-            view.clear(without_options(picture.problem))
+            view.clear(picture.problem)
         elif picture and picture.values is not None:
             recipe = picture.recipe
             view.set_image(picture.values, recipe.levels, recipe.unit(picture.request.run))

@@ -26,7 +26,6 @@ from ..widgets import (
     plain_label,
     scrolling,
     show_text,
-    without_options,
 )
 from ..workspace import Workspace
 from .progress import TrainingProgress
@@ -136,7 +135,7 @@ class TrainPanel(QWidget):
         self.progress.text.setText(f"Training {process.state}.{kept}")
 
     def _report(self, error: Exception | None) -> None:
-        show_text(self.problem, without_options(explain(error), TrainingPlan) if error else "")
+        show_text(self.problem, explain(error) if error else "", TrainingPlan)
 
     def _enable(self) -> None:
         run = self._workspace.run

@@ -6,8 +6,8 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtWidgets import QProgressBar, QVBoxLayout, QWidget
 
+from ....common.units import format_duration
 from ....training import Report
-from ...workflows.messages import format_duration
 from ..widgets import ACCENT, AMBER, ImageView, make_plot, plain_label
 
 

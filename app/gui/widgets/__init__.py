@@ -6,7 +6,6 @@ from .editors import compact_combo
 from .form import SettingsForm
 from .image_view import ImageView
 from .newest import Newest
-from .option_names import without_options
 from .placing import column, resize_within_screen, row, scrolling
 from .plots import make_plot, set_unit, show_axes
 from .save_dialog import SaveTarget, ask_where_to_save
@@ -38,5 +37,4 @@ __all__ = [
     "show_axes",
     "show_text",
     "when_done",
-    "without_options",
 ]

@@ -11,7 +11,6 @@ from PySide6.QtWidgets import QGridLayout, QProgressBar, QWidget
 
 from ....common.errors import explain
 from ....common.progress import Progress
-from .option_names import without_options
 from .text import button, plain_label, show_text
 
 T = TypeVar("T")
@@ -116,7 +115,7 @@ class TaskBar(QWidget):
 
     def report(self, error: BaseException) -> None:
         self.say("")
-        show_text(self.problem, without_options(explain(error)))
+        show_text(self.problem, explain(error))
 
     def _progress(self, done: int, total: int) -> None:
         if self._cancelled.is_set():

@@ -11,7 +11,6 @@ from ....common.errors import explain
 from ....common.settings import Settings
 from ...workflows.fields import fields_of
 from .editors import Editor, make_editor
-from .option_names import without_options
 from .text import plain_label, show_text
 
 S = TypeVar("S", bound=Settings)
@@ -108,7 +107,7 @@ class SettingsForm(QWidget, Generic[S]):
             self.value()
             show_text(self.problem, "")
         except ValueError as error:
-            show_text(self.problem, without_options(explain(error), self._class))
+            show_text(self.problem, explain(error), self._class)
         self.changed.emit()
 
 

@@ -8,6 +8,7 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QLinearGradient, QPainter, QPaintEvent
 from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QStackedLayout, QVBoxLayout, QWidget
 
+from ....common.messages import for_window
 from ....common.units import format_quantity
 from ....storage.images import display_range
 from .colours import MUTED, WARNING
@@ -83,7 +84,7 @@ class ImageView(QWidget):
         """Show a text in place of the picture."""
         self.image = None
         if placeholder is not None:
-            self.placeholder.setText(placeholder)
+            self.placeholder.setText(for_window(placeholder))
         self.caption.clear()
         self._bar.set_range(None, str)
         self._pages.setCurrentWidget(self.placeholder)

@@ -8,6 +8,8 @@ from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QLabel, QPushButton
 
+from ....common.messages import for_window
+from ....common.settings import Settings
 from .colours import MUTED, WARNING
 
 _STYLES = {
@@ -32,9 +34,9 @@ def plain_label(
     return label
 
 
-def show_text(label: QLabel, text: str) -> None:
-    """A label with no text takes no room."""
-    label.setText(text)
+def show_text(label: QLabel, text: str, form: type[Settings] | None = None) -> None:
+    """A label with no text takes no room. Settings are called by their titles in `form`."""
+    label.setText(for_window(text, form))
     label.setVisible(bool(text))
 
 
