@@ -30,7 +30,10 @@ FILES = {  # with their SHA-256 checksums
 def load_mnist(
     folder: str | Path, split: Literal["train", "test"] = "train"
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Images (count, 28, 28) and labels, as uint8. The files may be gzipped or unpacked."""
+    """The images (count, 28, 28) and labels of a `split`, from gzipped or unpacked files.
+
+    images, labels = load_mnist("mnist", "test")
+    """
     if split not in ("train", "test"):
         raise ValueError(f"MNIST has no split {split!r}; choose train or test.")
     stem = "train" if split == "train" else "t10k"

@@ -1,6 +1,7 @@
 """A dataset as a version 5 MAT file. Samples run along the last axis, as is usual in MATLAB.
 
-scipy writes only arrays that are in memory, so the columns are streamed after its variables.
+scipy's savemat copies a whole array into memory, even a mapped one, and its loadmat cannot read
+version 7.3. So scipy writes the small variables, and the columns are streamed after them.
 """
 
 import struct

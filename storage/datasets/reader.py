@@ -77,7 +77,11 @@ class Dataset:
 
 
 def open_dataset(path: str | Path, split: str | None = None) -> Dataset:
-    """Open an export, or one of its splits: train, validation or test."""
+    """Open the export at `path`, or one `split` of it: train, validation or test.
+
+    with open_dataset("digits.h5", "train") as samples:
+        readings = samples.read("readings")
+    """
     return Dataset(path, split)
 
 

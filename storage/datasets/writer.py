@@ -17,7 +17,12 @@ from .layout import Batch, Column, Description, Header, check_size
 def write_dataset(
     path: str | Path, header: Header, batches: Iterable[Batch], force: bool = False
 ) -> Path:
-    """Write `header.count` samples in the format that the ending of `path` names."""
+    """Write `header.count` samples in the format that the ending of `path` names.
+
+    Each of `batches` maps the column names to some samples. `force` replaces an earlier export.
+
+        write_dataset("set.h5", Header(patterns, len(readings)), [{"readings": readings}])
+    """
     path = Path(path)
     name = format_of(path)
     check_destination(path, force)

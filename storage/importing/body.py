@@ -52,7 +52,7 @@ def first_reading(rows: Rows, kinds: list[Kind]) -> int:
     if len(rows[first]) < width:  # A lone number or date among the titles.
         first = next((i for i in readings if len(rows[i]) >= width), first)
     # An instrument's settings can look like readings, but the column names come after them.
-    for i in range(first + 1, min(first + _MOST_TITLES, len(rows) // 2)):
+    for i in reversed(range(first + 1, min(first + _MOST_TITLES, len(rows) // 2))):
         is_names = _is_names(rows[i], kinds) and rows[i] not in rows.between(0, i)
         if is_names and sum(has_number(row[:1]) for row in rows.between(first, i)) < 3:
             return next((j for j in readings if j > i), first)

@@ -23,11 +23,8 @@ _TIME = re.compile(
     r".{0,24}?(?:\d:\d\d|\d{1,4}([-/])\w{1,9}\1\d{1,4}|\d\d?\.\d\d?\.\d{2,4}|\d{4}\.\d\d\.\d\d)"
     r"[\w :.,+-]{0,30}"
 )
-# How Python shows one value: np.float64(1.5), tensor([1.5]), [1.5], '1.5', b'1.5\r\n'.
-_WRAPPED = re.compile(
-    r"(?:(?:np|numpy)\.\w+|array|tensor)\(([^,]*)(?:, ?\w+=.*)?\)"
-    r"|\[(.*)\]|b?'(.*?)(?:\\r)?(?:\\n)?'"
-)
+# How Python shows one value: [1.5], '1.5', or b'1.5\r\n' from a serial port.
+_WRAPPED = re.compile(r"\[(.*)\]|b?'(.*?)(?:\\r)?(?:\\n)?'")
 _SPOILT = re.compile(r"[^\d:=]{1,12}\d+[.,]\d+|[-+]?\d+[.,]\d.*")
 
 
@@ -60,7 +57,7 @@ def plain(cell: str) -> str:
         cell = unicodedata.normalize("NFKC", cell).replace("−", "-")
     cell = cell.strip()
     while wrapped := _WRAPPED.fullmatch(cell):
-        cell = next(group for group in wrapped.groups() if group is not None).strip()
+        cell = "".join(wrapped.groups("")).strip()
     return cell
 
 

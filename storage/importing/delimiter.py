@@ -11,7 +11,7 @@ from ...common.errors import SettingError
 from ...common.messages import Message
 from .cells import Kind, kind_of
 from .decimal_mark import Commas
-from .rows import SEPARATOR, Row
+from .rows import SEPARATOR
 
 _DECIMAL_COMMA = re.compile(r"[;\s](?:-?0,\d|-?\d+,(?:\d\d?|\d{4,})(?![\d,]))")
 _SAMPLE_LINES = 200
@@ -21,7 +21,7 @@ _ONE_COLUMN = SEPARATOR  # which splits nothing
 
 
 def find_delimiter(path: Path, text: str, decimal: str | None) -> str:
-    """Judged on the lower part of the file, which title lines do not reach."""
+    """The delimiter, judged from the lower part of the file, where there are no titles."""
     lines = text.rsplit("\n", _SAMPLE_LINES)[-_SAMPLE_LINES:]
     numbered = [line for line in lines if re.search(r"\d", line)]
     longest = max(numbered, key=len, default="")
@@ -38,8 +38,8 @@ def find_delimiter(path: Path, text: str, decimal: str | None) -> str:
         return ","
     if in_most('^ *"[^"]*" *$'):
         return _ONE_COLUMN
-    by_spaces = _numbers_found(sample, SPACES)
-    other = SPACES if by_spaces > _numbers_found(sample, _ONE_COLUMN) else _ONE_COLUMN
+    words = [word for line in sample for word in single_spaced(line).split(" ")]
+    other = SPACES if _count_numbers(words) > _count_numbers(sample) else _ONE_COLUMN
     if other == SPACES and in_most(r"^ *-?\d{1,3}(?: \d{3})+[.,]\d+ *$"):
         raise ValueError(
             f"In {path.name}, {sample[0]!r} could be one number or two; save it without spaces "
@@ -54,14 +54,13 @@ def find_delimiter(path: Path, text: str, decimal: str | None) -> str:
     return "," if _commas_separate(path, text, sample, other) else other
 
 
-def _numbers_found(sample: list[str], delimiter: str) -> int:
-    rows = (_split_on_spaces(line) if delimiter == SPACES else [line] for line in sample)
-    return sum(kind_of(cell) is Kind.NUMBER for row in rows for cell in row)
+def _count_numbers(cells: list[str]) -> int:
+    return sum(kind_of(cell) is Kind.NUMBER for cell in cells)
 
 
 def _unless_thousands(path: Path, sample: list[str]) -> str:
     """Lines such as 1,234.5 are one number or two; 1.234,5 likewise."""
-    if not all(kind_of(line) is Kind.NUMBER for line in sample) or _counts_up(sample):
+    if _count_numbers(sample) < len(sample) or _counts_up(sample):
         return ","
     raise SettingError(
         f"In {path.name}, {sample[0].strip()!r} could be one number or two; "
@@ -71,30 +70,29 @@ def _unless_thousands(path: Path, sample: list[str]) -> str:
 
 
 def _commas_separate(path: Path, text: str, sample: list[str], other: str) -> bool:
-    """With no decimal point in sight, 1,635 is one reading or two whole numbers."""
-    rows = [_split_on_spaces(line) if other == SPACES else (line.strip(),) for line in sample]
+    """Without any decimal point, 1,635 is one reading or two whole numbers. Refuses if unclear."""
+    rows = [single_spaced(line).split(other) for line in sample]
     with_comma = [cell for row in rows for cell in row if "," in cell]
-    fraction_like = any(re.search(r",(?:0\d+|\d+[eE][-+]?\d+)(?:,|\s|$)", line) for line in sample)
-    # The sample of a long line may end in the middle of a number.
-    whole = with_comma[:-1] or with_comma
+    complete = with_comma[:-1] or with_comma  # The sample of a long line may end in mid-number.
+    lines = "\n".join(sample)
     if all(re.fullmatch(r"[-+]?\d+,\d+[^\W\d_]+", line.strip()) for line in sample):
         return False  # 202,36u has an unknown unit, and is not 202.
-    if any(kind_of(cell) is not Kind.NUMBER or cell.count(",") > 1 for cell in whole):
-        if not any(re.search(r",0\d+(?:,|$)", line) for line in sample):
+    if any(kind_of(cell) is not Kind.NUMBER or cell.count(",") > 1 for cell in complete):
+        if not re.search(r"(?m),0\d+(?:,|$)", lines):  # A whole number has no leading zero.
             return True
-    elif len(rows[0]) > 1 or fraction_like:
-        return False
+    elif len(rows[0]) > 1 or re.search(r",(?:0\d+|\d+[eE][-+]?\d+)(?:,|\s|$)", lines):
+        return False  # Spaces already separate the fields, or the digits look like a fraction.
     elif _counts_up(sample):
         return True
     else:
         names = re.findall(r'^[ #"]*[^\W\d].*', text[:_SAMPLE_WIDTH], re.MULTILINE)
-        if len(with_comma) < len(rows) or names:
+        if len(with_comma) < len(rows) or names:  # Two columns fill every row, under two names.
             return len(with_comma) == len(rows) and "," in names[-1].replace(", ", " ")
+        tenths = {cell.partition(",")[2] for cell in with_comma}
         if sample[0].count(",") > 1:
             return True
-        tenths = {cell.partition(",")[2] for cell in with_comma}
         if len(tenths) > 7 and all(len(digits) == 1 for digits in tenths):
-            return False
+            return False  # Nearly all of 0 to 9 and nothing else: one decimal place.
     raise SettingError(
         f"In {path.name}, the commas in {sample[0][:40]!r} could be decimal marks or separate "
         "whole numbers; " + Message("set {decimal:comma} or {decimal:point}.")
@@ -120,7 +118,3 @@ def single_spaced(text: str) -> str:
     while "  " in text:
         text = text.replace("  ", " ")
     return text.replace("\n ", "\n").replace(" \n", "\n").strip(" ")
-
-
-def _split_on_spaces(line: str) -> Row:
-    return single_spaced(line).split(" ")

@@ -25,7 +25,7 @@ from .own_exports import with_export_layout
 from .pattern_files import PatternFile, open_patterns
 from .reading_layout import settle_arrangement
 from .remarks import doubt_of_arrangement, remarks_on, warnings_about
-from .series import Series, SeveralCandidates, read_series
+from .series import TEXT_SUFFIXES, Series, SeveralCandidates, read_series
 from .trace import Cuts, cut_trace
 
 T = TypeVar("T")
@@ -34,7 +34,11 @@ _READING_OPTIONS = ("column", "key", "frame", "trigger", "decimal", "header_rows
 
 
 class Importer:
-    """Remembers the files it read last, so that trying other options or files is quick."""
+    """Imports files, and remembers the last ones so that trying other options is quick.
+
+    imported = Importer().load(Path("scan.txt"), ImportOptions(patterns="zigzag"))
+    imported.run, imported.notes
+    """
 
     def __init__(self) -> None:
         self._remembered: dict[str, tuple[Hashable, Any]] = {}
@@ -53,13 +57,13 @@ class Importer:
         if options.patterns is None:
             raise SettingError("Set {patterns}: a family such as zigzag, or the file of patterns.")
         options = with_export_layout(options, path)
-        series = _linear(self.series(path, options))
+        series = _dbm_to_watts(self.series(path, options))
         file = self._pattern_file(options, progress)
 
         def attempt(options: ImportOptions) -> Imported:
             return _import(series, self._shown(series, file, options))
 
-        imported = settle_arrangement(_light(series, options), options, attempt)
+        imported = settle_arrangement(_less_dark(series, options), options, attempt)
         if file:
             imported = settle_axis(imported, attempt, file, _likely_counts(series, options))
             if file.values.min() < 0 and not imported.run.planned_patterns.bipolar:
@@ -75,7 +79,7 @@ class Importer:
         stack = file.stack(options.size, options.transpose, options.pattern_axis, counts)
         if order is not None:
             stack = stack[from_zero(order, len(stack), options.order_base)]
-        one_sign = keeps_one_sign(_light(series, options))
+        one_sign = keeps_one_sign(_less_dark(series, options))
         return Shown(options, as_shown(stack, options, one_sign))
 
     def _pattern_file(
@@ -89,7 +93,8 @@ class Importer:
         )
 
     def _order(self, path: Path, key: str | None) -> np.ndarray:
-        asked = ImportOptions(key=key, column="all")
+        is_column = key and path.suffix.lower() in TEXT_SUFFIXES
+        asked = ImportOptions(column=key) if is_column else ImportOptions(key=key, column="all")
         try:
             return self._remember("order", path, key, lambda: read_series(path, asked).values)
         except SeveralCandidates:
@@ -108,9 +113,11 @@ class Importer:
 
 
 def import_run(path: PathLike, **options: Any) -> Run:
-    """The run in a file of readings. The options are those of `ghostbench import`.
+    """The run in the file of readings at `path`. The `options` are those of `ImportOptions`.
 
     What had to be assumed, or looks wrong, is given as a `PictureWarning`.
+
+        run = import_run("scan.txt", patterns="zigzag", size=(64, 64), pairs=True)
     """
     if options.get("patterns") is not None:
         options["patterns"] = str(options["patterns"])
@@ -122,13 +129,13 @@ def import_run(path: PathLike, **options: Any) -> Run:
 
 
 def all_warnings(imported: Imported) -> list[str]:
-    """The import's own, and what the slower look at the readings' fit finds."""
+    """The import's warnings, and one if the readings do not fit, which takes longer to check."""
     # Readings that are paired off wrongly fit no patterns, so there is nothing to look for.
     doubt = imported.doubt or doubt_about(imported.run)
     return [*imported.warnings, *filter(None, [doubt])]
 
 
-def _light(series: Series, options: ImportOptions) -> np.ndarray:
+def _less_dark(series: Series, options: ImportOptions) -> np.ndarray:
     return series.values[options.skip :] - (options.dark or 0)
 
 
@@ -181,7 +188,7 @@ def _check_one_series(series: Series, shown: Shown) -> None:
         )
 
 
-def _linear(series: Series) -> Series:
+def _dbm_to_watts(series: Series) -> Series:
     if series.unit != "dBm":
         return series
     watts = 1e-3 * 10 ** (series.values / 10)
@@ -210,7 +217,7 @@ def _best_cuts(series: Series, shown: Shown, count: int | None) -> Cuts:
 
 
 def _settle_gaps(series: Series, shown: Shown, expected: int | None) -> Series:
-    """As the user says, or the count says, or else as the readings' fit leaves no doubt."""
+    """Decide if gaps are lost readings: by the option, else the count, else a clear fit."""
     options = shown.options
     if not len(series.gaps) or options.gaps or options.is_trace:
         return series.with_gaps(options.gaps or "missing")

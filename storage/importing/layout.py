@@ -63,7 +63,7 @@ class Shown:
             )
         else:
             patterns = make_patterns(family, size, count, options.seed, options.paired)
-        return _finished(patterns, options)
+        return _transposed_and_signed(patterns, options)
 
     def count_for(self, file: str, found: int) -> int:
         """How many patterns `found` readings stand for. Refuses a number that cannot be right."""
@@ -150,7 +150,7 @@ def ordered_hadamard(order: np.ndarray, options: ImportOptions) -> PatternSet:
     size = options.size or DEFAULT_SIZE
     size = size[::-1] if options.transpose else size
     indices = from_zero(order, size[0] * size[1], options.order_base)
-    return _finished(hadamard_in_order(size, indices, options.paired), options)
+    return _transposed_and_signed(hadamard_in_order(size, indices, options.paired), options)
 
 
 def from_zero(order: np.ndarray, available: int, base: int | None) -> np.ndarray:
@@ -172,7 +172,7 @@ def from_zero(order: np.ndarray, available: int, base: int | None) -> np.ndarray
 
 
 def as_shown(stack: np.ndarray, options: ImportOptions, one_sign: bool) -> PatternSet:
-    """A file's patterns in the form that fits the readings, which may all have `one_sign`."""
+    """A file's patterns, signed or paired as the options say. `one_sign` is of the readings."""
     top = float(stack.max())
     bipolar = float(stack.min()) < 0
     if options.signed:
@@ -208,6 +208,6 @@ def _interleaved(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return np.stack([first, second], axis=1).reshape(-1, *first.shape[1:])
 
 
-def _finished(patterns: PatternSet, options: ImportOptions) -> PatternSet:
+def _transposed_and_signed(patterns: PatternSet, options: ImportOptions) -> PatternSet:
     patterns = patterns.transposed() if options.transpose else patterns
     return patterns.signed() if options.signed else patterns

@@ -22,6 +22,11 @@ _UNSTATED: dict[str, dict[str, Any]] = {
 
 
 class ImportOptions(Settings):
+    """The options of `ghostbench import`. One that is None is left to the readings.
+
+    ImportOptions(patterns="zigzag", size=(32, 32), column="Power")
+    """
+
     patterns: str | None = setting(
         None, "Patterns", "A family name, an array file, a TIFF stack or a folder of images"
     )
@@ -99,7 +104,7 @@ class ImportOptions(Settings):
         None, "Order", "A file of pattern numbers in the order shown", advanced=True
     )
     order_key: str | None = setting(
-        None, "Order variable", "The variable that holds the pattern numbers", advanced=True
+        None, "Order variable", "The variable or column of the pattern numbers", advanced=True
     )
     order_base: int | None = setting(
         None, "Order counts from", "0, or 1 as in MATLAB", advanced=True, ge=0, le=1

@@ -112,6 +112,9 @@ def read_patterns(
 
     They are at their real resolution unless `size` says otherwise. `pairs` adds the complements
     where the file lacks them. What has to be assumed is given as a `PictureWarning`.
+    `progress(done, total)` counts the images of a folder or a TIFF stack.
+
+        patterns = read_patterns("patterns.tif", size=(32, 32), pairs=True)
     """
     patterns, warnings = patterns_to_show(Path(path), size, pairs, progress)
     warn_of(warnings)
@@ -128,8 +131,8 @@ def patterns_to_show(
     if not axis and (axes := file.open_axes(size, transpose, ())):
         assumed.append(f"its {axes[0]} axis was taken to count the patterns")
     if file.values.ndim == 2 and not transpose and 1 not in stack.shape[1:]:
-        stack, fold = _folded(stack, file.stack(size, True, axis), file.is_matlab)
-        assumed.append(f"each pattern was read {fold}")
+        stack, order = _likelier_pixel_order(stack, file.stack(size, True, axis), file.is_matlab)
+        assumed.append(f"each pattern was read {order}")
     if stack.min() < 0 or stack.max() > 1:
         stack = within_mirror_range(stack)
     patterns = as_shown(stack, ImportOptions(pairs=pairs), one_sign=True)
@@ -140,12 +143,12 @@ def patterns_to_show(
     return PatternsToShow(patterns, (warning,) if assumed else ())
 
 
-def _folded(
+def _likelier_pixel_order(
     by_rows: np.ndarray, by_columns: np.ndarray, from_matlab: bool
 ) -> tuple[np.ndarray, str]:
-    """The way in which neighbouring pixels are clearly more alike, else the usual way; in words.
+    """The clearly smoother stack, or else the usual one, and how to tell the user.
 
-    Either is a guess: the first rows of a Hadamard matrix can be smoother when folded wrongly.
+    Either is a guess: the first rows of a Hadamard matrix can be smoother in the wrong order.
     """
 
     def roughness(stack: np.ndarray) -> float:

@@ -27,8 +27,8 @@ from .table import Column, Table, find_table
 from .text import read_text
 from .values import without_overflows
 
-SUFFIXES = (".txt", ".csv", ".tsv", ".dat", ".log", ".lvm", ".asc")
-SUFFIXES += workbook.SUFFIXES + arrays.SUFFIXES
+TEXT_SUFFIXES = (".txt", ".csv", ".tsv", ".dat", ".log", ".lvm", ".asc")
+SUFFIXES = TEXT_SUFFIXES + workbook.SUFFIXES + arrays.SUFFIXES
 # Up to this many columns are likelier to be detectors, or colours, than one wrapped series.
 _MOST_DETECTORS = 4
 
@@ -242,7 +242,7 @@ def _from_table(file: str, table: Table, options: ImportOptions) -> Series:
 
 
 def _which_column(file: str, table: Table, likely: list[Column]) -> SeveralCandidates:
-    """Offers a way to read columns together only where their values allow it."""
+    """The error that asks for a column. It offers to join columns only if their values suit."""
     parts = [part for column in likely if (part := values_or_none(column)) is not None]
     if likely and not parts:
         likely[0].read()  # A spoilt line hides which is the index; this names that line.

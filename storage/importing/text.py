@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from bs4 import UnicodeDammit
@@ -54,9 +55,11 @@ def read_text(path: Path, decimal: str | None) -> Rows:
         text = single_spaced(text)
     if delimiter == SPACES or '"' not in text:
         return Rows(path.name, text.replace(delimiter, SEPARATOR), commas)
+    # The csv module is slower, and needed only as far as the last quote, often among the titles.
+    cut = (text + "\n").index("\n", text.rindex('"'))
     with reading_as(path, "a table"):
-        lines = [_separated(line, delimiter) for line in text.split("\n")]
-    return Rows(path.name, "\n".join(lines), commas)
+        quoted = "\n".join(_without_quotes(text[:cut].split("\n"), delimiter))
+    return Rows(path.name, quoted + text[cut:].replace(delimiter, SEPARATOR), commas)
 
 
 def _join_segments(text: str) -> str:
@@ -68,15 +71,18 @@ def _join_segments(text: str) -> str:
     return text[: first.end()] + rest
 
 
-def _separated(line: str, delimiter: str) -> str:
-    """Each line is read alone, so that a stray quote cannot swallow the lines below it."""
-    if '"' not in line:
-        return line.replace(delimiter, SEPARATOR)
-    cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-    if len(cells) == 1 and delimiter in ";\t":
-        # A spreadsheet that expects commas saves each whole line as one quoted cell.
-        cells = cells[0].split(delimiter)
-    return SEPARATOR.join(cells) or '""'  # How CSV writers tell an empty cell from a blank line.
+def _without_quotes(lines: list[str], delimiter: str) -> Iterator[str]:
+    # Closing a stray quote keeps it from swallowing the lines below.
+    closed = (line + '"' if line.count('"') % 2 else line for line in lines)
+    reader = csv.reader(closed, delimiter=delimiter, skipinitialspace=True)
+    for number, cells in enumerate(reader, 1):
+        if reader.line_num != number:
+            raise ValueError(f"line {number} has a stray quote")
+        if len(cells) == 1 and delimiter in ";\t":
+            # A spreadsheet that expects commas saves each whole line as one quoted cell.
+            cells = cells[0].split(delimiter)
+        # A lone "" stays: it is how CSV writers tell one empty cell from a blank line.
+        yield SEPARATOR.join(cells) or lines[number - 1]
 
 
 def _unwrap_lists(path: Path, text: str) -> str:

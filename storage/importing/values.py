@@ -11,7 +11,8 @@ from .cells import NUMBER, UnreadableCell, is_missing, plain, tidy_unit
 
 _OVERFLOW = 9e37  # SCPI instruments answer 9.9e37 when out of range.
 _CHUNK = 512  # cells; one odd cell sends only its own chunk the slow way
-_TO_DECIMAL_POINT = {"point": {}, "comma": str.maketrans(",.", ".,")}
+_SWAP_MARKS = str.maketrans(",.", ".,")
+_GROUPING = re.compile("[, '’]")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d*)?")
 
 
@@ -57,7 +58,7 @@ def _parse_alike(cells: Sequence[str], mark: str) -> tuple[list[float], str]:
     if "_" in text or text.count(unit + "\0") != len(cells):
         raise ValueError
     if unit or mark == "comma":
-        cells = text.translate(_TO_DECIMAL_POINT[mark]).split(unit + "\0")[:-1]
+        cells = (text.translate(_SWAP_MARKS) if mark == "comma" else text).split(unit + "\0")[:-1]
     return list(map(float, cells)), unit
 
 
@@ -68,10 +69,10 @@ def _parse_cell(cell: str, mark: str, index: int) -> tuple[float, str]:
             return np.nan, ""
         reason = "is not a number; correct it, or empty the cell to mark a missing reading"
         raise UnreadableCell(index, reason)
-    text = match[1].translate(_TO_DECIMAL_POINT[mark])
+    text = match[1].translate(_SWAP_MARKS) if mark == "comma" else match[1]
     if text.count(".") > 1 or ("," in text and not _THOUSANDS.fullmatch(text)):
         raise UnreadableCell(index, f"does not use a decimal {mark} as the others do; correct it")
-    return float(re.sub("[, '’]", "", text)), match[2] or ""
+    return float(_GROUPING.sub("", text)), match[2] or ""
 
 
 def _to_common_unit(values: np.ndarray, units: dict[str, list[int]]) -> str:

@@ -263,6 +263,15 @@ def test_a_right_order_of_ones_own_is_not_doubted(saved, scene):
     assert_fits(run, scene)
 
 
+def test_an_order_can_be_a_column_beside_the_readings(scene, tmp_path):
+    order = np.random.default_rng(0).permutation(256)
+    on_off = noisy(hadamard_in_order(SIZE, order, pairs=True).forward(scene)).reshape(-1, 2)
+    path = tmp_path / "log.csv"
+    np.savetxt(path, np.column_stack([order, on_off]), "%g", ",", header="row,on,off")
+    options = {"column": "on,off", "order": path, "order_key": "row", "pairs": True}
+    assert_fits(import_run(path, patterns="hadamard", size=SIZE, **options), scene)
+
+
 def test_a_greeting_is_passed_over_but_an_error_may_be_a_lost_reading(tmp_path):
     def read(first, **options):
         lines = [f"10:02:{k:02d}.000 -> {v}" for k, v in enumerate([first, 755, 29, 410, 388, 391])]

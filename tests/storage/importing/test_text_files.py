@@ -210,6 +210,11 @@ def test_an_oscilloscope_has_its_names_above_its_units(read):
     assert (series.values.tolist(), series.unit) == (VALUES, "V")
 
 
+def test_labview_has_its_names_below_all_its_settings(read):
+    head = "Samples\t40\t40\nX_Dimension\tTime\tTime\nX0\t0.0\t0.0\nX_Value\tDiode\tMonitor\n"
+    assert read(lines("{t}\t{v}\t1.0", head), column="Diode").values.tolist() == VALUES
+
+
 def test_a_meters_sd_card_log_has_its_names_above_its_settings(read):
     head = "S120C\t01.02.2020\nvalue unit [W]\ttime unit [ms]\nwavelength\t532nm\nrange\tAUTO\n"
     series = read(lines("{v}\t{i}00", head))
