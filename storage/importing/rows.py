@@ -14,16 +14,16 @@ WIDE = 16
 
 
 class Rows:
-    """Row k is line k + 1 of `file`. The cells of `text` are divided by SEPARATOR.
+    """Row k is line k + 1 of `file`.
 
     The text is kept as bytes and cut on demand. For a million lines, that takes half the time of
     numpy.loadtxt or the csv module, which need a string for each line.
     """
 
-    def __init__(self, file: str, text: str, commas: Commas = Commas.UNKNOWN) -> None:
-        self.file, self.commas = file, commas
+    def __init__(self, file: str, text: str, delimiter: str, commas: Commas) -> None:
+        self.file, self.commas, self._delimiter = file, commas, delimiter
         self._bytes = np.frombuffer(text.encode(errors="replace") + b"\n", np.uint8)
-        cell_ends = np.flatnonzero((self._bytes == ord("\n")) | (self._bytes == ord(SEPARATOR)))
+        cell_ends = np.flatnonzero((self._bytes == ord("\n")) | (self._bytes == ord(delimiter)))
         self._cell_starts = np.append(0, cell_ends + 1)
         self._first_cells = np.append(0, np.flatnonzero(self._bytes[cell_ends] == ord("\n")) + 1)
         self.widths = np.diff(self._first_cells)
@@ -33,7 +33,7 @@ class Rows:
 
     def __getitem__(self, index: int) -> Row:
         start, stop = self._cell_starts[self._first_cells[index : index + 2]]
-        return self._bytes[start : stop - 1].tobytes().decode().split(SEPARATOR)
+        return self._bytes[start : stop - 1].tobytes().decode().split(self._delimiter)
 
     def between(self, start: int = 0, stop: int | None = None) -> list[Row]:
         return [self[index] for index in range(len(self))[start:stop]]
@@ -47,7 +47,7 @@ class Rows:
         wanted = np.zeros(len(self._cell_starts) - 1, bool)
         wanted[self._first_cells[indices[present]] + k] = True
         text = self._bytes[np.repeat(wanted, np.diff(self._cell_starts))].tobytes().decode()
-        found = text.replace(SEPARATOR, "\n").split("\n")[:-1]
+        found = text.replace(self._delimiter, "\n").split("\n")[:-1]
         if present.all():
             return found
         cells = iter(found)

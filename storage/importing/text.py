@@ -54,12 +54,12 @@ def read_text(path: Path, decimal: str | None) -> Rows:
     if delimiter == SPACES:
         text = single_spaced(text)
     if delimiter == SPACES or '"' not in text:
-        return Rows(path.name, text.replace(delimiter, SEPARATOR), commas)
+        return Rows(path.name, text, delimiter, commas)
     # The csv module is slower, and needed only as far as the last quote, often among the titles.
     cut = (text + "\n").index("\n", text.rindex('"'))
     with reading_as(path, "a table"):
         quoted = "\n".join(_without_quotes(text[:cut].split("\n"), delimiter))
-    return Rows(path.name, quoted + text[cut:].replace(delimiter, SEPARATOR), commas)
+    return Rows(path.name, quoted + text[cut:].replace(delimiter, SEPARATOR), SEPARATOR, commas)
 
 
 def _join_segments(text: str) -> str:

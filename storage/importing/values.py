@@ -10,7 +10,7 @@ from ...common.units import PREFIXES
 from .cells import NUMBER, UnreadableCell, is_missing, plain, tidy_unit
 
 _OVERFLOW = 9e37  # SCPI instruments answer 9.9e37 when out of range.
-_CHUNK = 512  # cells; one odd cell sends only its own chunk the slow way
+_CHUNK = 1024  # cells; one odd cell sends only its own chunk the slow way
 _SWAP_MARKS = str.maketrans(",.", ".,")
 _GROUPING = re.compile("[, '’]")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d*)?")

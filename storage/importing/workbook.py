@@ -8,6 +8,7 @@ from python_calamine import CalamineWorkbook
 
 from ...common.errors import SettingError
 from ...common.messages import Message
+from .decimal_mark import Commas
 from .limits import MAX_TABLE_BYTES, MAX_TABLE_CELLS, check_bytes, check_file, reading_as
 from .rows import SEPARATOR, Rows
 
@@ -45,7 +46,7 @@ def read_sheet(path: Path, name: str | None) -> tuple[Rows, str]:
         )
     note = f"Read the sheet {filled[0]}, which has the most numbers." if len(sheets) > 1 else ""
     lines = [SEPARATOR.join(row).replace("\n", " ") for row in sheets[filled[0]]]
-    return Rows(path.name, "\n".join(lines)), note
+    return Rows(path.name, "\n".join(lines), SEPARATOR, Commas.UNKNOWN), note
 
 
 def _as_text(value: object) -> str:
