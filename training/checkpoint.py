@@ -20,6 +20,8 @@ _TENSOR = "$tensor"
 
 @dataclass
 class Standing:
+    """How far a training has come: its step, time spent, and best validation loss so far."""
+
     step: int = 0
     seconds: float = 0.0
     best: float = math.inf

@@ -23,7 +23,7 @@ class Hardware:
         return f"{self.device.type} ({platform.machine()})"
 
     def agreed(self, value: float) -> float:
-        """The first process's value, so that all follow one clock."""
+        """The first process's `value`, given to all, so that they agree on the time spent."""
         if self.processes == 1:
             return value
         shared = torch.tensor(value, dtype=torch.float64, device=self.device)

@@ -33,7 +33,7 @@ class TrainingProcess:
         self.state: State = "running"
         self.report = Report()
         self.error: Exception | None = None
-        # However long a cancelled training takes to save, its weights are worth the wait.
+        # No time limit: a cancelled training must be allowed to finish saving its weights.
         self._child = Child(grace_seconds=math.inf)
         self._child.start()
         self._thread = threading.Thread(target=self._follow, args=(plan, force), daemon=True)
@@ -67,10 +67,10 @@ class TrainingProcess:
 def _train(plan: TrainingPlan | None, out: Path, force: bool, listener: Listener) -> None:
     # A core is left for the scan and the window.
     os.environ.setdefault("OMP_NUM_THREADS", str(max(1, (os.cpu_count() or 1) - 1)))
-    with warnings.catch_warnings(record=True) as heard:
+    with warnings.catch_warnings(record=True) as caught:
 
         def send(report: Report) -> None:
-            said = (str(w.message) for w in heard if issubclass(w.category, PictureWarning))
-            listener(replace(report, warnings=tuple(said)))
+            messages = (str(w.message) for w in caught if issubclass(w.category, PictureWarning))
+            listener(replace(report, warnings=tuple(messages)))
 
         send(train(plan, out, send, force) if plan else resume(out, send))

@@ -1,4 +1,4 @@
-"""How a training stands."""
+"""A training's progress: its losses, sample pictures and time left."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -29,7 +29,7 @@ class Report:
     pictures: "np.ndarray | None" = None
     """Validation objects as (objects, 2, rows, columns) in 0..1: the truth, then the output."""
     warnings: tuple[str, ...] = ()
-    """From a `TrainingProcess`: the child's `PictureWarning`s, which its parent would not hear."""
+    """From a `TrainingProcess`: the `PictureWarning`s that were raised in the child process."""
 
 
 Listener = Callable[[Report], None]

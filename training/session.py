@@ -12,7 +12,7 @@ def train(
 ) -> Report:
     """Train, and keep the weights that do best on the validation data in `out`.
 
-    `listener` hears a report several times a second. To cancel, let it raise: the weights so far
+    `listener` gets a report several times a second. To cancel, let it raise: the weights so far
     are saved, with a checkpoint beside them for `resume`.
     """
     check_output(out, force)

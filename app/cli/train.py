@@ -60,7 +60,7 @@ def run(args: argparse.Namespace) -> None:
         if can_resume(out):
             say(f'Carry on from the last checkpoint with: ghostbench train --resume "{out}"')
         raise
-    # Under torchrun only the first process speaks.
+    # Under torchrun only the first process prints.
     if os.environ.get("RANK", "0") == "0":
         listener(report)
         say(report.message)

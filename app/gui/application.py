@@ -16,7 +16,7 @@ from .main_window import MainWindow
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 _LARGE_BLOCK = 2**23
-"""Bytes: a pattern set, but more than a projector's frame, which is made for every reading."""
+"""In bytes. Pattern sets are larger; a projector's frame, made for every reading, is smaller."""
 
 
 def run_window(application: QApplication, run: Path | None) -> int:
@@ -35,6 +35,7 @@ def run_window(application: QApplication, run: Path | None) -> int:
 
 
 def share_the_interpreter(window: MainWindow) -> None:
+    """Tune Python's thread switching and memory for a window that runs beside a scan."""
     # The scan thread waits this long for the GIL after every reading; Python's 5 ms adds up.
     sys.setswitchinterval(2e-4)
     # A collection on another thread would delete Qt objects there, which crashes. What exists
@@ -48,7 +49,7 @@ def share_the_interpreter(window: MainWindow) -> None:
 
 
 def _give_back_large_blocks() -> None:
-    """glibc learns to keep freed blocks of up to 32 MB, in a heap per thread, scan after scan."""
+    """Stop glibc from keeping freed blocks of up to 32 MB, which pile up from scan to scan."""
     if platform.libc_ver()[0] == "glibc":
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_MMAP_THRESHOLD, _LARGE_BLOCK)

@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton
+from PySide6.QtWidgets import QFrame, QPushButton
 
-from .widgets import ACCENT, WARNING, button, plain_label
+from .widgets import ACCENT, WARNING, button, plain_label, row
 
 
 class Banner(QFrame):
@@ -16,9 +16,9 @@ class Banner(QFrame):
         self.label = plain_label()
         self.label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.buttons: dict[str, QPushButton] = {}
-        self._row = QHBoxLayout(self)
+        self._row = row(self.label, grows=self.label)
         self._row.setContentsMargins(10, 4, 4, 4)
-        self._row.addWidget(self.label, 1)
+        self.setLayout(self._row)
         self.hide()
 
     def say(

@@ -16,7 +16,7 @@ def launch(run: Path | None) -> int:
     displays = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
     if sys.platform == "linux" and not any(map(os.environ.get, displays)):
         raise OSError(f"There is no display (DISPLAY is not set). {_HEADLESS}")
-    # Left alone, BLAS takes every core from the scan and the window.
+    # By default BLAS uses every core, which would starve the scan and the window.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", str(max(1, (os.cpu_count() or 2) // 2)))
     try:
         from PySide6.QtCore import QMessageLogContext, QtMsgType, qInstallMessageHandler

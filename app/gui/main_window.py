@@ -22,8 +22,9 @@ from ...acquisition.scanning import interrupted_runs
 from ...storage.home import is_writable
 from ...storage.run_file import RunSummary
 from .banner import Banner
-from .browser import RecentRuns, RunBrowser
-from .importing import ImportDialog
+from .browser.browser import RunBrowser
+from .browser.recent import RecentRuns
+from .importing.dialog import ImportDialog
 from .menus import Menus
 from .preferences import Preferences
 from .scan.controls import ScanControls
@@ -31,9 +32,9 @@ from .scan.plan_panel import PlanPanel
 from .scan.saving import Saving
 from .scan.status import ScanStatus
 from .scan.views import ScanViews
-from .setup import SetupView
+from .setup.view import SetupView
 from .theme import apply_theme
-from .train import TrainPanel
+from .train.panel import TrainPanel
 from .widgets import TaskBar, in_background, resize_within_screen, scrolling
 from .workspace import Workspace
 

@@ -10,12 +10,13 @@ from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QDialog, QFileDialog, QMenu, QMenuBar, QTabWidget
 
 from ...storage.home import home, log_path
-from .bench import BenchEditor, SelfTestDialog
-from .collect import CollectDialog
+from .bench.editor import BenchEditor
+from .bench.selftest import SelfTestDialog
+from .collect.dialog import CollectDialog
 from .export import ExportDialog
-from .importing import ImportDialog
+from .importing.dialog import ImportDialog
 from .preferences import Preferences
-from .printing import PrintDialog
+from .print_dialog import PrintDialog
 from .scan.controls import ScanControls
 from .scan.extend import ExtendDialog
 from .scan.measure import MeasureDialog

@@ -4,15 +4,7 @@ from itertools import count
 from pathlib import Path
 
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import (
-    QDialog,
-    QFormLayout,
-    QHBoxLayout,
-    QLineEdit,
-    QTabWidget,
-    QVBoxLayout,
-    QWidget,
-)
+from PySide6.QtWidgets import QFormLayout, QLineEdit, QTabWidget, QWidget
 
 from ....acquisition.bench_files import save_edited_bench
 from ....acquisition.selftest import zero_detector
@@ -21,25 +13,22 @@ from ....drivers.registry import BUILT_IN
 from ....drivers.simulation import SimulationSettings
 from ....storage.files import safe_name
 from ....storage.home import folder
-from ..widgets import SettingsForm, TaskBar, button, resize_within_screen, scrolling
+from ..dialogs import TaskDialog
+from ..widgets import SettingsForm, button, column, row, scrolling
 from ..workspace import Workspace
 from .instrument_page import InstrumentPage
 from .selftest import SelfTestDialog
 
 
-class BenchEditor(QDialog):
+class BenchEditor(TaskDialog):
     def __init__(self, workspace: Workspace, parent: QWidget | None = None) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("Bench")
-        resize_within_screen(self, 560, 500)
-        self._workspace = workspace
+        super().__init__("Bench", workspace, parent, (560, 500))
         self._self_test: SelfTestDialog | None = None
         self.name = QLineEdit()
         self.name.setToolTip("Under a new name, the bench is saved as a copy")
         self.pages = {role: InstrumentPage(role) for role in BUILT_IN}
         self.options = SettingsForm(BenchOptions)
         self.simulation = SettingsForm(SimulationSettings)
-        self.task = TaskBar()
         self.zero_button = button(
             "Zero", self.zero, "Save, switch the light off, and take what the head sees as zero"
         )
@@ -49,32 +38,26 @@ class BenchEditor(QDialog):
 
         self.tabs = QTabWidget()
         for role, page in self.pages.items():
-            self._add_tab(page, role.capitalize())
-        self._add_tab(self.options, "General")
-        self._add_tab(self.simulation, "Simulation")
+            self.tabs.addTab(scrolling(page), role.capitalize())
+        for title, form in (("General", self.options), ("Simulation", self.simulation)):
+            form.setContentsMargins(9, 9, 9, 9)
+            self.tabs.addTab(scrolling(form), title)
         heading = QFormLayout()
         heading.addRow("Name", self.name)
-        # Whether the hardware is driven at all belongs in sight of every tab.
+        # Whether the hardware is driven at all should be visible from every tab.
         emulated = self.options.editors["emulated"].widget
         emulated.setProperty("text", "Rehearse with the real drivers and no hardware")
         title = self.options.rows.takeRow(emulated).labelItem.widget()
         assert title
         heading.addRow(title, emulated)
-        buttons = QHBoxLayout()
-        buttons.addWidget(button("Save and test…", self.test))
-        buttons.addStretch()
-        buttons.addWidget(self.save_button)
-        buttons.addWidget(button("Close", self.close))
-        layout = QVBoxLayout(self)
-        layout.addLayout(heading)
-        layout.addWidget(self.tabs, 1)
-        layout.addWidget(self.task)
-        layout.addLayout(buttons)
+        test = button("Save and test…", self.test)
+        buttons = row(test, None, self.save_button, self.close_button)
+        self.setLayout(column(heading, self.tabs, self.task, buttons, grows=self.tabs))
         workspace.bench_changed.connect(self._load)
         self._load()
 
     def value(self) -> BenchConfig:
-        """Raises ValueError, with the tab that holds the mistake on show."""
+        """Raises ValueError, and switches to the tab that holds the mistake."""
         forms = {**self.pages, "options": self.options, "simulation": self.simulation}
         values = {}
         for index, (key, form) in enumerate(forms.items()):
@@ -148,11 +131,6 @@ class BenchEditor(QDialog):
 
     def _offer_zero(self) -> None:
         self.zero_button.setVisible(hasattr(self.pages["detector"].driver_class, "zero"))
-
-    def _add_tab(self, content: QWidget, title: str) -> None:
-        if isinstance(content, SettingsForm):
-            content.setContentsMargins(9, 9, 9, 9)
-        self.tabs.addTab(scrolling(content), title)
 
 
 def _free_name() -> str:

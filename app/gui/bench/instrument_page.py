@@ -4,13 +4,22 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QFileDialog, QHBoxLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFileDialog, QWidget
 
 from ....common.errors import explain
 from ....drivers import registry
 from ....drivers.bench import Choice
 from ....drivers.protocols import Found
-from ..widgets import SettingsForm, button, compact_combo, in_background, plain_label, show_text
+from ..widgets import (
+    SettingsForm,
+    button,
+    column,
+    compact_combo,
+    in_background,
+    plain_label,
+    row,
+    show_text,
+)
 
 _ABOUT = {
     "projector": "Shows the patterns.",
@@ -23,8 +32,8 @@ _ABOUT = {
 class InstrumentPage(QWidget):
     changed = Signal()
 
-    def __init__(self, role: registry.Role, parent: QWidget | None = None) -> None:
-        super().__init__(parent)
+    def __init__(self, role: registry.Role) -> None:
+        super().__init__()
         self.role: registry.Role = role
         self.driver_class: Any = None
         self.form: SettingsForm[Any] | None = None
@@ -45,16 +54,10 @@ class InstrumentPage(QWidget):
         self.message = plain_label(role="muted")
         self.problem = plain_label(role="problem")
 
-        self.top_row = QHBoxLayout()
-        self.top_row.addWidget(self.drivers, 1)
-        self.top_row.addWidget(own)
-        self.top_row.addWidget(self.find_button)
-        self._layout = QVBoxLayout(self)
-        self._layout.addWidget(plain_label(_ABOUT[role], "muted"))
-        self._layout.addLayout(self.top_row)
-        for widget in self.found, self.message, self.problem:
-            self._layout.addWidget(widget)
-        self._layout.addStretch()
+        self.top_row = row(self.drivers, own, self.find_button, grows=self.drivers)
+        about = plain_label(_ABOUT[role], "muted")
+        self._layout = column(about, self.top_row, self.found, self.message, self.problem, None)
+        self.setLayout(self._layout)
 
     def value(self) -> Choice | None:
         """Raises ValueError if the driver or a setting is not valid."""
@@ -82,11 +85,11 @@ class InstrumentPage(QWidget):
         def show(found: list[Found], problem: str = "") -> None:
             self.find_button.setEnabled(True)
             if name == self._name:
-                self._list(found, "" if found or problem else "None is plugged in.", problem)
+                self._show_search(found, "" if found or problem else "None is plugged in.", problem)
                 self._use_found()
 
         self.find_button.setEnabled(False)
-        self._list([], "Looking…")
+        self._show_search([], "Looking…")
         in_background(self, self.driver_class.discover, show, lambda e: show([], explain(e)))
 
     def _show(self, name: str | None) -> None:
@@ -94,10 +97,9 @@ class InstrumentPage(QWidget):
             self.form.hide()
             self.form.deleteLater()
         self._name, self.form, self.driver_class = name, None, None
-        self._list([])
+        self._show_search([])
         if name is not None:
-            if self.drivers.findData(name) < 0:
-                self.drivers.addItem(Path(name).name, name)
+            self._offer_driver(name)
             try:
                 self.driver_class = registry.driver_class(self.role, name)
                 settings = registry.settings_class(self.driver_class)
@@ -105,12 +107,17 @@ class InstrumentPage(QWidget):
                 self.form = form = SettingsForm(settings(**kept) if kept else settings)
                 self._layout.insertWidget(self._layout.count() - 1, form)
             except ValueError as error:
-                self._list([], problem=str(error))
+                self._show_search([], problem=str(error))
         self.drivers.setCurrentIndex(0 if name is None else self.drivers.findData(name))
         self.find_button.setVisible(hasattr(self.driver_class, "discover"))
         self.changed.emit()
 
-    def _list(self, found: list[Found], message: str = "", problem: str = "") -> None:
+    def _offer_driver(self, name: str) -> None:
+        """Add a driver from a user's file to the drop-down, unless it is there."""
+        if self.drivers.findData(name) < 0:
+            self.drivers.addItem(Path(name).name, name)
+
+    def _show_search(self, found: list[Found], message: str = "", problem: str = "") -> None:
         self._choices = found
         self.found.clear()
         self.found.addItems([each.description for each in found])
@@ -131,9 +138,8 @@ class InstrumentPage(QWidget):
         try:
             names = registry.drivers_in_file(self.role, path)
         except (ValueError, OSError) as error:
-            self._list([], problem=explain(error))
+            self._show_search([], problem=explain(error))
             return
         for name in names:
-            if self.drivers.findData(name) < 0:
-                self.drivers.addItem(Path(name).name, name)
+            self._offer_driver(name)
         self.choose(names[0])

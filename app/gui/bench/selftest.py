@@ -4,45 +4,25 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import (
-    QDialog,
-    QHBoxLayout,
-    QHeaderView,
-    QTableWidget,
-    QTableWidgetItem,
-    QVBoxLayout,
-    QWidget,
-)
+from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem, QWidget
 
 from ....acquisition.devices import save_report
 from ....acquisition.light import ALL_ON_QUESTION, allow_light
 from ....acquisition.selftest import Report, self_test
 from ....common.progress import Progress
 from ....drivers.bench import Bench
-from ..widgets import (
-    AMBER,
-    GOOD,
-    INK,
-    WARNING,
-    TaskBar,
-    button,
-    plain_label,
-    resize_within_screen,
-    reveal,
-)
+from ..dialogs import TaskDialog
+from ..widgets import AMBER, GOOD, INK, WARNING, button, column, plain_label, reveal, row
 from ..workspace import Workspace
 
 _COLOURS = {"passed": GOOD, "warning": AMBER, "failed": WARNING, "skipped": INK}
 _ABOUT = "Connects, flashes dark and bright, times a reading and checks the trigger."
 
 
-class SelfTestDialog(QDialog):
+class SelfTestDialog(TaskDialog):
     def __init__(self, workspace: Workspace, parent: QWidget | None = None) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("Self-test")
-        resize_within_screen(self, 760, 380)
-        self._workspace = workspace
-        self.report_path: Path | None = None
+        super().__init__("Self-test", workspace, parent, (760, 380))
+        self.report_path = Path()
         self.summary = plain_label(_ABOUT, "heading")
         self.table = QTableWidget(0, 3)
         self.table.setHorizontalHeaderLabels(["Check", "Result", "Detail"])
@@ -53,26 +33,16 @@ class SelfTestDialog(QDialog):
             header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
             header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
         self.table.horizontalHeader().setSectionResizeMode(2, QHeaderView.ResizeMode.Stretch)
-        self.task = TaskBar()
         self.start_button = button("Start", self.start)
         self.consent_button = button(ALL_ON_QUESTION.yes, lambda: self.start(consent=True))
-        self.open_button = button("Open report", self._open_report)
+        self.open_button = button("Open report", lambda: reveal(self.report_path))
         self.consent_button.hide()
         self.open_button.setEnabled(False)
         self.task.busy_changed.connect(self.start_button.setDisabled)
-        self.finished.connect(self.task.cancel)
 
-        buttons = QHBoxLayout()
-        buttons.addWidget(self.start_button)
-        buttons.addWidget(self.consent_button)
-        buttons.addStretch()
-        buttons.addWidget(self.open_button)
-        buttons.addWidget(button("Close", self.close))
-        layout = QVBoxLayout(self)
-        layout.addWidget(self.summary)
-        layout.addWidget(self.table, 1)
-        layout.addWidget(self.task)
-        layout.addLayout(buttons)
+        left = self.start_button, self.consent_button
+        buttons = row(*left, None, self.open_button, self.close_button)
+        self.setLayout(column(self.summary, self.table, self.task, buttons, grows=self.table))
 
     def start(self, consent: bool = False) -> None:
         if self._workspace.scan:
@@ -101,11 +71,11 @@ class SelfTestDialog(QDialog):
         self.consent_button.setVisible(report.needs_consent)
         checks = [c for c in report.checks if c.verdict == "passed" or not report.needs_consent]
         self.table.setRowCount(len(checks))
-        for row, check in enumerate(checks):
+        for line, check in enumerate(checks):
             items = [QTableWidgetItem(text) for text in check]
             items[1].setForeground(QColor(_COLOURS[check.verdict]))
-            for column, item in enumerate(items):
-                self.table.setItem(row, column, item)
+            for place, item in enumerate(items):
+                self.table.setItem(line, place, item)
         self.open_button.setEnabled(False)
         self.task.start("Saving the report…", lambda _: save_report(report), self._saved)
 
@@ -113,7 +83,3 @@ class SelfTestDialog(QDialog):
         self.report_path = path
         self.open_button.setEnabled(True)
         self.task.say(f"The report is in {path}")
-
-    def _open_report(self) -> None:
-        if self.report_path:
-            reveal(self.report_path)

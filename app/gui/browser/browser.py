@@ -3,15 +3,9 @@
 from itertools import groupby
 from pathlib import Path
 
-from PySide6.QtCore import QItemSelection, QItemSelectionModel, QModelIndex, Qt
+from PySide6.QtCore import QItemSelection, QItemSelectionModel, Qt
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import (
-    QFileDialog,
-    QLineEdit,
-    QSplitter,
-    QTableView,
-    QWidget,
-)
+from PySide6.QtWidgets import QFileDialog, QLineEdit, QSplitter, QTableView, QWidget
 
 from ....analysis.run_list import Entry
 from ..export import ExportDialog
@@ -20,17 +14,17 @@ from ..workspace import Workspace
 from .details import Details
 from .model import COLUMNS, RunsModel
 
-_SIDE = 48
-_WIDTHS = (144, 136, 120, 64, 80, 76)
+_THUMBNAIL_PIXELS = 48
+_COLUMN_WIDTHS = (144, 136, 120, 64, 80, 76)
 
 
 class RunBrowser(QWidget):
-    def __init__(self, workspace: Workspace, parent: QWidget | None = None) -> None:
-        super().__init__(parent)
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
         self._workspace = workspace
         self._selected_paths: set[Path] = set()
         self.export_dialog: ExportDialog | None = None
-        self.runs = RunsModel(workspace, _SIDE, self)
+        self.runs = RunsModel(workspace, _THUMBNAIL_PIXELS, self)
         self.search = QLineEdit(placeholderText="Search labels, notes, dates and patterns")
         self.search.setClearButtonEnabled(True)
         self.count = plain_label(role="muted", wrap=False)
@@ -50,7 +44,7 @@ class RunBrowser(QWidget):
         self.setLayout(column(bar, panes, grows=panes))
 
         self.search.textChanged.connect(self.runs.search)
-        self.table.activated.connect(self._activate)
+        self.table.activated.connect(lambda index: self._open(self.runs.shown[index.row()]))
         self.table.selectionModel().selectionChanged.connect(self._show_selection)
         self.runs.modelReset.connect(self._restore_selection)
         self.runs.listed.connect(self._show_count)
@@ -80,9 +74,6 @@ class RunBrowser(QWidget):
     def _refresh_if_visible(self) -> None:
         if self.isVisible():
             self.runs.refresh()
-
-    def _activate(self, index: QModelIndex) -> None:
-        self._open(self.runs.shown[index.row()])
 
     def _open(self, entry: Entry) -> None:
         self._workspace.open_run(entry.path)
@@ -128,7 +119,7 @@ def _table(runs: RunsModel) -> QTableView:
     table.setAlternatingRowColors(True)
     table.setTabKeyNavigation(False)
     table.verticalHeader().hide()
-    table.verticalHeader().setDefaultSectionSize(_SIDE + 4)
+    table.verticalHeader().setDefaultSectionSize(_THUMBNAIL_PIXELS + 4)
     header = table.horizontalHeader()
     header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
     header.setStretchLastSection(True)
@@ -136,6 +127,6 @@ def _table(runs: RunsModel) -> QTableView:
     header.setHighlightSections(False)
     header.setSortIndicator(list(COLUMNS).index("Started"), Qt.SortOrder.DescendingOrder)
     table.setSortingEnabled(True)
-    for index, width in enumerate(_WIDTHS):
+    for index, width in enumerate(_COLUMN_WIDTHS):
         table.setColumnWidth(index, width)
     return table

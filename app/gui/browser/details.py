@@ -6,22 +6,20 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtWidgets import QFormLayout, QLineEdit, QPlainTextEdit, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFormLayout, QLineEdit, QPlainTextEdit, QWidget
 
 from ....analysis.measuring import likeness
 from ....analysis.run_list import Entry, Previews
 from ....common.errors import explain
 from ....storage import load_run
 from ....storage.run_file import annotate_run
-from ..widgets import ImageView, Newest, button, in_background, plain_label
+from ..widgets import ImageView, Newest, button, column, in_background, plain_label
 from ..workspace import Workspace
-
-Pictures = list[tuple[np.ndarray, str]]
 
 
 class Details(QWidget):
-    def __init__(self, workspace: Workspace, parent: QWidget | None = None) -> None:
-        super().__init__(parent)
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
         self._workspace = workspace
         self._previews = Previews()
         self._entries: list[Entry] = []
@@ -29,9 +27,9 @@ class Details(QWidget):
         self._editing: Path | None = None
         self._stored = "", ""
         self._unsaved: dict[Path, tuple[str, str]] = {}
-        """What was typed stays here until its file has it."""
+        """Typed labels and notes, until they have been written to their run's file."""
         self._failed: set[Path] = set()
-        self._order = threading.Lock()
+        self._writing = threading.Lock()
         self.views = ImageView(colour_bar=True), ImageView(colour_bar=True)
         self.comparison = plain_label()
         self.label = QLineEdit()
@@ -44,13 +42,10 @@ class Details(QWidget):
         form.addRow("Label", self.label)
         form.addRow("Notes", self.notes)
         form.addRow("", self.save_button)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
+        self.setLayout(layout := column(*self.views, self.comparison, self._editor, margin=0))
         for view in self.views:
             view.title.setMinimumWidth(1)
-            layout.addWidget(view, 1)
-        layout.addWidget(self.comparison)
-        layout.addWidget(self._editor)
+            layout.setStretchFactor(view, 1)
         self._lay_out(0)
 
     def show_runs(self, entries: Sequence[Entry]) -> None:
@@ -62,7 +57,8 @@ class Details(QWidget):
             self.save()
         self._entries = shown
         self._lay_out(len(entries))
-        self._solve()
+        paths, previews = [entry.path for entry in shown], self._previews
+        self._solving.request(lambda _: [(previews.image(r), r.unit) for r in map(load_run, paths)])
 
     @property
     def not_saved(self) -> list[Path]:
@@ -87,7 +83,7 @@ class Details(QWidget):
 
         def write() -> tuple[str, str] | None:
             # One at a time and always the newest text, so that no write undoes a later one.
-            with self._order:
+            with self._writing:
                 if text := self._unsaved.get(path):
                     annotate_run(path, *text)
                 return text
@@ -125,7 +121,7 @@ class Details(QWidget):
         self._editing = entry.path if entry else None
 
     def _fill_editor(self, entry: Entry) -> None:
-        """The file may change in the middle of a sentence, as when its scan ends."""
+        """Show the stored label and notes, unless that would overwrite what is being typed."""
         earlier, self._stored = self._stored, (entry.label, entry.notes)
         if entry.path == self._editing and (self._is_typing or earlier == self._stored):
             return
@@ -140,15 +136,11 @@ class Details(QWidget):
     def _is_typing(self) -> bool:
         return self.label.isModified() or self.notes.document().isModified()
 
-    def _solve(self) -> None:
-        paths, previews = [entry.path for entry in self._entries], self._previews
-        self._solving.request(lambda _: [(previews.image(r), r.unit) for r in map(load_run, paths)])
-
     def _show_failure(self, error: BaseException) -> None:
         for view in self.views:
             view.clear(explain(error))
 
-    def _show_pictures(self, pictures: Pictures) -> None:
+    def _show_pictures(self, pictures: list[tuple[np.ndarray, str]]) -> None:
         for view, entry, (image, unit) in zip(self.views, self._entries, pictures, strict=False):
             view.set_image(image, unit=unit)
             view.caption.setText(entry.path.name)

@@ -36,7 +36,7 @@ _ROOT = QModelIndex()
 
 
 class RunsModel(QAbstractTableModel):
-    """With `newest`, it lists only that many."""
+    """Lists a folder in the background: all of its runs, or only the `newest` so many."""
 
     listed = Signal()
 

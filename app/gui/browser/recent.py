@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QModelIndex, QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QShowEvent
-from PySide6.QtWidgets import QListView, QWidget
+from PySide6.QtWidgets import QListView
 
 from ..workspace import Workspace
 from .model import RunsModel
@@ -12,8 +12,8 @@ _NEWEST = 30
 
 
 class RecentRuns(QListView):
-    def __init__(self, workspace: Workspace, parent: QWidget | None = None) -> None:
-        super().__init__(parent)
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
         self._workspace = workspace
         self.runs = RunsModel(workspace, _SIDE, self, _NEWEST)
         self.setModel(self.runs)

@@ -13,7 +13,7 @@ from ..workspace import Workspace
 
 _MOST_WAITING = 60
 _MOST_KEPT = 120
-"""A few screens; the index on disk has the rest."""
+"""Thumbnails kept in memory: a few screens full. The folder's index on disk has the rest."""
 _ROUND_SECONDS = 0.05
 
 
@@ -33,7 +33,7 @@ class Thumbnails(QObject):
         workspace.scan_changed.connect(self._retry)
 
     def get(self, entry: Entry) -> QPixmap:
-        """A blank one until the real one has `arrived`."""
+        """The run's thumbnail, or a blank until `arrived` signals that it has been made."""
         if entry in self._made:
             return self._made[entry]
         if entry not in self._waiting and entry not in self._postponed:

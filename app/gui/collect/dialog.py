@@ -12,9 +12,9 @@ from ....acquisition.campaigns.simulating import simulate
 from ....common.child import in_child
 from ....training.scenes import GENERATORS
 from ...workflows.outlook import outlook
+from ..dialogs import TaskDialog
 from ..export import ExportDialog
-from ..task_dialog import TaskDialog
-from ..widgets import button, column, resize_within_screen, row
+from ..widgets import button, column, row
 from ..workspace import Workspace
 from .queue_page import QueuePage
 from .setup_page import SetupPage
@@ -24,7 +24,7 @@ class CollectDialog(TaskDialog):
     """Closing it stops a simulation. A campaign on the bench goes on in the main window."""
 
     def __init__(self, workspace: Workspace, parent: QWidget | None = None) -> None:
-        super().__init__("Collect a training set", workspace, parent)
+        super().__init__("Collect a training set", workspace, parent, (520, 400))
         self.campaign: Campaign | None = None
         self.queue: QueuePage | None = None
         self.export_dialog: ExportDialog | None = None
@@ -38,7 +38,6 @@ class CollectDialog(TaskDialog):
         buttons = row(*left, None, self.start_button, self.export_button, self.close_button)
         self._layout = column(self.setup, self.task, buttons, grows=self.setup)
         self.setLayout(self._layout)
-        resize_within_screen(self, 520, 400)
         self.task.busy_changed.connect(self._update)
         self._update()
 

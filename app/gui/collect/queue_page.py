@@ -41,9 +41,7 @@ class QueuePage(QWidget):
         queue = self.queue if self._is_real else None
         buttons = row(*keys.values(), self.stop_button)
         status = self.prompt, self.problem, self.bar, self.tally
-        layout = column(*status, queue, buttons, grows=queue)
-        layout.setContentsMargins(0, 0, 0, 0)
-        self.setLayout(layout)
+        self.setLayout(column(*status, queue, buttons, grows=queue, margin=0))
         self.redo_button.setVisible(self._is_real)
         runner.changed.connect(self._update)
         self.queue.currentRowChanged.connect(self._enable_buttons)

@@ -34,7 +34,7 @@ class Runner(QObject):
         workspace.scan_changed.connect(self._scan_changed)
 
     def measure(self, index: int | None = None) -> None:
-        """This object, or by default the next one."""
+        """Measure the object at `index`, or by default the next one that is waiting."""
         if self.current is not None or (index is None and not self.waiting):
             return
         self.current = index = self.waiting[0] if index is None else index
@@ -69,9 +69,9 @@ class Runner(QObject):
 
     def _start(self, scan: Scan) -> None:
         if self._stopping:
-            self._rest()
+            self._become_idle()
         elif self._workspace.scan:
-            self._rest("Another scan is under way; wait for it or stop it.")
+            self._become_idle("Another scan is under way; wait for it or stop it.")
         else:
             self._scan = scan
             self._workspace.start_scan(scan)
@@ -83,7 +83,8 @@ class Runner(QObject):
         self._scan = None
         if scan.progress.state != "complete":
             failed = scan.progress.state != "stopped"
-            self._rest(scan.progress.message or "The bench did not answer." if failed else "")
+            problem = scan.progress.message or "The bench did not answer."
+            self._become_idle(problem if failed else "")
         elif scan is not take.scans[-1]:
             self._start(take.scans[take.scans.index(scan) + 1])
         else:
@@ -102,12 +103,12 @@ class Runner(QObject):
             self.current = None
             self.measure()
         else:
-            self._rest()
+            self._become_idle()
 
     def _fail(self, error: BaseException) -> None:
-        self._rest(explain(error))
+        self._become_idle(explain(error))
 
-    def _rest(self, problem: str = "") -> None:
+    def _become_idle(self, problem: str = "") -> None:
         self.current, self._take, self.problem = None, None, for_window(problem)
         # A take may have changed the simulated object.
         self._workspace.use_object(self._workspace.object_name)

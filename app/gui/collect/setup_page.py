@@ -18,14 +18,7 @@ from ....storage.files import safe_name
 from ....storage.mnist import download_mnist, has_mnist
 from ....training.scenes import GENERATORS
 from ...workflows.outlook import outlook
-from ..widgets import (
-    Newest,
-    SettingsForm,
-    TaskBar,
-    button,
-    column,
-    plain_label,
-)
+from ..widgets import Newest, SettingsForm, TaskBar, button, column, plain_label
 from ..workspace import Workspace
 
 _ABOUT = {
@@ -49,8 +42,7 @@ class SetupPage(QWidget):
         self.about = plain_label(role="muted")
         self.outlook = plain_label(role="heading")
         parts = self.form, self.about, self.labels, self.download_button, None, self.outlook
-        self.setLayout(layout := column(*parts, grows=self.labels))
-        layout.setContentsMargins(0, 0, 0, 0)
+        self.setLayout(column(*parts, grows=self.labels, margin=0))
 
         self._estimating = Newest(self, self._show_outlook, self._show_outlook)
         edits = self.form.changed, self.labels.textChanged, self.name.textChanged

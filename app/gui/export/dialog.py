@@ -6,14 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import (
-    QCheckBox,
-    QComboBox,
-    QFileDialog,
-    QFormLayout,
-    QLineEdit,
-    QWidget,
-)
+from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QFormLayout, QLineEdit, QWidget
 
 from ....analysis import export
 from ....analysis.exporting.settings import DatasetSettings
@@ -23,7 +16,7 @@ from ....common.progress import Progress
 from ....storage.datasets.formats import SUFFIXES
 from ....storage.files import safe_name
 from ....storage.home import folder, typed_path
-from ..task_dialog import TaskDialog
+from ..dialogs import TaskDialog
 from ..widgets import SettingsForm, button, column, plain_label, row
 from ..workspace import Workspace
 

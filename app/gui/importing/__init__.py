@@ -1,5 +1,1 @@
 """The dialog that imports other programs' files."""
-
-from .dialog import ImportDialog
-
-__all__ = ["ImportDialog"]

@@ -5,13 +5,7 @@ from pathlib import Path
 
 import numpy as np
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QHideEvent
-from PySide6.QtWidgets import (
-    QFileDialog,
-    QGridLayout,
-    QListWidget,
-    QPlainTextEdit,
-    QWidget,
-)
+from PySide6.QtWidgets import QFileDialog, QGridLayout, QListWidget, QPlainTextEdit, QWidget
 
 from ....acquisition.scanning import next_run_path
 from ....analysis.importing import (
@@ -30,18 +24,8 @@ from ....storage import save_run
 from ....storage.importing import Importer, ImportOptions
 from ....storage.importing.options import load_options, save_options
 from ....storage.importing.suggestions import Suggestion, choice_made, close_call, suggest
-from ..task_dialog import TaskDialog
-from ..widgets import (
-    ImageView,
-    Newest,
-    button,
-    column,
-    plain_label,
-    resize_within_screen,
-    row,
-    scrolling,
-    show_text,
-)
+from ..dialogs import TaskDialog
+from ..widgets import ImageView, Newest, button, column, plain_label, row, scrolling, show_text
 from ..workspace import Workspace
 from .options_panel import OptionsPanel
 from .trace_plot import TracePlot
@@ -64,7 +48,7 @@ _OPTIONS_FILTER = "Import options (*.toml)"
 
 class ImportDialog(TaskDialog):
     def __init__(self, workspace: Workspace, parent: QWidget | None = None) -> None:
-        super().__init__("Import readings", workspace, parent)
+        super().__init__("Import readings", workspace, parent, (1080, 660))
         self.setAcceptDrops(True)
         self._importer = Importer()
         self._source: Path | None = None
@@ -103,7 +87,7 @@ class ImportDialog(TaskDialog):
         self.panel.source.setText(str(path))
         self.import_button.setText("Import all…" if self._source.is_dir() else "Import")
         self.report.hide()
-        # What was filled in unasked for the last file says nothing about this one.
+        # Drop the options that were guessed for the last file, unless the user has changed them.
         with suppress(ValueError):
             if self._guess and self.panel.options().changed() == self._guess.changed():
                 self.panel.set_options(ImportOptions())
@@ -135,8 +119,6 @@ class ImportDialog(TaskDialog):
         super().hideEvent(event)
 
     def _lay_out(self) -> None:
-        scroll = scrolling(self.panel)
-        scroll.setFixedWidth(340)
         heading = plain_label("Options that fit best", "heading")
         advice = column(heading, self.suggestions, self.choice_warning, self._hint)
         results = QGridLayout()
@@ -150,12 +132,11 @@ class ImportDialog(TaskDialog):
             results.setColumnStretch(index, stretch)
         self.report.setMaximumHeight(130)
         self.report.hide()
-        sides = row(scroll, results, grows=results)
+        sides = row(scrolling(self.panel, 340), results, grows=results)
         load = button("Load options…", self._choose_options)
         save = button("Save options…", self._save_options)
         buttons = row(load, save, self.task, self.import_button, self.close_button, grows=self.task)
         self.setLayout(column(sides, buttons, grows=sides))
-        resize_within_screen(self, 1080, 660)
 
     def _refresh(self) -> None:
         self.import_button.setEnabled(False)
@@ -210,9 +191,9 @@ class ImportDialog(TaskDialog):
             self._guess = suggestions[0].options
             self.suggestions.setCurrentRow(0)
 
-    def _use_suggestion(self, row: int) -> None:
-        if 0 <= row < len(self._suggested):
-            self.panel.set_options(self._suggested[row].options)
+    def _use_suggestion(self, index: int) -> None:
+        if 0 <= index < len(self._suggested):
+            self.panel.set_options(self._suggested[index].options)
 
     def _import(self) -> None:
         source, options, importer = self._source, self.panel.options(), self._importer

@@ -1,13 +1,14 @@
 """What to import and how: the left side of the dialog."""
 
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QComboBox, QFileDialog, QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QFileDialog, QLineEdit, QVBoxLayout, QWidget
 
 from ....reconstruction.catalog import FAMILIES
 from ....storage.importing import ImportOptions
-from ..widgets import SettingsForm, button, compact_combo, plain_label
+from ..widgets import SettingsForm, button, compact_combo, plain_label, row
 
 
 class OptionsPanel(QWidget):
@@ -16,8 +17,7 @@ class OptionsPanel(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.source = QLineEdit()
-        self.source.setPlaceholderText("A file or a folder; or drop one here")
+        self.source = QLineEdit(placeholderText="A file or a folder; or drop one here")
         self.source.editingFinished.connect(self._source_typed)
         self.patterns = compact_combo()
         self.patterns.setEditable(True)
@@ -29,11 +29,10 @@ class OptionsPanel(QWidget):
 
         layout = QVBoxLayout(self)
         for title, field in (("Readings", self.source), ("Patterns", self.patterns)):
-            row = QHBoxLayout()
-            row.addWidget(plain_label(title, "heading", wrap=False), 1)
-            row.addWidget(button("File…", lambda field=field: self._browse(field, False)))
-            row.addWidget(button("Folder…", lambda field=field: self._browse(field, True)))
-            layout.addLayout(row)
+            heading = plain_label(title, "heading", wrap=False)
+            file = button("File…", partial(self._browse, field, folder=False))
+            folder = button("Folder…", partial(self._browse, field, folder=True))
+            layout.addLayout(row(heading, file, folder, grows=heading))
             layout.addWidget(field)
         layout.addSpacing(6)
         layout.addWidget(self.form, 1)

@@ -3,12 +3,12 @@
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QHBoxLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from ....storage.importing.trace import Cuts
-from ..widgets import ACCENT, WARNING, make_plot, show_axes
+from ..widgets import ACCENT, WARNING, make_plot, row, show_axes
 
-_CLOSE_UP = 12
+_CLOSE_UP_READINGS = 12
 
 
 class TracePlot(QWidget):
@@ -20,31 +20,27 @@ class TracePlot(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._cuts: Cuts | None = None
-        self._whole, self._close = make_plot("Value", ""), make_plot("Sample", "")
+        self._whole, self._close_up = make_plot("Value", ""), make_plot("Sample", "")
         self._curves = [pg.PlotDataItem(pen=ACCENT, connect="finite") for _ in range(2)]
         self._marks = [pg.PlotCurveItem(pen=pg.mkPen(WARNING, width=3)) for _ in range(2)]
         self.span = pg.LinearRegionItem(brush=(229, 104, 79, 25), pen=WARNING)
         self.start = pg.InfiniteLine(movable=True, pen=pg.mkPen(WARNING, width=2))
         self.span.sigRegionChangeFinished.connect(self._span_dragged)
         self.start.sigPositionChangeFinished.connect(self._start_dragged)
-        layout = QHBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        plots = (self._whole, self._close)
-        for plot, *items in zip(
-            plots, self._curves, self._marks, (self.span, self.start), strict=True
-        ):
+        self.setLayout(row(self._whole, self._close_up, margin=0))
+        plots, handles = (self._whole, self._close_up), (self.span, self.start)
+        for plot, *items in zip(plots, self._curves, self._marks, handles, strict=True):
             for item in items:
                 plot.addItem(item)
             plot.setMouseEnabled(x=True, y=False)
             plot.setAutoVisible(y=True)
-            layout.addWidget(plot)
         for curve in self._curves:
             curve.setDownsampling(auto=True, method="peak")
             curve.setClipToView(True)
         self._whole.setToolTip(
             "Scroll to zoom. Drag a trace's edges to its first and last pattern."
         )
-        self._close.setToolTip("Drag the line to the start of the first pattern.")
+        self._close_up.setToolTip("Drag the line to the start of the first pattern.")
         self.show_values(np.empty(0), None, False)
 
     def show_values(self, values: np.ndarray, cuts: Cuts | None, adjustable: bool) -> None:
@@ -54,7 +50,7 @@ class TracePlot(QWidget):
         show_axes(self._whole, len(values) > 0)
         self._whole.setLabel("bottom", "Sample" if cuts else "Reading")
         self._whole.setXRange(0, max(len(values), 1))
-        for shown in (self._close, self.span, self._marks[0]):
+        for shown in (self._close_up, self.span, self._marks[0]):
             shown.setVisible(cuts is not None)
         if cuts is None:
             return
@@ -66,7 +62,9 @@ class TracePlot(QWidget):
         self.start.setValue(cuts.edges[0])
         for handle in (self.span, self.start):
             handle.setMovable(adjustable)
-        self._close.setXRange(*(cuts.edges[0] + cuts.period * np.array([-2, _CLOSE_UP])))
+        self._close_up.setXRange(
+            *(cuts.edges[0] + cuts.period * np.array([-2, _CLOSE_UP_READINGS]))
+        )
         self._cuts = cuts
 
     def _span_dragged(self) -> None:

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from ....acquisition.plan import ScanPlan
 from ....acquisition.scan import Scan
@@ -15,7 +15,7 @@ from ....common.errors import explain
 from ....common.messages import Message, for_window
 from ....common.units import format_duration
 from ....drivers.bench import BenchConfig
-from ..widgets import button, in_background, plain_label, show_text
+from ..widgets import button, column, in_background, plain_label, row, show_text
 from ..workspace import Workspace
 from .plan_panel import PlanPanel
 
@@ -35,17 +35,11 @@ class ScanControls(QWidget):
             "QPushButton:enabled { background: #2274b8; color: white; font-weight: bold; "
             "border: none; border-radius: 3px; } QPushButton:hover { background: #2f87d0; }"
         )
-        row = QHBoxLayout()
-        for widget in (self.start_button, self.pause_button, self.stop_button):
+        buttons = self.start_button, self.pause_button, self.stop_button
+        for widget in buttons:
             widget.setMinimumSize(60, 32)
-            row.addWidget(widget)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(self.plan_warning)
-        layout.addWidget(self.estimate)
-        layout.addLayout(row)
-        layout.addWidget(self.connection)
-        layout.addWidget(self.light_warning)
+        above, below = (self.plan_warning, self.estimate), (self.connection, self.light_warning)
+        self.setLayout(column(*above, row(*buttons), *below, margin=0))
 
         self._paused = False
         self._estimated: object = None

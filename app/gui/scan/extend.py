@@ -1,32 +1,26 @@
 """Adds patterns, repeats or frames to the run on show."""
 
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QDialog, QHBoxLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from ....acquisition import ScanPlan
-from ..widgets import SettingsForm, button, plain_label
+from ..dialogs import Dialog
+from ..widgets import SettingsForm, button, column, plain_label, row
 from ..workspace import Workspace
 from .controls import ScanControls
 
 _GROWING = ("count", "repeats", "frames")
 
 
-class ExtendDialog(QDialog):
+class ExtendDialog(Dialog):
     def __init__(self, workspace: Workspace, controls: ScanControls, parent: QWidget) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("Extend this run")
-        self._workspace, self._controls = workspace, controls
+        super().__init__("Extend this run", workspace, parent)
+        self._controls = controls
         fixed = set(ScanPlan.model_fields) - set(_GROWING)
         self.form = SettingsForm(ScanPlan, exclude=fixed, fold=False)
         self.extend_button = button("Extend", self._extend)
-        layout = QVBoxLayout(self)
-        layout.addWidget(plain_label("Give the new totals. Only what the run lacks is measured."))
-        layout.addWidget(self.form)
-        buttons = QHBoxLayout()
-        buttons.addStretch()
-        buttons.addWidget(self.extend_button)
-        buttons.addWidget(button("Close", self.close))
-        layout.addLayout(buttons)
+        hint = plain_label("Give the new totals. Only what the run lacks is measured.")
+        self.setLayout(column(hint, self.form, row(None, self.extend_button, self.close_button)))
         workspace.run_changed.connect(self.close)
 
     def showEvent(self, event: QShowEvent) -> None:

@@ -3,7 +3,7 @@
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QComboBox, QDialog, QHBoxLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QWidget
 
 from ....acquisition.regions import region_of
 from ....analysis.measuring import (
@@ -14,14 +14,16 @@ from ....analysis.measuring import (
     region_statistics,
 )
 from ....common.units import format_quantity
+from ..dialogs import Dialog
 from ..widgets import (
     ACCENT,
     AMBER,
     ImageView,
     button,
+    column,
     make_plot,
     plain_label,
-    resize_within_screen,
+    row,
     set_unit,
 )
 from ..workspace import Workspace
@@ -29,16 +31,16 @@ from .controls import ScanControls
 from .views import ScanViews
 
 
-class MeasureDialog(QDialog):
+class MeasureDialog(Dialog):
     def __init__(
         self, workspace: Workspace, views: ScanViews, controls: ScanControls, parent: QWidget
     ) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("Measure")
-        self._workspace, self._controls = workspace, controls
+        super().__init__("Measure", workspace, parent, (600, 220))
+        self._controls = controls
         self._views = [views.image, views.network, views.truth, views.pattern]
         self._shown = views.shown
-        self._on: ImageView | None = None
+        self._view: ImageView | None = None
+        """The view that the line and the box lie on."""
         self.choice = QComboBox()
         self.choice.addItems([view.title.text() for view in self._views])
         self.line = pg.LineSegmentROI([(0, 0), (1, 1)], pen=pg.mkPen(ACCENT, width=2))
@@ -50,25 +52,17 @@ class MeasureDialog(QDialog):
         self._plot = plot = make_plot("Along the blue line (pixels)", "")
         self.profile = plot.plot(pen=ACCENT, connect="finite")
 
-        column = QVBoxLayout()
-        column.addWidget(self.choice)
-        column.addWidget(self.statistics)
-        column.addStretch()
-        column.addWidget(self.rescan_button)
-        layout = QHBoxLayout(self)
-        layout.addWidget(plot, 3)
-        layout.addLayout(column, 2)
-        # Over the signal, which leaves every picture and the Start button free.
-        resize_within_screen(self, 600, 220)
+        side = column(self.choice, self.statistics, None, self.rescan_button)
+        self.setLayout(layout := row(plot, side))
+        layout.setStretchFactor(plot, 3)
+        layout.setStretchFactor(side, 2)
+        # It opens over the signal plot, which leaves every picture and the Start button free.
         corner = views.mapToGlobal(views.rect().bottomLeft())
         self.move(corner.x(), corner.y() - self.height())
         self._shape: tuple[int, ...] | None = None
         self.choice.currentIndexChanged.connect(lambda: self._attach(self._chosen))
-        for changed in (
-            self.line.sigRegionChanged,
-            self.box.sigRegionChanged,
-            views.pictures_changed,
-        ):
+        dragged = self.line.sigRegionChanged, self.box.sigRegionChanged
+        for changed in (*dragged, views.pictures_changed):
             changed.connect(lambda *_: self._measure())
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -80,11 +74,8 @@ class MeasureDialog(QDialog):
     def rescan(self) -> None:
         run, box = self._workspace.run, self._pixels()
         scene = self._workspace.station.scene
-        if (
-            run
-            and run.scene is not None
-            and (scene is None or not np.array_equal(run.scene, scene))
-        ):
+        simulated = run.scene if run else None
+        if simulated is not None and (scene is None or not np.array_equal(simulated, scene)):
             self._workspace.report(ValueError("This run is of another object; choose that first."))
         elif run and box:
             (top, bottom), (left, right) = ((part.start, part.stop) for part in box)
@@ -99,11 +90,11 @@ class MeasureDialog(QDialog):
 
     def _attach(self, view: ImageView | None) -> None:
         for item in (self.line, self.box):
-            if self._on:
-                self._on.box.removeItem(item)
+            if self._view:
+                self._view.box.removeItem(item)
             if view:
                 view.box.addItem(item, ignoreBounds=True)
-        self._on, self._shape = view, None
+        self._view, self._shape = view, None
         self._measure()
 
     def _pixels(self) -> Box | None:
@@ -120,7 +111,7 @@ class MeasureDialog(QDialog):
         self.box.setSize((columns // 2, rows // 2))
 
     def _measure(self) -> None:
-        image, run = self._on.image if self._on else None, self._workspace.run
+        image, run = self._view.image if self._view else None, self._workspace.run
         can_rescan = bool(run and run.field and not self._workspace.scan)
         self.rescan_button.setEnabled(can_rescan and image is not None)
         if image is None:
@@ -133,10 +124,10 @@ class MeasureDialog(QDialog):
         start, end = (self.line.mapToParent(handle.pos()) for handle in self.line.endpoints)
         self.profile.setData(*line_profile(image, (start.x(), start.y()), (end.x(), end.y())))
         box = self._pixels()
-        assert box and self._on
-        set_unit(self._plot, self._on.unit)
+        assert box and self._view
+        set_unit(self._plot, self._view.unit)
         mean, deviation, low, high = (
-            format_quantity(value, self._on.unit, 3) for value in region_statistics(image, box)
+            format_quantity(value, self._view.unit, 3) for value in region_statistics(image, box)
         )
         rows, columns = image[box].shape
         self.statistics.setText(

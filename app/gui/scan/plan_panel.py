@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-from PySide6.QtWidgets import QComboBox, QFileDialog, QLineEdit, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QFileDialog, QLineEdit, QWidget
 
 from ....acquisition import presets
 from ....acquisition.plan import MAX_RATIO
 from ....reconstruction.catalog import FAMILIES
 from ....storage.home import folder
 from ....storage.targets import target_names
-from ..widgets import SettingsForm, compact_combo
+from ..widgets import SettingsForm, column, compact_combo
 from ..workspace import Workspace
 
 _BROWSE = "Open a file…"
@@ -36,9 +36,7 @@ class PlanPanel(QWidget):
         }
         for position, (title, widget) in enumerate(rows.items()):
             self.form.rows.insertRow(position, title, widget)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(self.form, 1)
+        self.setLayout(column(self.form, margin=0))
 
         self.bench.activated.connect(self._pick_bench)
         self.object.activated.connect(self._pick_object)
@@ -71,9 +69,8 @@ class PlanPanel(QWidget):
         self._show_bench()
 
     def _pick_object(self) -> None:
-        if name := self._picked(
-            self.object, "Images (*.png *.tif *.tiff *.jpg *.jpeg *.bmp *.npy)"
-        ):
+        files = "Images (*.png *.tif *.tiff *.jpg *.jpeg *.bmp *.npy)"
+        if name := self._picked(self.object, files):
             self._workspace.use_object(name)
         self._show_object()
 

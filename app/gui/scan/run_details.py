@@ -1,26 +1,23 @@
 """How the run on show was taken, as `ghostbench info` prints it."""
 
 from PySide6.QtGui import QFontDatabase, QShowEvent
-from PySide6.QtWidgets import QDialog, QPlainTextEdit, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from ....analysis import info
 from ....analysis.pictures import same_scan
 from ....storage import Run
-from ..widgets import in_background, plain_label, resize_within_screen
+from ..dialogs import Dialog
+from ..widgets import column, in_background, plain_label
 from ..workspace import Workspace
 
 
-class RunDetailsDialog(QDialog):
+class RunDetailsDialog(Dialog):
     def __init__(self, workspace: Workspace, parent: QWidget) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("Run details")
-        self._workspace = workspace
+        super().__init__("Run details", workspace, parent, (640, 520))
         self.report = QPlainTextEdit(readOnly=True)
         self.report.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
-        layout = QVBoxLayout(self)
-        layout.addWidget(self.report)
-        layout.addWidget(plain_label("The Runs tab edits a run's label and notes.", "muted"))
-        resize_within_screen(self, 640, 520)
+        hint = plain_label("The Runs tab edits a run's label and notes.", "muted")
+        self.setLayout(column(self.report, hint))
         self._shown: Run | None = None
         workspace.run_changed.connect(self._follow)
 

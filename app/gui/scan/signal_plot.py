@@ -3,10 +3,20 @@
 import numpy as np
 import pyqtgraph as pg
 from numpy.typing import ArrayLike
-from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QWidget
 
 from ...workflows.live import Signal, envelope
-from ..widgets import ACCENT, AMBER, WARNING, make_plot, plain_label, set_unit, show_axes
+from ..widgets import (
+    ACCENT,
+    AMBER,
+    WARNING,
+    column,
+    make_plot,
+    plain_label,
+    row,
+    set_unit,
+    show_axes,
+)
 
 _MOST_MARKS = 300
 
@@ -34,16 +44,11 @@ class SignalPlot(QWidget):
         self._plot.getPlotItem().hideButtons()  # pyright: ignore[reportOptionalMemberAccess]
         self._box.setLimits(xMin=0)
 
-        header = QHBoxLayout()
-        header.addWidget(plain_label("Bucket signal", "heading", wrap=False))
-        header.addStretch()
-        header.addWidget(self._legend)
-        header.addWidget(self.raw)
+        title = plain_label("Bucket signal", "heading", wrap=False)
+        header = row(title, None, self._legend, self.raw)
         header.addSpacing(12)
-        layout = QVBoxLayout(self)
+        self.setLayout(layout := column(header, self._plot))
         layout.setContentsMargins(4, 4, 4, 0)
-        layout.addLayout(header)
-        layout.addWidget(self._plot)
         self.show_cut(None)
         self.show_signal(None, 0)
 
@@ -63,7 +68,7 @@ class SignalPlot(QWidget):
         self._draw()
 
     def mark(self, indices: ArrayLike) -> None:
-        """Readings that the diagnosis doubts."""
+        """Mark the readings at these indices, which the diagnosis finds suspect."""
         self._suspect = np.asarray(indices, int)
         self._draw()
 

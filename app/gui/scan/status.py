@@ -53,6 +53,6 @@ class ScanStatus(QStatusBar):
         self.bar.setVisible(scan is not None)
         self.text.setText("     ".join(filter(None, parts)) or "Ready")
         bench = self._workspace.station.config.kind
-        # An old simulated run on show must not pass a live bench off as harmless.
+        # Name both where they differ: a simulated run on show could hide that the bench is real.
         both = run and run.source != bench and f"{run.source} run, {bench} bench"
         show_text(self.source, (both or ("" if bench == "real" else bench)).upper())

@@ -1,5 +1,1 @@
 """The Set-up tab: align, focus, calibrate, find the object and take a flat field."""
-
-from .view import SetupView
-
-__all__ = ["SetupView"]

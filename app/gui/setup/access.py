@@ -1,14 +1,14 @@
-"""Runs set-up work on the bench, after asking where the light is not ours to switch off."""
+"""Runs set-up work on the bench. Asks first if the program cannot switch the light off."""
 
 from collections.abc import Callable
 from concurrent.futures import CancelledError, Future
 from typing import Any
 
-from PySide6.QtWidgets import QHBoxLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from ....acquisition.light import ALL_ON_QUESTION, allow_light, may_light
 from ....drivers.bench import Bench
-from ..widgets import button, plain_label, when_done
+from ..widgets import button, plain_label, row, when_done
 from ..workspace import Workspace
 
 
@@ -21,10 +21,8 @@ class BenchAccess(QWidget):
         self._waiting: Callable[[], None] | None = None
         self.yes = button(ALL_ON_QUESTION.yes, self._agree)
         self.no = button(ALL_ON_QUESTION.no, self.withdraw)
-        layout = QHBoxLayout(self)
-        layout.addWidget(plain_label(ALL_ON_QUESTION.text, "problem"), 1)
-        layout.addWidget(self.yes)
-        layout.addWidget(self.no)
+        question = plain_label(ALL_ON_QUESTION.text, "problem")
+        self.setLayout(row(question, self.yes, self.no, grows=question))
         self.hide()
 
     def when_allowed(self, action: Callable[[], None]) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QFontMetrics, QResizeEvent
-from PySide6.QtWidgets import QGridLayout, QPushButton, QSizePolicy, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QPushButton, QSizePolicy, QWidget
 
 from ....acquisition.alignment import FOCUS, LiveMeter, alignment_pattern, focus_patterns
 from ....common.units import format_quantity
@@ -16,8 +16,10 @@ from ..widgets import (
     ACCENT,
     ImageView,
     button,
+    column,
     make_plot,
     plain_label,
+    row,
     scrolling,
     set_unit,
 )
@@ -49,26 +51,20 @@ class LivePanel(QWidget):
         self._started_with: object = None
 
         self.buttons: dict[str, QPushButton] = {}
-        side = QWidget()
-        keys = QVBoxLayout(side)
-        keys.setContentsMargins(0, 0, 0, 0)
-        keys.addWidget(plain_label("Align and focus", "heading"))
         for name, (title, key) in CHOICES.items():
             self.buttons[name] = choice = button(f"{title}  ({key})", partial(self.choose, name))
             choice.setShortcut(key)
             choice.setCheckable(True)
             choice.setStyleSheet(f":checked {{ background: {ACCENT}; color: white; }}")
-            keys.addWidget(choice)
         self.buttons[FOCUS].setToolTip("Turn the lens until this sharpness score is highest.")
         self.buttons["outline"].setToolTip("The box that the preset's network expects a digit in.")
         self.stop_button = button("Stop  (Esc)", self.stop)
         self.stop_button.setShortcut("Esc")
-        keys.addWidget(self.stop_button)
         self.preview = ImageView("Pattern", "Mirrors off")
         self.preview.caption.hide()
-        keys.addWidget(self.preview, 1)
-        column = scrolling(side)
-        column.setFixedWidth(170)
+        keys = plain_label("Align and focus", "heading"), *self.buttons.values(), self.stop_button
+        side = QWidget()
+        side.setLayout(column(*keys, self.preview, grows=self.preview, margin=0))
 
         self.reading = plain_label("—", wrap=False)
         self.reading.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -81,15 +77,10 @@ class LivePanel(QWidget):
         self._plot.invertX(True)
         self.trend = self._plot.plot(pen=pg.mkPen(ACCENT, width=4), connect="finite")
 
-        layout = QGridLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(column, 0, 0, 3, 1)
-        layout.addWidget(self.reading, 0, 1)
-        layout.addWidget(self.caption, 1, 1)
-        layout.addWidget(self._plot, 2, 1)
-        layout.setColumnStretch(1, 1)
-        layout.setRowStretch(0, 2)
-        layout.setRowStretch(2, 3)
+        meter = column(self.reading, self.caption, self._plot)
+        meter.setStretchFactor(self.reading, 2)
+        meter.setStretchFactor(self._plot, 3)
+        self.setLayout(row(scrolling(side, 170), meter, grows=meter, margin=0))
         self._show_choice(None)
 
     def choose(self, name: str) -> None:
@@ -122,15 +113,15 @@ class LivePanel(QWidget):
     def _start(self, name: str) -> None:
         station = self._workspace.station
         plan = station.setup.apply(self._workspace.plan)
-        self._started_with = self._layout_wanted()
+        self._started_with = self._geometry_wanted()
         self._meter = meter = LiveMeter(plan, name, self._workspace.preset.outline)
         work = partial(meter.run, make_way=lambda: station.wanted)
         self._job = self._access.submit(work, lambda _: None, meter.stop)
         self._timer.start()
         self._show_choice(name)
 
-    def _layout_wanted(self) -> object:
-        """The meter keeps what it began with, and an object must not be aligned to an old frame."""
+    def _geometry_wanted(self) -> object:
+        """What the patterns depend on. When it changes, the meter stops: they would mislead."""
         plan = self._workspace.plan
         return plan.size, plan.region, self._workspace.preset.outline
 
@@ -151,9 +142,9 @@ class LivePanel(QWidget):
 
     def _refresh(self) -> None:
         meter = self._meter
-        outdated = self._started_with != self._layout_wanted()
+        outdated = self._started_with != self._geometry_wanted()
         if meter is None or outdated or (self._job and self._job.done()):
-            # It may have made way for a tool, whose request must stand.
+            # Not `stop`, which would also withdraw the request of a tool that took the bench.
             self._end_meter()
             return
         points, focusing = list(meter.trend), meter.choice == FOCUS

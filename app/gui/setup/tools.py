@@ -6,7 +6,7 @@ from concurrent.futures import CancelledError
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from PySide6.QtWidgets import QGroupBox, QHBoxLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QGroupBox, QWidget
 
 from ....acquisition import ScanPlan
 from ....acquisition.calibration import TARGET_NOISE, Calibration, calibrate
@@ -16,11 +16,12 @@ from ....common.progress import Progress
 from ....common.units import format_quantity
 from ....drivers.bench import Bench
 from ....drivers.protocols import Region
-from ..widgets import TaskBar, button, plain_label
+from ..widgets import TaskBar, button, column, plain_label, row
 from ..workspace import Workspace
 from .access import BenchAccess
 
 T = TypeVar("T")
+_LONGEST_READING_SECONDS = 10
 
 
 class _Tool(QGroupBox):
@@ -34,12 +35,8 @@ class _Tool(QGroupBox):
         self.start = button(title, measure)
         self.forget = button("Forget", forget)
         self.result = plain_label()
-        buttons = QHBoxLayout()
-        buttons.addWidget(self.start, 1)
-        buttons.addWidget(self.forget)
-        self.rows = QVBoxLayout(self)
-        self.rows.addLayout(buttons)
-        self.rows.addWidget(self.result)
+        self.rows = column(row(self.start, self.forget, grows=self.start), self.result)
+        self.setLayout(self.rows)
 
     def show_result(self, text: str) -> None:
         self.result.setText(text or self._hint)
@@ -54,31 +51,27 @@ class ToolsPanel(QWidget):
         self.calibration = _Tool(
             "Calibrate",
             "Measures the dark level, contrast, noise, range and settling time.",
-            lambda: self._measure("Calibrating…", calibrate, self._calibrated),
-            lambda: self._calibrated(None),
+            lambda: self._measure("Calibrating…", calibrate, self._keep_calibration),
+            lambda: self._keep_calibration(None),
         )
         self.average = button("", self._average)
         self.calibration.rows.addWidget(self.average)
         self.finder = _Tool(
             "Find the object",
             "Sweeps bars across the field, and fits the next scans to what passes light.",
-            lambda: self._measure("Looking for the object…", find_object, self._found),
-            lambda: self._found(None),
+            lambda: self._measure("Looking for the object…", find_object, self._keep_region),
+            lambda: self._keep_region(None),
         )
         self.flat_field = _Tool(
             "Take a flat field",
             "Take the object out first. Later images are divided by this empty scan.",
-            lambda: self._measure("Taking the flat field…", self._empty_scan, self._flattened),
-            lambda: self._flattened(None),
+            lambda: self._measure("Taking the flat field…", self._scan_empty, self._keep_flat),
+            lambda: self._keep_flat(None),
         )
         self.task = TaskBar()
         self._tools = self.calibration, self.finder, self.flat_field
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(plain_label("For the next scans", "heading"))
-        for widget in (*self._tools, self.task):
-            layout.addWidget(widget)
-        layout.addStretch()
+        heading = plain_label("For the next scans", "heading")
+        self.setLayout(column(heading, *self._tools, self.task, None, margin=0))
 
         self.task.busy_changed.connect(self._show_results)
         workspace.plan_changed.connect(self._show_results)
@@ -89,7 +82,7 @@ class ToolsPanel(QWidget):
         self, label: str, tool: Callable[[Bench, ScanPlan, Progress], T], done: Callable[[T], None]
     ) -> None:
         station, interrupted = self._workspace.station, threading.Event()
-        # With the reading time that it found before, a calibration would find no need for it.
+        # A calibration starts from the plain plan, so that its earlier result cannot bias it.
         plan = self._workspace.plan
         if tool is not calibrate:
             plan = station.setup.apply(plan)
@@ -108,15 +101,15 @@ class ToolsPanel(QWidget):
 
         self._access.when_allowed(lambda: self.task.start(label, work, finish))
 
-    def _empty_scan(self, bench: Bench, plan: ScanPlan, progress: Progress) -> FlatField:
-        """Nobody can take a simulated object out by hand."""
+    def _scan_empty(self, bench: Bench, plan: ScanPlan, progress: Progress) -> FlatField:
+        """Measure the flat field. A simulated object is taken out for it, and put back."""
         bench.set_scene(None)
         try:
             return measure_flat_field(bench, plan, progress)
         finally:
             bench.set_scene(self._workspace.station.scene)
 
-    def _calibrated(self, calibration: Calibration | None) -> None:
+    def _keep_calibration(self, calibration: Calibration | None) -> None:
         self._calibration, averaged = calibration, self._workspace.station.setup.integration
         self._keep(settling=calibration.settling if calibration else None, integration=None)
         if averaged and calibration and _can_average(calibration):
@@ -126,10 +119,10 @@ class ToolsPanel(QWidget):
         if self._calibration:
             self._keep(integration=self._calibration.needed_integration)
 
-    def _found(self, region: Region | None) -> None:
+    def _keep_region(self, region: Region | None) -> None:
         self._workspace.set_plan(self._workspace.plan.replace(region=region))
 
-    def _flattened(self, flat_field: FlatField | None) -> None:
+    def _keep_flat(self, flat_field: FlatField | None) -> None:
         self._keep(flat_field=flat_field)
 
     def _keep(self, **results: Any) -> None:
@@ -155,7 +148,7 @@ class ToolsPanel(QWidget):
 
 
 def _can_average(found: Calibration) -> bool:
-    return found.integration < found.needed_integration <= 10
+    return found.integration < found.needed_integration <= _LONGEST_READING_SECONDS
 
 
 def _describe(found: Calibration) -> str:

@@ -5,20 +5,14 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QImage, QPixmap, QResizeEvent
-from PySide6.QtWidgets import (
-    QFileDialog,
-    QRadioButton,
-    QScrollArea,
-    QTabWidget,
-    QWidget,
-)
+from PySide6.QtWidgets import QFileDialog, QRadioButton, QScrollArea, QTabWidget, QWidget
 
 from .... import analysis
 from ....analysis.sweeps.plan import SIMULATION_ONLY, SweepPlan
 from ....analysis.sweeps.report import Sweep
 from ....common.progress import Progress
 from ...workflows.live import ProcessSolver
-from ..task_dialog import TaskDialog
+from ..dialogs import TaskDialog
 from ..widgets import (
     SettingsForm,
     button,

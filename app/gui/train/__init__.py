@@ -1,5 +1,1 @@
 """The Train tab."""
-
-from .panel import TrainPanel
-
-__all__ = ["TrainPanel"]

@@ -4,14 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import (
-    QFileDialog,
-    QGridLayout,
-    QHBoxLayout,
-    QLineEdit,
-    QVBoxLayout,
-    QWidget,
-)
+from PySide6.QtWidgets import QFileDialog, QGridLayout, QLineEdit, QWidget
 
 from ....common.errors import explain
 from ....storage.files import safe_name
@@ -22,8 +15,10 @@ from ...workflows.training import free_weights_path, with_default_source
 from ..widgets import (
     SettingsForm,
     button,
+    column,
     compact_combo,
     plain_label,
+    row,
     scrolling,
     show_text,
 )
@@ -35,8 +30,8 @@ _PATTERN_ROWS = ("patterns", "patterns_from", "size", "count", "ratio", "pairs")
 
 
 class TrainPanel(QWidget):
-    def __init__(self, workspace: Workspace, parent: QWidget | None = None) -> None:
-        super().__init__(parent)
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
         self._workspace = workspace
         self.process: TrainingProcess | None = None
         self.preset = compact_combo()
@@ -62,12 +57,12 @@ class TrainPanel(QWidget):
         self._poll = QTimer(self, interval=200)
         self._poll.timeout.connect(self._follow)
         self.preset.activated.connect(self._use_preset)
-        workspace.run_changed.connect(self._enable)
+        workspace.run_changed.connect(self._enable_buttons)
         self.form.changed.connect(self._show_rows)
         self._use_preset()
         show_text(self.warning, "")
         self._report(None)
-        self._enable()
+        self._enable_buttons()
 
     @property
     def running(self) -> bool:
@@ -95,15 +90,10 @@ class TrainPanel(QWidget):
         buttons.addWidget(self.resume_button, 0, 2)
         buttons.addWidget(self.run_button, 1, 0)
         buttons.addWidget(self.use_button, 1, 1, 1, 2)
-        left = QVBoxLayout()
-        left.addWidget(scrolling(self.form), 1)
-        left.addWidget(self.about)
-        left.addWidget(self.warning)
-        left.addWidget(self.problem)
-        left.addLayout(buttons)
-        layout = QHBoxLayout(self)
-        layout.addLayout(left, 1)
-        layout.addWidget(self.progress, 2)
+        form = scrolling(self.form)
+        left = column(form, self.about, self.warning, self.problem, buttons, grows=form)
+        self.setLayout(sides := row(left, self.progress, grows=left))
+        sides.setStretchFactor(self.progress, 2)
 
     def _start(self, begin: Callable[[], TrainingProcess]) -> None:
         self._report(None)
@@ -121,7 +111,7 @@ class TrainPanel(QWidget):
         running = self.running
         self.progress.show_report(process.report)
         show_text(self.warning, " ".join(process.report.warnings))
-        self._enable()
+        self._enable_buttons()
         if running:
             return
         self._poll.stop()
@@ -137,7 +127,7 @@ class TrainPanel(QWidget):
     def _report(self, error: Exception | None) -> None:
         show_text(self.problem, explain(error) if error else "", TrainingPlan)
 
-    def _enable(self) -> None:
+    def _enable_buttons(self) -> None:
         run = self._workspace.run
         for widget in (self.form, self.train_button, self.resume_button):
             widget.setEnabled(not self.running)
@@ -152,13 +142,12 @@ class TrainPanel(QWidget):
         self._show_rows()
 
     def _show_rows(self) -> None:
-        """Only those that apply to the data, and any that is filled in."""
+        """Show the settings that apply to the chosen data, and any other that is filled in."""
         editors = self.form.editors
         data = editors["data"].read()
         applies = dict.fromkeys(_PATTERN_ROWS, data not in ("dataset", "runs"))
-        for name, needed in (
-            applies | {"source": data != "scenes", "download": data == "mnist"}
-        ).items():
+        applies |= {"source": data != "scenes", "download": data == "mnist"}
+        for name, needed in applies.items():
             try:
                 shown = needed or bool(editors[name].read())
             except ValueError:

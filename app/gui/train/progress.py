@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtWidgets import QProgressBar, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QProgressBar, QWidget
 
 from ....common.units import format_duration
 from ....training import Report
-from ..widgets import ACCENT, AMBER, ImageView, make_plot, plain_label
+from ..widgets import ACCENT, AMBER, ImageView, column, make_plot, plain_label
 
 
 class TrainingProgress(QWidget):
@@ -29,12 +29,9 @@ class TrainingProgress(QWidget):
         self.training = plot.plot(pen=pg.mkPen(ACCENT, width=2), name="training", connect="finite")
         self.validation = plot.plot(pen=pg.mkPen(AMBER, width=2), name="validation")
         self.pictures.caption.hide()
-        layout = QVBoxLayout(self)
         plot.setSizePolicy(self.pictures.canvas.sizePolicy())
-        layout.addWidget(plot, 1)
-        layout.addWidget(self.pictures, 1)
-        layout.addWidget(self.bar)
-        layout.addWidget(self.text)
+        self.setLayout(layout := column(plot, self.pictures, self.bar, self.text, grows=plot))
+        layout.setStretchFactor(self.pictures, 1)
         self._shown: Report | None = None
         plot.hide()
 
@@ -53,7 +50,9 @@ class TrainingProgress(QWidget):
             self.pictures.clear()
         else:
             framed = np.pad(report.pictures, [(0, 0), (0, 0), (1, 1), (1, 1)], constant_values=0.3)
-            self.pictures.set_image(np.block([list(row) for row in framed.swapaxes(0, 1)]), (0, 1))
+            self.pictures.set_image(
+                np.block([list(line) for line in framed.swapaxes(0, 1)]), (0, 1)
+            )
 
 
 def _sparse_log_labels(values: Sequence[float], scale: float, spacing: float | None) -> list[str]:

@@ -1,5 +1,6 @@
 """The parts that every panel and dialog is built from."""
 
+# ruff: noqa: F401
 from .background import TaskBar, in_background, when_done
 from .colours import ACCENT, AMBER, GOOD, INK, WARNING
 from .editors import compact_combo
@@ -10,31 +11,3 @@ from .placing import column, resize_within_screen, row, scrolling
 from .plots import make_plot, set_unit, show_axes
 from .save_dialog import SaveTarget, ask_where_to_save
 from .text import button, plain_label, reveal, show_text
-
-__all__ = [
-    "ACCENT",
-    "AMBER",
-    "GOOD",
-    "INK",
-    "WARNING",
-    "ImageView",
-    "Newest",
-    "SaveTarget",
-    "SettingsForm",
-    "TaskBar",
-    "ask_where_to_save",
-    "button",
-    "column",
-    "compact_combo",
-    "in_background",
-    "make_plot",
-    "plain_label",
-    "resize_within_screen",
-    "reveal",
-    "row",
-    "scrolling",
-    "set_unit",
-    "show_axes",
-    "show_text",
-    "when_done",
-]

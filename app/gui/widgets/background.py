@@ -7,10 +7,11 @@ from concurrent.futures import CancelledError, Future
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, QTimer, Signal
-from PySide6.QtWidgets import QGridLayout, QProgressBar, QWidget
+from PySide6.QtWidgets import QProgressBar, QWidget
 
 from ....common.errors import explain
 from ....common.progress import Progress
+from .placing import column, row
 from .text import button, plain_label, show_text
 
 T = TypeVar("T")
@@ -24,7 +25,7 @@ def when_done(
     failed: Callable[[BaseException], object],
 ) -> None:
     """Call `done(result)` or `failed(error)` on the GUI thread, unless `owner` is gone by then."""
-    # Polling keeps Qt objects out of other threads' hands, where deleting them would crash.
+    # Polling keeps other threads from holding Qt objects; deleting one there would crash.
     timer = QTimer(owner)
 
     def check() -> None:
@@ -70,8 +71,8 @@ class TaskBar(QWidget):
 
     busy_changed = Signal(bool)
 
-    def __init__(self, parent: QWidget | None = None) -> None:
-        super().__init__(parent)
+    def __init__(self) -> None:
+        super().__init__()
         self.busy = False
         self.message = plain_label()
         self.problem = plain_label(role="problem")
@@ -81,12 +82,8 @@ class TaskBar(QWidget):
         self._counts = (0, 0)
         self._timer = QTimer(self, interval=50)
         self._timer.timeout.connect(self._show_progress)
-        layout = QGridLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(self.message, 0, 0, 1, 2)
-        layout.addWidget(self.problem, 1, 0, 1, 2)
-        layout.addWidget(self._bar, 2, 0)
-        layout.addWidget(self._cancel_button, 2, 1)
+        running = row(self._bar, self._cancel_button)
+        self.setLayout(column(self.message, self.problem, running, margin=0))
         self._set_busy(False)
         self.say("")
 

@@ -31,7 +31,7 @@ class Editor:
 
 
 def make_editor(field: Field, suggestions: Sequence[str], edited: Edited) -> Editor:
-    """`edited` is called for a user's changes only."""
+    """The widget that suits `field`. It calls `edited` when a user changes it, not `write`."""
     if field.kind == "flag" and field.optional:
         return _drop_down(field, (True, False), edited)
     if field.kind == "flag":

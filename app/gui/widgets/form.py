@@ -5,12 +5,13 @@ from functools import partial
 from typing import Any, Generic, TypeVar
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QFormLayout, QToolButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFormLayout, QToolButton, QWidget
 
 from ....common.errors import explain
 from ....common.settings import Settings
 from ...workflows.fields import fields_of
 from .editors import Editor, make_editor
+from .placing import column
 from .text import plain_label, show_text
 
 S = TypeVar("S", bound=Settings)
@@ -29,13 +30,12 @@ class SettingsForm(QWidget, Generic[S]):
     def __init__(
         self,
         settings: S | type[S],
-        parent: QWidget | None = None,
         *,
         exclude: Collection[str] = (),
         suggestions: Mapping[str, Sequence[str]] | None = None,
         fold: bool = True,
     ) -> None:
-        super().__init__(parent)
+        super().__init__()
         self._class = settings if isinstance(settings, type) else type(settings)
         self._fields = {f.name: f for f in fields_of(self._class) if f.name not in exclude}
         self._fold = fold
@@ -60,12 +60,7 @@ class SettingsForm(QWidget, Generic[S]):
             self.editors[name] = editor
 
         self.more = _fold_button(folded)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.addLayout(self.rows)
-        for widget in (self.problem, self.more, folded):
-            layout.addWidget(widget)
-        layout.addStretch()
+        self.setLayout(column(self.rows, self.problem, self.more, folded, None, margin=0))
         self.more.setVisible(self._folded_rows.rowCount() > 0)
         self.problem.hide()
         if not isinstance(settings, type):

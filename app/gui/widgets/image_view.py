@@ -1,31 +1,24 @@
 """A titled picture, row 0 on top, with a colour bar and a caption."""
 
-from collections.abc import Callable
-
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QLinearGradient, QPainter, QPaintEvent
-from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QStackedLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QSizePolicy, QStackedLayout, QWidget
 
 from ....common.messages import for_window
 from ....common.units import format_quantity
 from ....storage.images import display_range
 from .colours import MUTED, WARNING
+from .placing import column, row
 from .text import plain_label, show_text
 
 
 class ImageView(QWidget):
     """Add controls to `header`, and overlays to `box`, where pixel [r, c] spans c..c+1, r..r+1."""
 
-    def __init__(
-        self,
-        title: str = "",
-        placeholder: str = "",
-        colour_bar: bool = False,
-        parent: QWidget | None = None,
-    ) -> None:
-        super().__init__(parent)
+    def __init__(self, title: str = "", placeholder: str = "", colour_bar: bool = False) -> None:
+        super().__init__()
         self.image: np.ndarray | None = None
         self.unit = ""
         self.title = plain_label(title, "heading", wrap=False)
@@ -38,9 +31,7 @@ class ImageView(QWidget):
         self.placeholder.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.placeholder.setMargin(8)
         self.placeholder.setStyleSheet(f"QLabel {{ color: {MUTED}; background: palette(base); }}")
-        self.header = QHBoxLayout()
-        self.header.addWidget(self.title)
-        self.header.addStretch()
+        self.header = row(self.title, None)
 
         self.item = pg.ImageItem()
         self.box = pg.ViewBox(lockAspect=True, invertY=True, enableMenu=False, defaultPadding=0.01)
@@ -54,18 +45,12 @@ class ImageView(QWidget):
         self._pages.addWidget(self.placeholder)
         self._pages.addWidget(self.canvas)
         self._bar = _ColourBar()
+        parts = self.header, self.note, self._pages, self._bar, self.caption
+        self.setLayout(layout := column(*parts, grows=self._pages, margin=4))
+        layout.setSpacing(3)
         self._bar.setVisible(colour_bar)
         self.set_colour_map("gray")
         self.set_note("")
-
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(4, 4, 4, 4)
-        layout.setSpacing(3)
-        layout.addLayout(self.header)
-        layout.addWidget(self.note)
-        layout.addLayout(self._pages, 1)
-        layout.addWidget(self._bar)
-        layout.addWidget(self.caption)
 
     def set_image(
         self, image: np.ndarray, levels: tuple[float, float] | None = None, unit: str = ""
@@ -75,7 +60,7 @@ class ImageView(QWidget):
         self.image, self.unit = image, unit
         levels = levels or display_range(image)
         self.item.setImage(image, levels=levels)
-        self._bar.set_range(levels, lambda value: format_quantity(value, unit, 3))
+        self._bar.label_ends([format_quantity(level, unit, 3) for level in levels])
         self._pages.setCurrentWidget(self.canvas)
         if resized:
             self.fit()
@@ -86,7 +71,7 @@ class ImageView(QWidget):
         if placeholder is not None:
             self.placeholder.setText(for_window(placeholder))
         self.caption.clear()
-        self._bar.set_range(None, str)
+        self._bar.label_ends([])
         self._pages.setCurrentWidget(self.placeholder)
 
     def set_caption(self, text: str, is_warning: bool = False) -> None:
@@ -119,8 +104,9 @@ class _ColourBar(QWidget):
         self._ends: list[str] = []
         self.setFixedHeight(self.fontMetrics().height())
 
-    def set_range(self, levels: tuple[float, float] | None, label: Callable[[float], str]) -> None:
-        self._ends = [label(level) for level in levels or ()]
+    def label_ends(self, ends: list[str]) -> None:
+        """The texts at the low and the high end. With none, the bar is blank."""
+        self._ends = ends
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:

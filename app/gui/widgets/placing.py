@@ -21,17 +21,23 @@ Item = QWidget | QLayout | None
 Box = TypeVar("Box", bound=QBoxLayout)
 
 
-def row(*items: Item, grows: Item = None) -> QHBoxLayout:
-    """Items from left to right. Spare room goes to the item that `grows`, or to a gap at None."""
-    return _filled(QHBoxLayout(), items, grows)
+def row(*items: Item, grows: Item = None, margin: int | None = None) -> QHBoxLayout:
+    """Items from left to right. Spare room goes to the item that `grows`, or to a gap at None.
+
+    Example:
+        self.setLayout(row(self.search, self.open_button, grows=self.search, margin=0))
+    """
+    return _filled(QHBoxLayout(), items, grows, margin)
 
 
-def column(*items: Item, grows: Item = None) -> QVBoxLayout:
+def column(*items: Item, grows: Item = None, margin: int | None = None) -> QVBoxLayout:
     """As `row`, from top to bottom."""
-    return _filled(QVBoxLayout(), items, grows)
+    return _filled(QVBoxLayout(), items, grows, margin)
 
 
-def _filled(box: Box, items: tuple[Item, ...], grows: Item) -> Box:
+def _filled(box: Box, items: tuple[Item, ...], grows: Item, margin: int | None) -> Box:
+    if margin is not None:
+        box.setContentsMargins(margin, margin, margin, margin)
     for item in items:
         if item is None:
             box.addStretch()
@@ -42,11 +48,14 @@ def _filled(box: Box, items: tuple[Item, ...], grows: Item) -> Box:
     return box
 
 
-def scrolling(content: QWidget | None = None) -> QScrollArea:
+def scrolling(content: QWidget | None = None, width: int | None = None) -> QScrollArea:
+    """A frameless area that scrolls `content` where it does not fit; `width` fixes its width."""
     area = QScrollArea(widgetResizable=True)
     area.setFrameShape(QFrame.Shape.NoFrame)
     if content:
         area.setWidget(content)
+    if width:
+        area.setFixedWidth(width)
     return area
 
 

@@ -1,6 +1,7 @@
 import pytest
 
-from ghostbench.app.gui.bench import BenchEditor, SelfTestDialog
+from ghostbench.app.gui.bench.editor import BenchEditor
+from ghostbench.app.gui.bench.selftest import SelfTestDialog
 from ghostbench.drivers import InstrumentError
 from ghostbench.drivers.bench import load_bench
 from ghostbench.drivers.detectors.thorlabs import ThorlabsMeter

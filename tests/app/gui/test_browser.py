@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 
-from ghostbench.app.gui.browser import RecentRuns, RunBrowser
+from ghostbench.app.gui.browser.browser import RunBrowser
+from ghostbench.app.gui.browser.recent import RecentRuns
 from ghostbench.reconstruction import make_patterns
 from ghostbench.storage import Recorder, Run, load_run, save_run, update_run
 from ghostbench.storage.datasets import open_dataset

@@ -2,7 +2,7 @@ import pytest
 from PySide6.QtCore import Qt
 
 from ghostbench.acquisition import ScanPlan
-from ghostbench.app.gui.collect import CollectDialog
+from ghostbench.app.gui.collect.dialog import CollectDialog
 from ghostbench.drivers.bench import BenchConfig, save_bench
 from ghostbench.storage import load_run
 from ghostbench.storage.datasets import open_dataset

@@ -4,7 +4,7 @@ from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
 from scipy.io import savemat
 
-from ghostbench.app.gui.importing import ImportDialog
+from ghostbench.app.gui.importing.dialog import ImportDialog
 from ghostbench.reconstruction import make_patterns
 from ghostbench.storage.images import resize
 from ghostbench.storage.importing import ImportOptions

@@ -1,7 +1,7 @@
 import pypdfium2
 
 from ghostbench.acquisition import preset_named
-from ghostbench.app.gui.printing import PrintDialog
+from ghostbench.app.gui.print_dialog import PrintDialog
 
 
 def test_the_presets_target_is_saved_once_its_size_is_known(

@@ -3,7 +3,7 @@ from PySide6.QtCore import Qt
 
 from ghostbench.acquisition import ScanPlan, Station
 from ghostbench.acquisition.scanning import new_scan
-from ghostbench.app.gui.setup import SetupView
+from ghostbench.app.gui.setup.view import SetupView
 from ghostbench.app.gui.workspace import Workspace
 from ghostbench.drivers.bench import BenchConfig
 from ghostbench.drivers.simulation import parse_simulation

@@ -5,8 +5,9 @@ import pytest
 from PySide6.QtCore import QSize
 
 from ghostbench.acquisition import Scan, ScanPlan, Station
-from ghostbench.app.gui.bench import BenchEditor, SelfTestDialog
-from ghostbench.app.gui.importing import ImportDialog
+from ghostbench.app.gui.bench.editor import BenchEditor
+from ghostbench.app.gui.bench.selftest import SelfTestDialog
+from ghostbench.app.gui.importing.dialog import ImportDialog
 from ghostbench.app.gui.scan.run_details import RunDetailsDialog
 from ghostbench.app.gui.sweep import SweepDialog
 from ghostbench.reconstruction import make_patterns

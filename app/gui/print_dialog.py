@@ -5,24 +5,15 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from ....acquisition import print_target
-from ....acquisition.printing.plan import SHEETS, PrintPlan
-from ....analysis.saved import Saved
-from ....storage.files import safe_name
-from ....storage.home import home
-from ....storage.targets import target_names
-from ..task_dialog import TaskDialog
-from ..widgets import (
-    SettingsForm,
-    ask_where_to_save,
-    button,
-    column,
-    plain_label,
-    resize_within_screen,
-    reveal,
-    row,
-)
-from ..workspace import Workspace
+from ...acquisition import print_target
+from ...acquisition.printing.plan import SHEETS, PrintPlan
+from ...analysis.saved import Saved
+from ...storage.files import safe_name
+from ...storage.home import home
+from ...storage.targets import target_names
+from .dialogs import TaskDialog
+from .widgets import SettingsForm, ask_where_to_save, button, column, plain_label, reveal, row
+from .workspace import Workspace
 
 _HINT = (
     "Bright parts get no ink, so one print serves as a transparency or, on paper, in reflection. "
@@ -32,7 +23,7 @@ _HINT = (
 
 class PrintDialog(TaskDialog):
     def __init__(self, workspace: Workspace, parent: QWidget | None = None) -> None:
-        super().__init__("Print a target", workspace, parent)
+        super().__init__("Print a target", workspace, parent, (480, 380))
         self._saved = Path()
         self.form = SettingsForm(PrintPlan, suggestions={"target": [*target_names(), *SHEETS]})
         choose = button("Choose an image…", self._choose_image)
@@ -43,7 +34,6 @@ class PrintDialog(TaskDialog):
         buttons = row(choose, None, self.save_button, self.open_button, self.close_button)
         hint = plain_label(_HINT, "muted")
         self.setLayout(column(hint, self.form, self.task, buttons, grows=self.form))
-        resize_within_screen(self, 480, 380)
 
         self.task.busy_changed.connect(self.save_button.setDisabled)
         workspace.preset_changed.connect(self._follow_preset)
