@@ -1,8 +1,6 @@
 """Tells a file that was exported, and can be made again, from one that may be a measurement."""
 
-from contextlib import suppress
 from pathlib import Path
-from zipfile import BadZipFile
 
 import numpy as np
 
@@ -13,20 +11,24 @@ _MARKERS = ("format", "description")
 
 
 def check_replaceable(path: Path) -> None:
-    if path.is_file() and not _is_export(path):
+    if not path.is_file() or format_module("hdf5").is_dataset(path):
+        return
+    if not any("ghostbench-" in str(marker) for marker in peek(path, *_MARKERS).values()):
         raise ValueError(
             f"{path} is no earlier export, and may be a measurement; choose another name."
         )
 
 
-def _is_export(path: Path) -> bool:
-    from scipy.io.matlab import MatReadError, loadmat
+def peek(path: Path, *names: str) -> dict[str, np.ndarray]:
+    """Those of these variables that an NPZ or MAT file holds; none if it cannot be read."""
+    try:
+        with path.open("rb") as file:
+            if path.suffix.lower() == ".mat":
+                from scipy.io import loadmat
 
-    if path.suffix.lower() not in (".npz", ".mat"):
-        return format_module("hdf5").is_dataset(path)
-    unreadable = ValueError, TypeError, IndexError, EOFError, NotImplementedError
-    with suppress(*unreadable, BadZipFile, MatReadError, OSError), path.open("rb") as file:
-        is_mat = path.suffix.lower() == ".mat"
-        stored = loadmat(file, variable_names=_MARKERS) if is_mat else np.lib.npyio.NpzFile(file)
-        return any("ghostbench-" in str(stored.get(name)) for name in _MARKERS)
-    return False
+                stored = loadmat(file, variable_names=names)
+            else:
+                stored = np.lib.npyio.NpzFile(file)
+            return {name: stored[name] for name in names if name in stored}
+    except Exception:  # Damaged files raise errors of every type.
+        return {}

@@ -1,11 +1,11 @@
 """One writer per run. The system frees the lock when its process dies."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from .files import explaining_write_errors
-from .scratch import remove_leftovers
+from .scratch import holding, remove_leftovers
 
 _PATIENCE = 0.5  # seconds; readers hold the lock for an instant to see if a scan is alive
 
@@ -18,23 +18,14 @@ def _lock_path(path: Path) -> Path:
 @contextmanager
 def writing(path: Path) -> Iterator[None]:
     """Be the only writer of `path`, or raise OSError."""
-    from filelock import FileLock, Timeout
-
-    lock_path = _lock_path(path)
-    lock = FileLock(lock_path, thread_local=False)
-    with explaining_write_errors(path):
-        try:
-            lock.acquire(_PATIENCE)
-        except Timeout:
-            raise OSError(f"{path} is being written by a scan; stop that scan first.") from None
-    try:
+    with ExitStack() as held:
+        with explaining_write_errors(path):
+            try:
+                held.enter_context(holding(_lock_path(path), _PATIENCE))
+            except TimeoutError:
+                raise OSError(f"{path} is being written by a scan; stop that scan first.") from None
         remove_leftovers(path.resolve().parent)
         yield
-    finally:
-        # While it is still held, so that nobody else's lock is removed. Windows does it on release.
-        with suppress(OSError):
-            lock_path.unlink()
-        lock.release()
 
 
 def has_writer(path: Path) -> bool:

@@ -7,6 +7,7 @@ import gzip
 import math
 import struct
 import zlib
+from contextlib import suppress
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, Literal
@@ -18,6 +19,7 @@ from ..common.progress import Progress
 MIRROR = "https://ossci-datasets.s3.amazonaws.com/mnist/"
 CREDIT = "MNIST by Yann LeCun and Corinna Cortes, CC BY-SA 3.0"
 _MAX_BYTES = 2**30
+_DAMAGE = gzip.BadGzipFile, zlib.error, EOFError, struct.error, ValueError
 _DOWNLOAD_BYTES = 11_594_722  # all four files
 FILES = {  # with their SHA-256 checksums
     "train-images-idx3-ubyte.gz": "440fcabf73cc546fa21475e81ea370265605f56be210a4024d2ca8f203523609",  # noqa: E501
@@ -37,8 +39,8 @@ def load_mnist(
     if split not in ("train", "test"):
         raise ValueError(f"MNIST has no split {split!r}; choose train or test.")
     stem = "train" if split == "train" else "t10k"
-    images = _read_idx(_require(Path(folder), f"{stem}-images-idx3-ubyte"), dimensions=3)
-    labels = _read_idx(_require(Path(folder), f"{stem}-labels-idx1-ubyte"), dimensions=1)
+    images = _read_idx(Path(folder), f"{stem}-images-idx3-ubyte", dimensions=3)
+    labels = _read_idx(Path(folder), f"{stem}-labels-idx1-ubyte", dimensions=1)
     if len(images) != len(labels):
         raise ValueError(
             f"{folder} has {len(images)} MNIST images but {len(labels)} labels; "
@@ -52,9 +54,7 @@ def has_mnist(folder: str | Path) -> bool:
 
 
 def download_mnist(
-    folder: str | Path,
-    progress: Progress | None = None,
-    mirror: str = MIRROR,
+    folder: str | Path, progress: Progress | None = None, mirror: str = MIRROR
 ) -> Path:
     """Fetch the files that `folder` lacks from `mirror`, and return the folder.
 
@@ -100,22 +100,17 @@ def _find(folder: Path, name: str) -> Path | None:
     return next((p / n for p in places for n in names if (p / n).is_file()), None)
 
 
-def _require(folder: Path, name: str) -> Path:
-    if path := _find(folder, name):
-        return path
-    raise ValueError(
-        f"{folder} has no {name}.gz; name the folder with the MNIST files, or download them."
-    )
-
-
-def _read_idx(path: Path, dimensions: int) -> np.ndarray:
-    try:
-        with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
-            magic, *shape = struct.unpack(f">{dimensions + 1}I", file.read(4 * dimensions + 4))
-            if magic == 0x800 + dimensions and math.prod(shape) <= _MAX_BYTES:
-                return np.frombuffer(file.read(math.prod(shape)), np.uint8).reshape(shape).copy()
-    except (gzip.BadGzipFile, zlib.error, EOFError, struct.error, ValueError):
-        pass
+def _read_idx(folder: Path, name: str, dimensions: int) -> np.ndarray:
+    """An IDX file is a type code and the length of each axis, as 32-bit numbers, then the bytes."""
+    if not (path := _find(folder, name)):
+        raise ValueError(
+            f"{folder} has no {name}.gz; name the folder with the MNIST files, or download them."
+        )
+    opener = gzip.open if path.suffix == ".gz" else open
+    with suppress(*_DAMAGE), opener(path, "rb") as file:
+        code, *shape = struct.unpack(f">{dimensions + 1}I", file.read(4 * dimensions + 4))
+        if code == 0x800 + dimensions and math.prod(shape) <= _MAX_BYTES:
+            return np.frombuffer(file.read(math.prod(shape)), np.uint8).reshape(shape).copy()
     raise ValueError(
         f"{path} is cut short, over 1 GiB or not an MNIST file; delete it and download it again."
     )

@@ -26,7 +26,7 @@ def scratch_folder(path: Path) -> Iterator[Path]:
     with ExitStack() as cleanup:
         # Where locks fail, nobody else can take this one either, so the folder is still safe.
         with suppress(*_NO_LOCK):
-            cleanup.enter_context(_holding(folder))
+            cleanup.enter_context(holding(folder.with_suffix(".lock")))
         folder.mkdir()
         cleanup.callback(shutil.rmtree, folder, ignore_errors=True)
         yield folder
@@ -36,19 +36,19 @@ def remove_leftovers(directory: Path) -> None:
     """Clear the scratch folders of writers that were killed."""
     for folder in directory.glob(".*.partial"):
         if _SCRATCH_NAME.fullmatch(folder.name):
-            with suppress(*_NO_LOCK), _holding(folder):
+            with suppress(*_NO_LOCK), holding(folder.with_suffix(".lock")):
                 shutil.rmtree(folder, ignore_errors=True)
 
 
 @contextmanager
-def _holding(folder: Path) -> Iterator[None]:
+def holding(lock_path: Path, patience: float = 0) -> Iterator[None]:
+    """Hold a lock whose file goes afterwards. Raises TimeoutError after `patience` seconds."""
     from filelock import FileLock
 
-    lock_path = folder.with_suffix(".lock")
-    with FileLock(lock_path, timeout=0, thread_local=False):
+    with FileLock(lock_path, timeout=patience, thread_local=False):
         try:
             yield
         finally:
-            # Windows refuses while the lock is held, and removes the file on release.
+            # While it is held, so that nobody else's lock is removed. Windows does it on release.
             with suppress(OSError):
                 lock_path.unlink()

@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -71,9 +71,7 @@ class Description(NamedTuple):
         return json.dumps(described)
 
     @classmethod
-    def from_stored(
-        cls, path: Path, text: str, array: Callable[[str], np.ndarray]
-    ) -> "Description":
+    def from_stored(cls, path: Path, text: str, array: Callable[[str], np.ndarray]) -> Self:
         """`array` reads one of the pattern arrays by its name."""
         described = json.loads(text)
         if described["format"] != FORMAT:

@@ -11,7 +11,6 @@ from typing import IO
 
 import numpy as np
 from scipy.io import loadmat, savemat
-from scipy.io.matlab import MatReadError
 
 from ..plain_patterns import for_matlab
 from .layout import Batch, Column, Description, Opened
@@ -63,11 +62,8 @@ def read(path: Path) -> Opened:
 
 
 def _load(path: Path, name: str) -> np.ndarray:
-    try:
-        with path.open("rb") as file:
-            return loadmat(file, variable_names=[name])[name]
-    except (MatReadError, NotImplementedError, IndexError) as error:
-        raise ValueError("not a version 5 MAT file") from error
+    with path.open("rb") as file:
+        return loadmat(file, variable_names=[name])[name]
 
 
 def _write_variable(

@@ -1,8 +1,6 @@
 """Read a dataset in any format, a sample at a time."""
 
 import os
-import zipfile
-import zlib
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,8 +9,7 @@ import numpy as np
 from .formats import format_module, format_of
 from .layout import SPLITS, Opened, RefusedDataset
 
-_DAMAGE = (OSError, KeyError, ValueError, TypeError, EOFError, zipfile.BadZipFile, zlib.error)
-_BLOCK = 1024
+_BLOCK = 1024  # rows read as one slice, which HDF5 does far faster than a list of rows
 
 
 class Dataset:
@@ -91,15 +88,14 @@ def _open(path: Path) -> Opened:
     module = format_module(format_of(path))
     try:
         opened = module.read(path)
-        if any(
-            len(column) != opened.description.header.count for column in opened.columns.values()
-        ):
+        count = opened.description.header.count
+        if any(len(column) != count for column in opened.columns.values()):
             opened.close()
             raise ValueError("a column has the wrong length")
         return opened
-    except (RefusedDataset, PermissionError):
+    except (RefusedDataset, PermissionError, MemoryError):
         raise
-    except _DAMAGE as error:
+    except Exception as error:  # Damaged files raise errors of every type.
         raise ValueError(
             f"{path} is cut short, damaged or not a ghostbench dataset; "
             "make one with `ghostbench export`."

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable
 from enum import Enum
 
 from ...common.errors import SettingError
@@ -39,16 +39,15 @@ class Kind(Enum):
 NUMERIC = (Kind.NUMBER, Kind.MISSING)
 
 
-class UnreadableCell(ValueError):
-    """The cell at `index` cannot be read; the message says why, after the cell's own text."""
+class Cells(list[str]):
+    """The texts of one series. `place(index)` says where a cell stands in its file."""
 
-    def __init__(self, index: int, reason: str) -> None:
-        super().__init__(reason)
-        self.index = index
+    def __init__(self, texts: Iterable[str], place: Callable[[int], str]) -> None:
+        super().__init__(texts)
+        self.place = place
 
-    def at(self, place: str, cells: Sequence[str]) -> SettingError:
-        """The error to show, given the cell's `place` in its file."""
-        return SettingError(f"{place}: {cells[self.index].strip()[:40]!r} " + self.args[0] + ".")
+    def refusal(self, index: int, reason: str) -> SettingError:
+        return SettingError(f"{self.place(index)}: {self[index].strip()[:40]!r} " + reason + ".")
 
 
 def plain(cell: str) -> str:

@@ -8,7 +8,7 @@ from itertools import filterfalse
 import numpy as np
 
 from ...common.messages import Message
-from .cells import NUMBER, UnreadableCell, plain, tidy_unit
+from .cells import NUMBER, Cells, plain, tidy_unit
 
 # 20.236 or 1,635, with any unit: a number that can be read both ways.
 _DOUBTFUL = re.compile(r"\s*[-+]?[1-9]\d{0,2}[.,]\d{3}[^\d.,]*")
@@ -25,7 +25,7 @@ class Commas(Enum):
     DECIMAL = "decimal"
 
 
-def decimal_mark(cells: Sequence[str], commas: Commas) -> str:
+def decimal_mark(cells: Cells, commas: Commas) -> str:
     """Either "point" or "comma". Refuses cells that leave it open, where that matters."""
     text = "".join(cells)
     if "." not in text and "," not in text:
@@ -56,7 +56,7 @@ def doubtful_number(values: np.ndarray, cells: Callable[[], Sequence[str]]) -> s
     return marked[0].strip() if marked and all(map(_DOUBTFUL.fullmatch, marked)) else ""
 
 
-def _check_no_stray(cells: Sequence[str], mark: str, other: str) -> None:
+def _check_no_stray(cells: Cells, mark: str, other: str) -> None:
     """Among decimal points 3,750 may be a slip, unless a number such as 3,750.5 vouches for it."""
     marked = {index: cell for index, cell in enumerate(cells) if other in cell}
     strays = [index for index, cell in marked.items() if _DOUBTFUL.fullmatch(cell)]
@@ -65,12 +65,10 @@ def _check_no_stray(cells: Sequence[str], mark: str, other: str) -> None:
             "does not use a decimal {mark} as the others do; correct it, or set "
             "{decimal:{mark}} if its {other} marks thousands"
         )
-        raise UnreadableCell(strays[0], Message(reason, mark=_NAMES[mark], other=_NAMES[other]))
+        raise cells.refusal(strays[0], Message(reason, mark=_NAMES[mark], other=_NAMES[other]))
 
 
-def _doubtful_mark(
-    cells: Sequence[str], commas: Commas, whole: dict[str, set[float]], mixed: bool
-) -> str:
+def _doubtful_mark(cells: Cells, commas: Commas, whole: dict[str, set[float]], mixed: bool) -> str:
     """Every mark has three digits after it. `whole` holds the other numbers but 0, by unit.
 
     Without such numbers the two ways differ by a common factor, which no picture shows.
@@ -96,4 +94,4 @@ def _doubtful_mark(
     beside = f", beside whole numbers such as {max(others):g}" if others else ""
     remedy = "set {decimal:{one}} for a decimal, or {decimal:{other}} for thousands"
     reason = f"could be a decimal or thousands{beside}; "
-    raise UnreadableCell(index, reason + Message(remedy, one=as_decimal, other=as_thousands))
+    raise cells.refusal(index, reason + Message(remedy, one=as_decimal, other=as_thousands))

@@ -6,6 +6,7 @@ csv.Sniffer and CleverCSV both split a column of decimal commas in two, and neve
 import re
 from itertools import pairwise
 from pathlib import Path
+from string import digits
 
 from ...common.errors import SettingError
 from ...common.messages import Message
@@ -14,6 +15,7 @@ from .decimal_mark import Commas
 from .rows import SEPARATOR
 
 _DECIMAL_COMMA = re.compile(r"[;\s](?:-?0,\d|-?\d+,(?:\d\d?|\d{4,})(?![\d,]))")
+_WITH_POINT = re.compile(r"\d\.\d*(?:[eE][-+]?\d+)? *(?:,|$)|,[^ ]*\d\.\d")
 _SAMPLE_LINES = 200
 _SAMPLE_WIDTH = 4000
 SPACES = " "
@@ -49,8 +51,6 @@ def find_delimiter(path: Path, text: str, decimal: str | None) -> str:
         return other
     if decimal == "point" or not in_most(r"\d,\d"):
         return ","
-    if in_most(r"\d\.\d*(?:[eE][-+]?\d+)? *(?:,|$)|,[^ ]*\d\.\d"):
-        return _unless_thousands(path, sample)
     return "," if _commas_separate(path, text, sample, other) else other
 
 
@@ -58,44 +58,40 @@ def _count_numbers(cells: list[str]) -> int:
     return sum(kind_of(cell) is Kind.NUMBER for cell in cells)
 
 
-def _unless_thousands(path: Path, sample: list[str]) -> str:
-    """Lines such as 1,234.5 are one number or two; 1.234,5 likewise."""
-    if _count_numbers(sample) < len(sample) or _counts_up(sample):
-        return ","
-    raise SettingError(
-        f"In {path.name}, {sample[0].strip()!r} could be one number or two; "
-        + Message("set {decimal:point} if commas separate columns, or else save it without ")
-        + "marks between thousands."
-    )
-
-
 def _commas_separate(path: Path, text: str, sample: list[str], other: str) -> bool:
-    """Without any decimal point, 1,635 is one reading or two whole numbers. Refuses if unclear."""
+    """Whether 1,635 or 1,234.5 is two numbers or one. Refuses a file that fits both ways.
+
+    `other` is the delimiter if the commas are none.
+    """
     rows = [single_spaced(line).split(other) for line in sample]
     with_comma = [cell for row in rows for cell in row if "," in cell]
     complete = with_comma[:-1] or with_comma  # The sample of a long line may end in mid-number.
+    fits_as_one = _count_numbers(complete) == len(complete)
     lines = "\n".join(sample)
-    if all(re.fullmatch(r"[-+]?\d+,\d+[^\W\d_]+", line.strip()) for line in sample):
+    remedy = "set {decimal:comma} or {decimal:point}."
+    if 2 * sum(bool(_WITH_POINT.search(line)) for line in sample) > len(sample):
+        if _count_numbers(sample) < len(sample) or _counts_up(sample):
+            return True
+        remedy = "set {decimal:point} for two, or else save it without marks between thousands."
+    elif all(re.fullmatch(r"[-+]?\d+,\d+[^\W\d_]+", line.strip()) for line in sample):
         return False  # 202,36u has an unknown unit, and is not 202.
-    if any(kind_of(cell) is not Kind.NUMBER or cell.count(",") > 1 for cell in complete):
+    elif not fits_as_one or any(cell.count(",") > 1 for cell in complete):
         if not re.search(r"(?m),0\d+(?:,|$)", lines):  # A whole number has no leading zero.
             return True
     elif len(rows[0]) > 1 or re.search(r",(?:0\d+|\d+[eE][-+]?\d+)(?:,|\s|$)", lines):
         return False  # Spaces already separate the fields, or the digits look like a fraction.
     elif _counts_up(sample):
         return True
-    else:
-        names = re.findall(r'^[ #"]*[^\W\d].*', text[:_SAMPLE_WIDTH], re.MULTILINE)
-        if len(with_comma) < len(rows) or names:  # Two columns fill every row, under two names.
-            return len(with_comma) == len(rows) and "," in names[-1].replace(", ", " ")
-        tenths = {cell.partition(",")[2] for cell in with_comma}
-        if sample[0].count(",") > 1:
-            return True
-        if len(tenths) > 7 and all(len(digits) == 1 for digits in tenths):
-            return False  # Nearly all of 0 to 9 and nothing else: one decimal place.
+    elif len(with_comma) < len(rows):
+        return False  # Two columns would fill every row.
+    elif names := re.findall(r'^[ #"]*[^\W\d].*', text[:_SAMPLE_WIDTH], re.MULTILINE):
+        return "," in names[-1].replace(", ", " ")  # Two columns have two names.
+    elif sample[0].count(",") > 1:
+        return True
+    elif len(ends := {cell.partition(",")[2] for cell in with_comma}) > 7 and ends <= set(digits):
+        return False  # Nearly all of 0 to 9 and nothing else: one decimal place.
     raise SettingError(
-        f"In {path.name}, the commas in {sample[0][:40]!r} could be decimal marks or separate "
-        "whole numbers; " + Message("set {decimal:comma} or {decimal:point}.")
+        f"In {path.name}, {sample[0].strip()[:40]!r} could be one number or two; " + Message(remedy)
     )
 
 

@@ -26,7 +26,7 @@ from .options import ImportOptions
 from .own_exports import with_export_layout
 from .resolution import reduce_patterns
 from .rows import has_number
-from .table import read_cells
+from .table import read_line
 
 Size = tuple[int, int]
 _PLAIN_OR_DEFLATED = (1, 8, 32946)  # TIFF compression codes
@@ -178,24 +178,24 @@ def open_patterns(
             f"{', '.join(FAMILIES)}."
         )
     suffix = path.suffix.lower()
-    if path.is_dir() or suffix in (".tif", ".tiff"):
-        pictures = _folder_pictures(path, progress) if path.is_dir() else _pages(path, progress)
-        stack = reduce_patterns(path.name, pictures, _before_transposing(size, transpose))
-        return PatternFile(path.name, stack, pictures=True)
-    if suffix == ".safetensors":
+    if path.is_dir():
+        images = ImageFolder(path, recursive=False)
+        pictures = (images[index].astype(np.float32) for index in _counted(len(images), progress))
+    elif suffix in (".tif", ".tiff"):
+        pictures = _pages(path, progress)
+    elif suffix == ".safetensors":
         from ...models import cards
 
         return PatternFile(path.name, cards.read_patterns(path), pictures=True)
-    if suffix not in arrays.SUFFIXES:
+    elif suffix not in arrays.SUFFIXES:
         return PatternFile(path.name, _matrix_in_table(path, key))
-    value = _patterns_variable(path, arrays.read_variables(path), key)
-    if isinstance(value, np.ndarray):
-        return PatternFile(path.name, value)
-    if len({cell.shape for cell in value}) > 1:
-        raise ValueError(f"The cells of {path.name} differ in size; give each pattern one size.")
-    if value[0].ndim == 1:
-        return PatternFile(path.name, np.stack(value))
-    stack = reduce_patterns(path.name, value, _before_transposing(size, transpose))
+    else:
+        pictures = _patterns_variable(path, arrays.read_variables(path), key)
+        if isinstance(pictures, list) and len({cell.shape for cell in pictures}) > 1:
+            raise ValueError(f"The cells of {path.name} differ in size; give them all one size.")
+        if isinstance(pictures, np.ndarray) or pictures[0].ndim == 1:
+            return PatternFile(path.name, np.asarray(pictures))
+    stack = reduce_patterns(path.name, pictures, _before_transposing(size, transpose))
     return PatternFile(path.name, stack, pictures=True)
 
 
@@ -237,11 +237,11 @@ def _matrix_in_table(path: Path, sheet: str | None) -> np.ndarray:
             "file, or the folder that holds the images."
         )
     rows, _ = series.read_rows(path, sheet, None)
-    matrix = []
-    for line, row in enumerate(rows.between(), 1):
-        if has_number(row):
-            cells, place = row if row[-1].strip() else row[:-1], f"{path.name}, line {line}"
-            matrix.append(read_cells(cells, None, rows.commas, lambda _, at=place: at)[0])
+    matrix = [
+        read_line(rows, line, row if row[-1].strip() else row[:-1])[0]
+        for line, row in enumerate(rows.between(), 1)
+        if has_number(row)
+    ]
     if len({len(row) for row in matrix}) != 1 or min(len(matrix), len(matrix[0])) < 2:
         raise ValueError(f"{path.name} is not a matrix; put one whole pattern on each line.")
     return _without_numbering(_without_numbering(np.array(matrix)).T).T
@@ -253,12 +253,11 @@ def _without_numbering(matrix: np.ndarray) -> np.ndarray:
     return matrix[1:] if len(steps) > 1 and (steps == 1).all() else matrix
 
 
-def _folder_pictures(folder: Path, progress: Progress | None) -> Iterator[np.ndarray]:
-    images = ImageFolder(folder, recursive=False)
-    for index in range(len(images)):
+def _counted(count: int, progress: Progress | None) -> Iterator[int]:
+    for index in range(count):
         if progress:
-            progress(index, len(images))
-        yield images[index].astype(np.float32)
+            progress(index, count)
+        yield index
 
 
 def _pages(path: Path, progress: Progress | None) -> Iterator[np.ndarray]:
@@ -276,9 +275,7 @@ def _pages(path: Path, progress: Progress | None) -> Iterator[np.ndarray]:
             frames = (
                 ImageSequence.Iterator(files.enter_context(Image.open(path))) if packed else None
             )
-        for index in range(count):
-            if progress:
-                progress(index, count)
+        for index in _counted(count, progress):
             with reading_as(path, "a TIFF stack"):
                 page = pages[index].asarray() if frames is None else np.asarray(frames[index])
             if page.ndim == 3:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ from ...common.errors import SettingError
 from ...common.messages import Message
 from . import arrays, workbook
 from .arrangement import are_channels, pair_orders
-from .cells import UnreadableCell
+from .cells import Cells
 from .columns import (
     find_column,
     is_bookkeeping,
@@ -140,20 +141,17 @@ def _from_arrays(path: Path, options: ImportOptions) -> Series:
 def _from_matrix(file: str, matrix: np.ndarray, options: ImportOptions) -> Series:
     """Readings run along the longer axis; `all` reads the matrix as it is stored."""
 
-    def table_of(lines: np.ndarray) -> Table:
-        return Table(
-            [
-                Column(number, "", lambda *_, v=line: (without_overflows(v.astype(float)), ""))
-                for number, line in enumerate(lines, 1)
-            ],
-            in_lines=matrix.shape[0] <= matrix.shape[1],
-        )
+    def read(line: np.ndarray, mark: str | None = None) -> tuple[np.ndarray, str]:
+        return without_overflows(line.astype(float)), ""
 
-    lines = matrix if matrix.shape[0] <= matrix.shape[1] else matrix.T
-    if options.column != "all":
-        return _from_table(file, table_of(lines), options)
-    series = _from_table(file, table_of(matrix.reshape(1, -1)), options)
-    return replace(series, width=len(lines), mixes_channels=are_channels(list(lines)))
+    in_lines = matrix.shape[0] <= matrix.shape[1]
+    lines = matrix if in_lines else matrix.T
+    parts = [matrix.ravel()] if options.column == "all" else lines
+    columns = [Column(number, "", partial(read, part)) for number, part in enumerate(parts, 1)]
+    series = _from_table(file, Table(columns, in_lines=in_lines), options)
+    if options.column == "all":
+        return replace(series, width=len(lines), mixes_channels=are_channels(list(lines)))
+    return series
 
 
 def _named_variable(
@@ -274,12 +272,9 @@ def _read_together(
         values, unit = columns[0].read()
         return [values], unit
     # 1.234 has to mean the same in all of them.
-    cells = [cell for column in columns for cell in column.cells()]
-    try:
-        mark = options.decimal or decimal_mark(cells, table.commas)
-    except UnreadableCell as error:
-        raise error.at(file, cells) from None
-    parts, units = zip(*(column.read(mark) for column in columns), strict=True)
+    cells = Cells((cell for column in columns for cell in column.cells()), lambda _: file)
+    mark = options.decimal or decimal_mark(cells, table.commas)
+    parts, units = zip(*(column.read(mark=mark) for column in columns), strict=True)
     if len(named := sorted(set(units) - {""})) > 1:
         raise ValueError(
             f"Columns {listing(columns)} of {file} are in {' and '.join(named)}; save them in one "

@@ -8,8 +8,8 @@ import numpy as np
 
 from ...common.messages import Message
 from .body import column_kinds, first_reading, reading_lines, sample_of_column
-from .cells import NUMERIC, UNIT, Kind, UnreadableCell, is_spoilt_number, kind_of, plain, tidy_unit
-from .decimal_mark import Commas, decimal_mark
+from .cells import NUMERIC, UNIT, Cells, Kind, is_spoilt_number, kind_of, plain, tidy_unit
+from .decimal_mark import Commas
 from .header import names_and_units
 from .options import ImportOptions
 from .rows import WIDE, Row, Rows, has_number
@@ -70,14 +70,10 @@ def find_table(rows: Rows, options: ImportOptions) -> Table:
     return _table_of_columns(rows, options, kinds)
 
 
-def read_cells(
-    cells: Row, mark: str | None, commas: Commas, place: Callable[[int], str]
-) -> tuple[np.ndarray, str]:
-    """The values and their unit. `place(index)` says where an unreadable cell stands."""
-    try:
-        return parse_cells(cells, mark or decimal_mark(cells, commas))
-    except UnreadableCell as error:
-        raise error.at(place(error.index), cells) from None
+def read_line(rows: Rows, line: int, texts: Row, mark: str | None = None) -> tuple[np.ndarray, str]:
+    """The values and the unit of `texts`, which stand side by side in that line of the file."""
+    cells = Cells(texts, lambda index: f"{rows.file}, line {line}, value {index + 1}")
+    return parse_cells(cells, mark, rows.commas)
 
 
 def _table_of_columns(rows: Rows, options: ImportOptions, kinds: list[Kind]) -> Table:
@@ -104,15 +100,12 @@ def _table_of_columns(rows: Rows, options: ImportOptions, kinds: list[Kind]) -> 
             unit = tidy_unit(min(found, default=unit))
             if len(found) > 1:
                 texts = [f"{a.strip()} {b.strip()}" for a, b in zip(texts, beside, strict=True)]
+        series = Cells(texts, lambda index: f"{rows.file}, line {lines[index] + 1}")
         if is_guessed and kind_of(texts[0]) is Kind.TEXT:
             remedy = "set {header_rows:{n}} if it is no reading, or else correct it"
-            error = UnreadableCell(0, Message("is not a number; " + remedy, n=lines[0] + 1))
-            raise error.at(place(0), texts)
-        values, written = read_cells(texts, mark, rows.commas, place)
+            raise series.refusal(0, Message("is not a number; " + remedy, n=lines[0] + 1))
+        values, written = parse_cells(series, mark, rows.commas)
         return values, written or unit
-
-    def place(index: int) -> str:
-        return f"{rows.file}, line {lines[index] + 1}"
 
     columns = []
     for k, kind in enumerate(kinds):
@@ -138,15 +131,11 @@ def _table_of_lines(rows: Rows, options: ImportOptions, longest: int) -> Table:
     are_numbered = len(firsts) > 3 and _numbers_the_rows(dict(enumerate(firsts)))
     are_numbered = are_numbered and float(firsts[0]) in (0, 1)
 
-    def read(line: int, cells: Row, mark: str | None = options.decimal) -> tuple[np.ndarray, str]:
-        place = f"{rows.file}, line {line}, value"
-        return read_cells(cells, mark, rows.commas, lambda index: f"{place} {index + 1}")
-
     columns = []
     for number, (line, row) in enumerate(lines.items(), 1):
         is_named = kind_of(row[0]) in (Kind.TEXT, Kind.TIME) and not is_spoilt_number(row[0])
         name, cells = plain(row[0]) if is_named else "", row[is_named or are_numbered : longest]
-        reader = cache(partial(read, line, cells))
+        reader = cache(partial(read_line, rows, line, cells, mark=options.decimal))
         columns.append(Column(number, name, reader, partial(tuple, cells)))
     return Table(columns, in_lines=True, commas=rows.commas)
 

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...common.units import PREFIXES
-from .cells import NUMBER, UnreadableCell, is_missing, plain, tidy_unit
+from .cells import NUMBER, Cells, is_missing, plain, tidy_unit
+from .decimal_mark import Commas, decimal_mark
 
 _OVERFLOW = 9e37  # SCPI instruments answer 9.9e37 when out of range.
 _CHUNK = 1024  # cells; one odd cell sends only its own chunk the slow way
@@ -16,8 +17,12 @@ _GROUPING = re.compile("[, '’]")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d*)?")
 
 
-def parse_cells(cells: Sequence[str], mark: str) -> tuple[np.ndarray, str]:
-    """The values, with NaN for missing ones, and their unit. `mark` is "point" or "comma"."""
+def parse_cells(cells: Cells, mark: str | None, commas: Commas) -> tuple[np.ndarray, str]:
+    """The values, with NaN for missing ones, and their unit.
+
+    The decimal `mark` is "point" or "comma", or None to find it out.
+    """
+    mark = mark or decimal_mark(cells, commas)
     _check_not_cut(cells)
     values = np.empty(len(cells))
     units: dict[str, list[int]] = defaultdict(list)
@@ -28,11 +33,11 @@ def parse_cells(cells: Sequence[str], mark: str) -> tuple[np.ndarray, str]:
             if unit:
                 units[tidy_unit(unit)] += range(start, start + len(chunk))
         except ValueError:
-            for index, cell in enumerate(chunk, start):
-                values[index], unit = _parse_cell(cell, mark, index)
+            for index in range(start, start + len(chunk)):
+                values[index], unit = _parse_cell(cells, index, mark)
                 if unit:
                     units[tidy_unit(unit)].append(index)
-    unit = _to_common_unit(values, units)
+    unit = _to_common_unit(cells, values, units)
     return without_overflows(values), unit
 
 
@@ -40,13 +45,13 @@ def without_overflows(values: np.ndarray) -> np.ndarray:
     return np.where(np.abs(values) < _OVERFLOW, values, np.nan)
 
 
-def _check_not_cut(cells: Sequence[str]) -> None:
+def _check_not_cut(cells: Cells) -> None:
     """A logger that is killed may leave 3.54 of 3.5413e-06, which outweighs all the readings."""
     *before, last = [cell.strip() for cell in cells[-9:]] or [""]
     small = sum(bool(re.fullmatch(r"[-+]?\d[.,]\d+[eE]-0*(?:[3-9]|[1-9]\d)", c)) for c in before)
     if small == 8 and re.fullmatch(r"[-+]?[1-9](?:[.,]\d*)?(?:[eE]-0+)?", last):
         reason = "has lost its exponent, so the file was cut short; remove that value"
-        raise UnreadableCell(len(cells) - 1, reason)
+        raise cells.refusal(len(cells) - 1, reason)
 
 
 def _parse_alike(cells: Sequence[str], mark: str) -> tuple[list[float], str]:
@@ -62,20 +67,21 @@ def _parse_alike(cells: Sequence[str], mark: str) -> tuple[list[float], str]:
     return list(map(float, cells)), unit
 
 
-def _parse_cell(cell: str, mark: str, index: int) -> tuple[float, str]:
+def _parse_cell(cells: Cells, index: int, mark: str) -> tuple[float, str]:
+    cell = cells[index]
     match = NUMBER.fullmatch(cell) or NUMBER.fullmatch(cell := plain(cell))
     if not match:
         if is_missing(cell):
             return np.nan, ""
         reason = "is not a number; correct it, or empty the cell to mark a missing reading"
-        raise UnreadableCell(index, reason)
+        raise cells.refusal(index, reason)
     text = match[1].translate(_SWAP_MARKS) if mark == "comma" else match[1]
     if text.count(".") > 1 or ("," in text and not _THOUSANDS.fullmatch(text)):
-        raise UnreadableCell(index, f"does not use a decimal {mark} as the others do; correct it")
+        raise cells.refusal(index, f"does not use a decimal {mark} as the others do; correct it")
     return float(_GROUPING.sub("", text)), match[2] or ""
 
 
-def _to_common_unit(values: np.ndarray, units: dict[str, list[int]]) -> str:
+def _to_common_unit(cells: Cells, values: np.ndarray, units: dict[str, list[int]]) -> str:
     """An auto-ranging meter writes 980 µW and then 1.02 mW; bring those to watts, in place."""
     if len(units) < 2:
         return next(iter(units), "")
@@ -84,9 +90,9 @@ def _to_common_unit(values: np.ndarray, units: dict[str, list[int]]) -> str:
         prefix = unit[0] if len(unit) > 1 and unit[0] in PREFIXES else ""
         bases.add(unit.removeprefix(prefix))
         if len(bases) > 1:
-            raise UnreadableCell(indices[0], "has another unit than the others; use one unit")
+            raise cells.refusal(indices[0], "has another unit than the others; use one unit")
         values[indices] *= 10.0 ** PREFIXES[prefix]
         has_no_unit[indices] = False
     if has_no_unit.any():
-        raise UnreadableCell(int(has_no_unit.argmax()), "has no unit, unlike the others; add it")
+        raise cells.refusal(int(has_no_unit.argmax()), "has no unit, unlike the others; add it")
     return bases.pop()
