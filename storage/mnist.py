@@ -50,6 +50,7 @@ def load_mnist(
 
 
 def has_mnist(folder: str | Path) -> bool:
+    """Whether `folder` holds the training images, under any of their usual names."""
     return _find(Path(folder), "train-images-idx3-ubyte") is not None
 
 

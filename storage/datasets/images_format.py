@@ -8,6 +8,7 @@ import json
 import re
 from collections.abc import Iterable
 from contextlib import ExitStack
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -71,7 +72,7 @@ def read(path: Path) -> Opened:
     columns = {}
     for name, column in description.columns.items():
         ordered = [entries[name][index] for index in range(count)]
-        columns[name] = _Pictures(ordered, column) if name in keys else np.array(ordered)
+        columns[name] = _Pictures(ordered, column.dtype) if name in keys else np.array(ordered)
     return Opened(description, columns)
 
 
@@ -93,22 +94,24 @@ def _save_picture(path: Path, picture: np.ndarray) -> list[float]:
     """Returns the values of black and white. A picture that is unknown is black, with 0 and 0."""
     known = np.nan_to_num(picture.astype(np.float32))
     low, high = float(known.min()), float(known.max())
-    Image.fromarray(to_bytes(known, (low, high if high > low else low + 1))).save(
-        path, compress_level=1
-    )
+    levels = (low, high if high > low else low + 1)
+    Image.fromarray(to_bytes(known, levels)).save(path, compress_level=1)
     return [low, high]
 
 
+@dataclass
 class _Pictures:
-    def __init__(self, files: list[tuple[Path, float, float]], column: Column) -> None:
-        self._files, self._column = files, column
+    """A column that is read on demand. Each of `files` comes with its black and its white."""
+
+    files: list[tuple[Path, float, float]]
+    dtype: np.dtype
 
     def __len__(self) -> int:
-        return len(self._files)
+        return len(self.files)
 
     def __getitem__(self, index: int | slice) -> np.ndarray:
         if isinstance(index, slice):
             return np.array([self[i] for i in range(len(self))[index]])
-        path, low, high = self._files[index]
+        path, low, high = self.files[index]
         with Image.open(path) as picture:
-            return (low + np.asarray(picture) / 255 * (high - low)).astype(self._column.dtype)
+            return (low + np.asarray(picture) / 255 * (high - low)).astype(self.dtype)

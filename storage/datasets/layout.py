@@ -43,6 +43,8 @@ class Column(NamedTuple):
 
 @dataclass(frozen=True)
 class Header:
+    """What a dataset's `count` samples share: their `patterns`, and the `unit` of the readings."""
+
     patterns: PatternSet
     count: int
     unit: str = ""
@@ -104,7 +106,7 @@ class RefusedDataset(ValueError):
 
 
 def check_size(path: Path, count: int, pattern_shapes: Iterable[Sequence[int]]) -> None:
-    """Holds for writing too, so that every export can be opened."""
+    """Refuse a dataset over the limits. Writing checks this too, so that every export opens."""
     sizes = {
         "samples": (count, MAX_SAMPLES),
         "pattern values": (sum(map(math.prod, pattern_shapes)), MAX_PATTERN_VALUES),

@@ -14,7 +14,7 @@ from scipy.io import loadmat, savemat
 
 from ..plain_patterns import for_matlab
 from .layout import Batch, Column, Description, Opened
-from .spool import spooled
+from .spool import Spool
 
 _MAX_VARIABLE_BYTES = 2**31 - 2**10
 # Data types and array classes of the MAT-file format.
@@ -38,10 +38,11 @@ def write(path: Path, description: Description, batches: Iterable[Batch]) -> Non
             "export to .h5, which MATLAB reads with h5read."
         )
     shared = {"description": description.to_json()} | for_matlab(description.header.patterns)
-    with spooled(batches, path.parent) as spools, path.open("wb") as file:
+    spool = Spool(batches, path.parent)
+    with path.open("wb") as file:
         savemat(file, shared, do_compression=True)
         for name, column in description.columns.items():
-            _write_variable(file, name, column, count, spools[name].drain())
+            _write_variable(file, name, column, count, spool.drain(name))
 
 
 def read(path: Path) -> Opened:
@@ -69,6 +70,7 @@ def _load(path: Path, name: str) -> np.ndarray:
 def _write_variable(
     file: IO[bytes], name: str, column: Column, count: int, batches: Iterable[np.ndarray]
 ) -> None:
+    # A variable begins with its length in bytes, which is filled in once it is known.
     start = file.tell()
     file.write(_tag(_MATRIX, 0))
     shape = (*(column.shape or (1,)), count)

@@ -9,43 +9,34 @@ from numpy.lib import format as npy
 
 from ..plain_patterns import for_numpy
 from .layout import Batch, Description, Opened
-from .spool import spooled
+from .spool import Spool
 
 
 def write(path: Path, description: Description, batches: Iterable[Batch]) -> None:
-    with spooled(batches, path.parent) as spools:
-        with path.open("wb") as file:
-            shared = for_numpy(description.header.patterns)
-            np.savez_compressed(
-                file, allow_pickle=False, description=description.to_json(), **shared
-            )
-        with zipfile.ZipFile(path, "a") as archive:
-            for name, column in description.columns.items():
-                dtype = spools[name].dtype
-                shape = (description.header.count, *column.shape)
-                # Numbers stay uncompressed, so that a reader can map them.
-                archive.compression = zipfile.ZIP_DEFLATED if column.is_text else zipfile.ZIP_STORED
-                with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                    npy.write_array_header_1_0(
-                        member, {"descr": dtype.str, "fortran_order": False, "shape": shape}
-                    )
-                    for values in spools[name].drain():
-                        member.write(values.astype(dtype, copy=False).tobytes())
+    spool = Spool(batches, path.parent)
+    shared = for_numpy(description.header.patterns)
+    with path.open("wb") as file:
+        np.savez_compressed(file, allow_pickle=False, description=description.to_json(), **shared)
+    # np.savez needs whole arrays, so the columns are added to its archive a batch at a time.
+    with zipfile.ZipFile(path, "a") as archive:
+        for name, column in description.columns.items():
+            dtype, shape = spool.dtypes[name], (description.header.count, *column.shape)
+            # Numbers stay uncompressed, so that a reader can map them.
+            archive.compression = zipfile.ZIP_DEFLATED if column.is_text else zipfile.ZIP_STORED
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                header = {"descr": dtype.str, "fortran_order": False, "shape": shape}
+                npy.write_array_header_1_0(member, header)
+                for values in spool.drain(name):
+                    member.write(values.astype(dtype, copy=False).tobytes())
 
 
 def read(path: Path) -> Opened:
-    with zipfile.ZipFile(path) as archive:
-
-        def load(name: str) -> np.ndarray:
-            with archive.open(f"{name}.npy") as member:
-                return npy.read_array(member, allow_pickle=False)
-
-        description = Description.from_stored(path, str(load("description")), load)
+    with path.open("rb") as file, np.load(file, allow_pickle=False) as saved:
+        description = Description.from_stored(path, str(saved["description"]), saved.__getitem__)
         columns = {}
         for name, column in description.columns.items():
-            member = archive.getinfo(f"{name}.npy")
-            mappable = member.compress_type == zipfile.ZIP_STORED and not column.is_text
-            columns[name] = _mapped(path, name) if mappable else load(name)
+            is_packed = saved.zip.getinfo(f"{name}.npy").compress_type != zipfile.ZIP_STORED
+            columns[name] = saved[name] if is_packed or column.is_text else _mapped(path, name)
     return Opened(description, columns)
 
 

@@ -13,7 +13,11 @@ _BLOCK = 1024  # rows read as one slice, which HDF5 does far faster than a list 
 
 
 class Dataset:
-    """`[i]` is a dict with one entry per column. It can be handed to other processes."""
+    """The samples that `open_dataset` gives. It can be handed to other processes.
+
+    `dataset[i]` is a dict with an entry for each of `columns`. `patterns` and `unit` hold for all
+    the samples, and `info` says how they were made.
+    """
 
     def __init__(self, path: str | Path, split: str | None = None) -> None:
         if split is not None and split not in SPLITS:
@@ -39,7 +43,10 @@ class Dataset:
         return sample
 
     def read(self, name: str, start: int = 0, stop: int | None = None) -> np.ndarray:
-        """One column of these samples, as one array."""
+        """The column `name` from sample `start` to before `stop`, as one array.
+
+        first_ten = dataset.read("readings", 0, 10)
+        """
         if name not in self.columns:
             raise ValueError(f"{self.path.name} has no {name!r}; it has {', '.join(self.columns)}.")
         dtype, shape = self._file.description.columns[name]

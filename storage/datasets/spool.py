@@ -1,10 +1,7 @@
 """Hold batches on disk, for formats that store one whole column after another."""
 
-import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import IO
 
 import numpy as np
 
@@ -12,33 +9,26 @@ from .layout import Batch
 
 
 class Spool:
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file = file
-        self._count = 0
-        self.dtype = np.dtype(bool)
+    """A file for each column, in the export's scratch `folder`, which is removed with them.
+
+    The system's temporary folder would not do: it is often small, or in memory.
+    """
+
+    def __init__(self, batches: Iterable[Batch], folder: Path) -> None:
+        self._paths: dict[str, Path] = {}
+        self.dtypes: dict[str, np.dtype] = {}
         """Wide enough for every batch, which matters for text."""
-
-    def add(self, values: np.ndarray) -> None:
-        np.save(self._file, values, allow_pickle=False)
-        self.dtype = np.promote_types(self.dtype, values.dtype) if self._count else values.dtype
-        self._count += 1
-
-    def drain(self) -> Iterator[np.ndarray]:
-        """The batches in order; afterwards their disk space is free again."""
-        self._file.seek(0)
-        for _ in range(self._count):
-            yield np.load(self._file, allow_pickle=False)
-        self._file.close()
-
-
-@contextmanager
-def spooled(batches: Iterable[Batch], folder: Path) -> Iterator[dict[str, Spool]]:
-    # Next to the export: the system's temporary folder is often small, or in memory.
-    with ExitStack() as files:
-        spools: dict[str, Spool] = {}
         for batch in batches:
             for name, values in batch.items():
-                if name not in spools:
-                    spools[name] = Spool(files.enter_context(tempfile.TemporaryFile(dir=folder)))
-                spools[name].add(values)
-        yield spools
+                path = self._paths.setdefault(name, folder / f"{len(self._paths)}.column")
+                # Without the +, numpy writes past Python, and a full disk is not named as such.
+                with path.open("a+b") as file:
+                    np.save(file, values, allow_pickle=False)
+                self.dtypes[name] = np.result_type(self.dtypes.get(name, values), values)
+
+    def drain(self, name: str) -> Iterator[np.ndarray]:
+        """A column's batches in order; afterwards their disk space is free again."""
+        with self._paths[name].open("rb") as file:
+            while file.peek(1):
+                yield np.load(file, allow_pickle=False)
+        self._paths[name].unlink()

@@ -11,7 +11,12 @@ from .reader import open_dataset
 
 
 class GhostDataset(Dataset[dict[str, Any]]):
-    """Samples are dicts of float32 tensors, flags and text. Safe with several loader workers."""
+    """Samples are dicts of float32 tensors, flags and text. Safe with several loader workers.
+
+    `path` names an export in any format, and `split` is train, validation, test or None for all.
+
+        loader = DataLoader(GhostDataset("set.h5", "train"), batch_size=64, num_workers=4)
+    """
 
     def __init__(self, path: str | Path, split: str | None = None) -> None:
         self._samples = open_dataset(path, split)

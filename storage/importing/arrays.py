@@ -79,9 +79,10 @@ def _unpacked_size(path: Path, suffix: str) -> int:
 
 
 def _datasets(file: Any) -> dict[str, Any]:
-    found = {}
-    file.visititems(lambda name, item: found.update({name: item} if hasattr(item, "dtype") else {}))
-    return found
+    """An HDF5 file's arrays, unread, with dots between the names of their groups."""
+    names: list[str] = []
+    file.visit(names.append)
+    return {name.replace("/", "."): file[name] for name in names if hasattr(file[name], "dtype")}
 
 
 def _load(path: Path, suffix: str) -> dict[str, Any]:
@@ -100,10 +101,11 @@ def _load(path: Path, suffix: str) -> dict[str, Any]:
     import h5py
 
     with h5py.File(path) as file:
-        return {name.replace("/", "."): data[()] for name, data in _datasets(file).items()}
+        return {name: data[()] for name, data in _datasets(file).items()}
 
 
 def _with_arrays(value: Any) -> Any:
+    """JSON with its lists of numbers as arrays. A list of records gives an array for each field."""
     if isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
         value = {name: [record.get(name) for record in value] for name in value[0]}
     if isinstance(value, dict):
@@ -126,6 +128,7 @@ def _plain_members(path: Path) -> Iterator[tuple[str, np.ndarray]]:
 
 
 def _flatten(name: str, value: Any) -> Iterator[tuple[str, Variable]]:
+    """Each numeric array or cell array within `value`, with its dotted name."""
     if hasattr(value, "toarray"):
         value = value.toarray()
     if isinstance(value, np.ndarray) and value.dtype.names:

@@ -35,7 +35,10 @@ def named_columns(file: str, table: Table, text: str) -> list[Column]:
 
 
 def _grid_columns(table: Table) -> list[Column]:
-    """Where many columns are named alike, a constant or a rising one is as much data as any."""
+    """All but an index, if the table is a grid: many columns that are named alike, or not at all.
+
+    In a grid, even a constant or a rising column holds readings.
+    """
     columns = [
         column
         for column in table.columns
@@ -98,7 +101,7 @@ def _names_light(name: str) -> bool:
 
 
 def _names_something_else(name: str) -> bool:
-    """A name such as "measurement time" or "power at wavelength 1" leaves it to the values."""
+    """Whether it names a time or a setting only. "Power at wavelength 1" names light as well."""
     return bool(_OTHER_QUANTITY.search(_words(name))) and not _SIGNAL.search(_words(name))
 
 
@@ -110,6 +113,7 @@ def values_or_none(column: Column) -> np.ndarray | None:
 
 
 def is_bookkeeping(name: str, values: np.ndarray | None) -> bool:
+    """Whether a series is an index, a time or a setting: so named, constant, or never falling."""
     if _names_something_else(name):
         return True
     if values is None or values.ndim != 1:
@@ -122,7 +126,7 @@ def is_bookkeeping(name: str, values: np.ndarray | None) -> bool:
 
 
 def skipped_numbers(file: str, others: list[Column]) -> np.ndarray:
-    """Where a running sample number jumps, rows were lost or deleted."""
+    """For each number that a running sample number skips, the index of the row after the jump."""
     for column in others:
         named = bool(_SAMPLE_NUMBER.match(_words(column.name)))
         if column.is_index:

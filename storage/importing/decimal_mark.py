@@ -26,7 +26,10 @@ class Commas(Enum):
 
 
 def decimal_mark(cells: Cells, commas: Commas) -> str:
-    """Either "point" or "comma". Refuses cells that leave it open, where that matters."""
+    """Either "point" or "comma", as the first cell shows that can be read in only one way.
+
+    Such cells are 0.5, 20,23 and 1.020.236. Without any, the file may be refused.
+    """
     text = "".join(cells)
     if "." not in text and "," not in text:
         return "point"
@@ -57,7 +60,7 @@ def doubtful_number(values: np.ndarray, cells: Callable[[], Sequence[str]]) -> s
 
 
 def _check_no_stray(cells: Cells, mark: str, other: str) -> None:
-    """Among decimal points 3,750 may be a slip, unless a number such as 3,750.5 vouches for it."""
+    """Refuse 3,750 among decimal points as a typing slip, unless another cell is like 3,750.5."""
     marked = {index: cell for index, cell in enumerate(cells) if other in cell}
     strays = [index for index, cell in marked.items() if _DOUBTFUL.fullmatch(cell)]
     if strays and not any(mark in cell for cell in marked.values()):
@@ -69,9 +72,11 @@ def _check_no_stray(cells: Cells, mark: str, other: str) -> None:
 
 
 def _doubtful_mark(cells: Cells, commas: Commas, whole: dict[str, set[float]], mixed: bool) -> str:
-    """Every mark has three digits after it. `whole` holds the other numbers but 0, by unit.
+    """The mark of cells in which every point or comma has three digits after it, as 20.236 has.
 
-    Without such numbers the two ways differ by a common factor, which no picture shows.
+    `whole` holds the column's whole numbers other than 0, by unit. If there are none, reading the
+    cells the wrong way scales them all by 1000, which does not change the picture. `mixed` says
+    that the cells hold both points and commas.
     """
     matches = (NUMBER.fullmatch(plain(cell)) for cell in cells)
     marked = ((i, m) for i, m in enumerate(matches) if m and _DOUBTFUL.fullmatch(m[1]))
@@ -83,8 +88,8 @@ def _doubtful_mark(cells: Cells, commas: Commas, whole: dict[str, set[float]], m
     # An auto-ranging meter writes 987 µW and then 1.230 mW.
     others = whole.get(tidy_unit(first[2] or ""), ())
     if not others:
-        usual = commas is not (Commas.DECIMAL if sign == "." else Commas.UNKNOWN)
-        if usual and not (mixed and any(sign not in match[1] for _, match in marked)):
+        file_agrees = commas is not (Commas.DECIMAL if sign == "." else Commas.UNKNOWN)
+        if file_agrees and not (mixed and any(sign not in match[1] for _, match in marked)):
             return as_decimal
     elif (sign, commas) == (".", Commas.DECIMAL) or (
         # No format for decimals writes both 35 and 20.230.

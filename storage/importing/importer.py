@@ -36,8 +36,10 @@ _READING_OPTIONS = ("column", "key", "frame", "trigger", "decimal", "header_rows
 class Importer:
     """Imports files, and remembers the last ones so that trying other options is quick.
 
-    imported = Importer().load(Path("scan.txt"), ImportOptions(patterns="zigzag"))
-    imported.run, imported.notes
+    Unlike `import_run`, it gives its account of the import along with the run.
+
+        imported = Importer().load(Path("scan.txt"), ImportOptions(patterns="zigzag"))
+        imported.run, imported.notes
     """
 
     def __init__(self) -> None:
@@ -173,9 +175,10 @@ def _import(series: Series, shown: Shown) -> Imported:
 
 
 def _check_one_series(series: Series, shown: Shown) -> None:
-    """Colours or wavelengths that take turns would each be given another pattern."""
+    """Refuse to join columns of colours or wavelengths, which all belong to the same patterns."""
     options = shown.options
-    # Repeats, frames, a trace's samples and a raster's pixels are alike too; two may be pairs.
+    # Columns of repeats, frames, a trace or a raster rightly resemble each other, and two columns
+    # may be patterns and complements.
     are_alike = options.repeats > 1 or options.frame or options.is_trace
     if are_alike or options.patterns == "raster" or series.width <= 1 + options.paired:
         return
@@ -229,7 +232,8 @@ def _settle_gaps(series: Series, shown: Shown, expected: int | None) -> Series:
     count = min(len(values[0]), expected or len(values[0]))
     if count and options.repeats == 1 and options.pair_order != "halves":
         patterns = shown.first(count)
-        # Neighbouring waves look alike, so a shift shows only where it breaks pairs.
+        # Neighbouring Hadamard or Fourier patterns give similar readings, so a shift of a few
+        # places spoils the fit only if it breaks up pairs. With random patterns it always does.
         breaks_pairs = patterns.pairs and (np.bincount(series.gaps) % 2).any()
         if breaks_pairs or options.patterns in ("white", "pink"):
             ignored, kept = alignment_scores(patterns, [readings[:count] for readings in values])

@@ -113,8 +113,7 @@ class Shown:
             )
         if count < complete:
             return Message(
-                "find the lost readings, or set {count:{n}} if the scan was stopped early.",
-                n=count,
+                "find the lost readings, or set {count:{n}} if the scan was stopped early.", n=count
             )
         if count % complete == 0:
             times = count // complete
@@ -154,6 +153,7 @@ def ordered_hadamard(order: np.ndarray, options: ImportOptions) -> PatternSet:
 
 
 def from_zero(order: np.ndarray, available: int, base: int | None) -> np.ndarray:
+    """The `order` as indices into `available` patterns. It counts from `base`: 0, 1 or unknown."""
     if base is None:
         if order.min() == 0:
             base = 0
@@ -172,7 +172,10 @@ def from_zero(order: np.ndarray, available: int, base: int | None) -> np.ndarray
 
 
 def as_shown(stack: np.ndarray, options: ImportOptions, one_sign: bool) -> PatternSet:
-    """A file's patterns, signed or paired as the options say. `one_sign` is of the readings."""
+    """A file's patterns, signed or paired as the options say.
+
+    `one_sign` says that the readings never change sign, apart from noise.
+    """
     top = float(stack.max())
     bipolar = float(stack.min()) < 0
     if options.signed:

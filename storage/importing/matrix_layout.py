@@ -57,9 +57,9 @@ def settle_pixel_order(
             )
         )
     by_columns = attempt(options.replace(transpose=True))
-    # By columns, walsh-rows is another order and not another fold; the wrong one often fits better.
-    is_fold = options.patterns != "walsh-rows"
-    better = fits_better(by_columns.run, by_rows.run) if is_fold else None
+    # Transposing walsh-rows also changes its order, and the wrong way often fits better.
+    fit_can_tell = options.patterns != "walsh-rows"
+    better = fits_better(by_columns.run, by_rows.run) if fit_can_tell else None
     if better is None and file and file.is_matlab:
         raise SettingError(
             f"The readings do not show whether {file.name} holds each {rows} x {columns} pattern "

@@ -52,7 +52,10 @@ class PatternFile:
         axis: str | None = None,
         counts: Collection[int] = (),
     ) -> np.ndarray:
-        """(count, rows, columns). `size` is after transposing; `counts` are the likely lengths."""
+        """The patterns as (count, rows, columns), with `size` as it is after any transposing.
+
+        `axis` counts the patterns. Without it, one whose length is among `counts` is preferred.
+        """
         size = _before_transposing(size, transpose)
         values = self.values
         if not self.pictures:
@@ -284,7 +287,7 @@ def _pages(path: Path, progress: Progress | None) -> Iterator[np.ndarray]:
 
 
 def _as_transmission(values: np.ndarray) -> np.ndarray:
-    """On and off become 1 and 0 however they were stored; whole grey levels end at 1."""
+    """On and off become 1 and 0 however they were stored, and integer greys are scaled to 0..1."""
     low, high = float(values.min()), float(values.max())
     if high in (0, 1) or low < 0:
         return values

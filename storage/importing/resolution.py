@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +15,19 @@ from .limits import MAX_PATTERN_VALUES
 _LARGEST_BARE = 256
 
 
+class _Blocks(NamedTuple):
+    """A picture as rectangles of one value each, which begin at these rows and columns."""
+
+    rows: np.ndarray
+    columns: np.ndarray
+    values: np.ndarray
+
+    def at(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        down = self.rows.searchsorted(rows, "right") - 1
+        across = self.columns.searchsorted(columns, "right") - 1
+        return self.values[np.ix_(down, across)]
+
+
 def reduce_patterns(
     name: str, pictures: Iterable[np.ndarray], size: tuple[int, int] | None
 ) -> np.ndarray:
@@ -21,7 +35,7 @@ def reduce_patterns(
 
     Only one picture is held at full size at a time.
     """
-    small: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = []
+    small: list[_Blocks] = []
     shape, held = (0, 0), 0
     for picture in pictures:
         if small and picture.shape != shape:
@@ -31,24 +45,18 @@ def reduce_patterns(
             )
         shape = picture.shape
         rows, columns = _starts(picture), _starts(picture.T)
-        small.append((rows, columns, picture[np.ix_(rows, columns)]))
+        small.append(_Blocks(rows, columns, picture[np.ix_(rows, columns)]))
         held += len(rows) * len(columns)
         _check_size(name, held)
 
     def sample(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         _check_size(name, len(small) * len(rows) * len(columns))
-        return np.stack(
-            [
-                block[
-                    np.ix_(r.searchsorted(rows, "right") - 1, c.searchsorted(columns, "right") - 1)
-                ]
-                for r, c, block in small
-            ]
-        )
+        return np.stack([blocks.at(rows, columns) for blocks in small])
 
     edges = [np.unique(np.concatenate([item[axis] for item in small])) for axis in (0, 1)]
     cells = sample(*edges)
     varying = (cells != cells[0]).any(axis=0)
+    # The blocks' edges along each axis: all of them, and those inside a border that never changes.
     whole = [np.append(starts, side) for starts, side in zip(edges, shape, strict=True)]
     inner = [_without_border(whole[axis], varying.any(axis=1 - axis)) for axis in (0, 1)]
     rows, columns = (

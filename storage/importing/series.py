@@ -45,10 +45,12 @@ class SeveralCandidates(SettingError):
 
 @dataclass(frozen=True)
 class Series:
-    """`gaps` holds the index before which each possibly missing reading would stand.
+    """A file's readings in their order, and what was noticed about them.
 
-    `width` counts the columns that were read as one series; `mixes_channels` says that they
-    look like colours or wavelengths. `doubtful` is a number that could have been thousands.
+    `origin` says where in the file they stood, and `framed` that they are one of several frames.
+    Where a reading may have been lost, `gaps` holds the index of the next one. `width` counts the
+    columns that were joined, and `mixes_channels` says that they look like colours or wavelengths.
+    `doubtful` is a cell such as 20.236, if all were read as decimals but could be thousands.
     """
 
     file: str
@@ -64,6 +66,7 @@ class Series:
     doubtful: str = ""
 
     def with_gaps(self, choice: str | None) -> "Series":
+        """With NaN in each gap if `choice` is "missing", or closed up if it is "ignore"."""
         gaps = len(self.gaps)
         if not gaps:
             return self
@@ -177,13 +180,14 @@ def _readings_variable(
     if key:
         return _named_variable(path, variables, key)
 
-    def plausible(name: str, value: arrays.Variable) -> bool:
+    def could_be_readings(name: str, value: arrays.Variable) -> bool:
         array = value[0] if isinstance(value, list) else value
+        # A table of readings is far longer than wide, unlike a picture or a matrix of patterns.
         slim = array.ndim == 1 or (array.ndim == 2 and min(array.shape) ** 2 <= max(array.shape))
         return slim and not is_bookkeeping(name.rpartition(".")[2], array)
 
     sizes = {n: np.size(v[0] if isinstance(v, list) else v) for n, v in variables.items()}
-    found = [name for name, value in variables.items() if plausible(name, value)]
+    found = [name for name, value in variables.items() if could_be_readings(name, value)]
     # Short vectors beside the readings are settings, such as an image size.
     found = [name for name in found if sizes[name] > 4] or found or list(variables)
     if len(found) > 1:
@@ -223,7 +227,7 @@ def _from_table(file: str, table: Table, options: ImportOptions) -> Series:
     rest = [column for column in table.columns if column.numeric and column.number not in numbers]
     gaps = np.array(table.blanks, int) if table.blanks else skipped_numbers(file, rest)
     where = f"{'the sum of ' * summed}column{'s' * (len(chosen) > 1)} {listing(chosen)}"
-    dropped = rest if takes_all else []
+    left_out = [f"Left out column {listing(rest)}."] if rest and takes_all else []
     return Series(
         file,
         values,
@@ -232,7 +236,7 @@ def _from_table(file: str, table: Table, options: ImportOptions) -> Series:
         trigger=trigger.read()[0] if trigger else None,
         gaps=np.repeat(gaps * len(parts), len(parts)),
         framed=bool(frame),
-        notes=(*table.notes, *[f"Left out column {listing(dropped)}."] * bool(dropped)),
+        notes=(*table.notes, *left_out),
         width=len(parts),
         mixes_channels=are_channels(parts, [column.name for column in chosen]),
         doubtful="" if options.decimal else doubtful_number(values, chosen[0].cells),
@@ -243,7 +247,7 @@ def _which_column(file: str, table: Table, likely: list[Column]) -> SeveralCandi
     """The error that asks for a column. It offers to join columns only if their values suit."""
     parts = [part for column in likely if (part := values_or_none(column)) is not None]
     if likely and not parts:
-        likely[0].read()  # A spoilt line hides which is the index; this names that line.
+        likely[0].read()  # No column can be read, so let the first name its faulty line.
     listed = likely or [column for column in table.columns if column.numeric]
     choices = [str(column.number) for column in listed]
     remedy = Message("set {column} to one of {names}", names=listing(listed))
@@ -271,7 +275,7 @@ def _read_together(
     if len(columns) == 1:
         values, unit = columns[0].read()
         return [values], unit
-    # 1.234 has to mean the same in all of them.
+    # One decimal mark for all the columns, so that 1.234 means the same in each.
     cells = Cells((cell for column in columns for cell in column.cells()), lambda _: file)
     mark = options.decimal or decimal_mark(cells, table.commas)
     parts, units = zip(*(column.read(mark=mark) for column in columns), strict=True)
