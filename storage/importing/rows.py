@@ -47,7 +47,8 @@ class Rows:
         wanted = np.zeros(len(self._cell_starts) - 1, bool)
         wanted[self._first_cells[indices[present]] + k] = True
         text = self._bytes[np.repeat(wanted, np.diff(self._cell_starts))].tobytes().decode()
-        found = text.replace(self._delimiter, "\n").split("\n")[:-1]
+        found = text.replace(self._delimiter, "\n").split("\n")
+        del found[-1]  # Nothing follows the last cell's end.
         if present.all():
             return found
         cells = iter(found)

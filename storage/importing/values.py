@@ -54,7 +54,7 @@ def _check_not_cut(cells: Cells) -> None:
         raise cells.refusal(len(cells) - 1, reason)
 
 
-def _parse_alike(cells: Sequence[str], mark: str) -> tuple[list[float], str]:
+def _parse_alike(cells: Sequence[str], mark: str) -> tuple[np.ndarray, str]:
     """The quick way, for plain numbers that all have the same unit or none."""
     text = "\0".join(cells) + "\0"
     first = NUMBER.fullmatch(cells[0].lstrip())
@@ -64,7 +64,7 @@ def _parse_alike(cells: Sequence[str], mark: str) -> tuple[list[float], str]:
         raise ValueError
     if unit or mark == "comma":
         cells = (text.translate(_SWAP_MARKS) if mark == "comma" else text).split(unit + "\0")[:-1]
-    return list(map(float, cells)), unit
+    return np.fromiter(map(float, cells), float), unit
 
 
 def _parse_cell(cells: Cells, index: int, mark: str) -> tuple[float, str]:
