@@ -1,9 +1,10 @@
-"""Tells a scan when its image has stopped improving. The solving is done on another thread."""
+"""Tells a scan when its image has stopped improving. The solving is done in another process."""
 
 import logging
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from concurrent.futures import CancelledError
+from contextlib import closing, contextmanager, suppress
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,6 +12,7 @@ import numpy as np
 from .control import Control
 
 if TYPE_CHECKING:
+    from ..analysis.solver import Solver
     from ..storage import Run
 
 _FIRST_LOOK = 64
@@ -24,14 +26,14 @@ _log = logging.getLogger(__name__)
 class Convergence:
     """The image is done once a fifth more readings has barely changed it, time after time."""
 
-    def __init__(self) -> None:
+    def __init__(self, solver: "Solver") -> None:
         self._next_look = _FIRST_LOOK
-        self._solver = None
+        self._solver = solver
         self._image: np.ndarray | None = None
         self._quiet_looks = 0
 
     def is_reached(self, run: "Run") -> bool:
-        from ..reconstruction import Reconstructor
+        from ..analysis.pictures import Recipe
         from ..reconstruction.diagnosis.coverage import find_incomplete
 
         readings = len(run.pattern_rows)
@@ -40,8 +42,7 @@ class Convergence:
         self._next_look = _GROWTH * readings
         if find_incomplete(run.patterns):
             return False  # A wrong picture can stop changing too.
-        self._solver = self._solver or Reconstructor(run.planned_patterns)
-        before, image = self._image, self._solver.solve(run.readings, run.dark, noise=run.noise)
+        before, image = self._image, self._solver.solve(run, Recipe()).values
         self._image = image
         quiet = before is not None and np.std(image - before) < _TOLERANCE * np.std(image)
         self._quiet_looks = self._quiet_looks + 1 if quiet else 0
@@ -50,14 +51,18 @@ class Convergence:
 
 @contextmanager
 def watching(snapshot: Callable[[], "Run"], control: Control) -> Iterator[None]:
-    ended = threading.Event()
+    from ..analysis.solver_process import ProcessSolver
+
+    ended, solver = threading.Event(), ProcessSolver()
 
     def watch() -> None:
-        convergence = Convergence()
+        convergence = Convergence(solver)
         try:
-            while not control.good_enough and not ended.wait(0.02):
-                control.good_enough = convergence.is_reached(snapshot())
-        except (ValueError, MemoryError):
+            with closing(solver), suppress(CancelledError):
+                solver.start()
+                while not control.good_enough and not ended.wait(0.02):
+                    control.good_enough = convergence.is_reached(snapshot())
+        except (ValueError, OSError, MemoryError):
             _log.warning("Cannot tell when the image is done; the scan goes on", exc_info=True)
 
     # It is not joined: the end of a scan must not wait for a solver either.

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..models.cards import BOUND_NETWORKS
-from ..reconstruction.diagnosis.trend import scatter
+from ..reconstruction.measurement.readings import noise_of_steady
+from ..reconstruction.methods.method import Method
 from ..reconstruction.scores import explained, variation
 from ..storage import Run
 from ..storage.exposures import Kind
@@ -27,28 +27,27 @@ class Fit(NamedTuple):
 
     @property
     def warning(self) -> str:
-        return f"Do not trust this: it explains only {self.share:.0%} of the readings"
+        return f"Do not trust this: it explains only {self.share:.0%} of the readings."
 
 
-def network_fit(run: Run, method: str, readings: np.ndarray, image: np.ndarray) -> Fit:
-    patterns = run.planned_patterns[: len(readings)]
-    share = explained(patterns, readings, image, run.dark)
+def network_fit(
+    method: Method, readings: np.ndarray, image: np.ndarray, dark: float | None, noise: float | None
+) -> Fit:
+    patterns = method.patterns[: len(readings)]
+    share = explained(patterns, readings, image, dark)
     if math.isnan(share):
         return Fit()
-    noise = run.noise or _block_noise(run)
     if noise is None:
         # Unlike the readings, the image holds no offset.
         noise = _USUAL_NOISE * float(np.mean(patterns.forward(image)))
     by_noise = 1.5 * noise**2 / variation(patterns, readings)
-    if method in BOUND_NETWORKS:
+    if method.takes == "own":
         return Fit(share, 1 - share > min(_BOUND_ERROR + by_noise, _MOST_UNEXPLAINED))
     return Fit(share, 1 - share > _FREE_ERROR + by_noise)
 
 
-def _block_noise(run: Run) -> float | None:
+def noise_of_blocks(run: Run) -> float | None:
     """A pattern's noise lies between those of the dark and of the all-on readings."""
-    blocks = (run.corrected.values[run.raw["kind"] == kind] for kind in (Kind.DARK, Kind.ALL_ON))
-    steps = [np.diff(block[np.isfinite(block)]) for block in blocks]
-    if min(map(len, steps)) < 4:
-        return None
-    return math.hypot(*map(scatter, steps)) / 2
+    values, kinds = run.corrected.values, run.raw["kind"]
+    dark, lit = (noise_of_steady(values[kinds == int(k)], 4) for k in (Kind.DARK, Kind.ALL_ON))
+    return None if dark is None or lit is None else math.hypot(dark, lit) / math.sqrt(2)

@@ -21,7 +21,8 @@ from ..storage.importing.series import SUFFIXES, Series
 from ..storage.importing.trace import Cuts
 from ..storage.outputs import check_output, save_table
 from ..storage.run_file import is_run
-from .pictures import Recipe, run_picture
+from .pictures import Recipe
+from .solver import Solver
 
 REPORT_NAME = "import-report.csv"
 _QUICKLY_SOLVED = 2048
@@ -60,7 +61,11 @@ def preview(
         imported = importer.load(path, options, progress)
         patterns = imported.run.planned_patterns
         slow = isinstance(patterns, StoredPatterns) and len(patterns) > _QUICKLY_SOLVED
-        image = run_picture(imported.run, Recipe("gi" if slow else "linear"), progress=progress)
+        image = (
+            Solver()
+            .solve(imported.run, Recipe("gi" if slow else "linear"), progress=progress)
+            .values
+        )
     except (ValueError, OSError) as error:
         return Preview(series.values, path.name, describe_series(series), explain(error))
     summary, warning = summarize_import(imported), Message(" ").join(all_warnings(imported))

@@ -9,8 +9,9 @@ from ..storage import Run
 from ..storage.files import PathLike
 from .figures import Panel, check_figure_path, save_figure
 from .figures.page import png_of
-from .pictures import Recipe, Solver, frame_text, run_picture
-from .runs import RunLike, as_list, as_run
+from .pictures import Recipe
+from .runs import RunLike, as_list, as_run, frame_text
+from .solver import Solver
 
 
 @dataclass(frozen=True, repr=False)
@@ -71,9 +72,10 @@ def figure(
         if with_truth and run.truth is not None:
             panels.append(Panel(f"{mark}Truth", run.truth, levels=(0, 1), pixel_size=size))
         for method in methods:
-            recipe = Recipe(method)
-            picture = run_picture(run, recipe, used=count, solver=solver, progress=progress)
-            panels.append(Panel(mark + method, picture, recipe.unit(run), pixel_size=size))
+            picture = solver.solve(run, Recipe(method), count, progress)
+            panels.append(
+                Panel(mark + picture.method, picture.values, picture.unit, pixel_size=size)
+            )
     drawn = Figure(panels, "\n".join(captions), colour_map, len(methods) + with_truth)
     if out:
         drawn.save(out, force)

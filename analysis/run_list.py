@@ -19,7 +19,8 @@ from ..storage.datasets.formats import is_dataset
 from ..storage.home import home, is_writable
 from ..storage.images import resize, to_bytes
 from ..storage.run_folders import walk_runs
-from .pictures import Recipe, Solver, run_picture
+from .pictures import Recipe
+from .solver import Solver
 
 THUMBNAIL = 64
 _INDEX = ".run-index-1.sqlite"
@@ -120,7 +121,7 @@ class Previews:
 
     def image(self, run: Run) -> np.ndarray:
         is_small = np.prod(run.planned_patterns.image_shape) <= _QUICK_TV_PIXELS
-        return run_picture(run, Recipe("tv" if is_small else "linear"), solver=self._solver)
+        return self._solver.solve(run, Recipe("tv" if is_small else "linear")).values
 
     def thumbnail(self, entry: Entry, solve: bool = True) -> np.ndarray | None:
         """uint8, at most THUMBNAIL pixels a side. Without `solve`, only one that is stored."""

@@ -1,4 +1,4 @@
-"""The public functions take a run, or the path of its file."""
+"""Runs as the public functions take them: loaded, or as the paths of their files."""
 
 from collections.abc import Iterable
 from os import PathLike
@@ -15,3 +15,14 @@ def as_run(run: RunLike) -> Run:
 
 def as_list(runs: RunLike | Iterable[RunLike]) -> list[RunLike]:
     return [runs] if isinstance(runs, Run | str | PathLike) else list(runs)
+
+
+def same_scan(one: Run | None, other: Run | None) -> bool:
+    """Whether both are the same run, though one may hold more of its readings."""
+    return bool(one and other and (one.path, one.started) == (other.path, other.started))
+
+
+def frame_text(run: Run) -> str:
+    """For a caption: which frame of a video the readings are of, ending in a comma."""
+    index = run.last_whole_frame if run.frame_index is None else run.frame_index
+    return f"frame {index + 1}, " if run.frame_count > 1 else ""

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
+from ghostbench import analysis
 from ghostbench.acquisition import Scan, ScanPlan
 from ghostbench.analysis.figures import Panel, save_curves, save_grid
-from ghostbench.analysis.pictures import Recipe, run_picture
 from ghostbench.drivers.bench import Bench, BenchConfig
 from ghostbench.drivers.simulation import SimulationSettings
 from ghostbench.reconstruction import Reconstructor, edges_of_image
@@ -106,10 +106,10 @@ def comparison() -> None:
         for method in ("hed", "sobel"):
             maps[name, (method, "tval3", COUNT)].append(edges_of_image(image, method))
         for method, source in (("hed", "tv"), ("sobel", "tv"), ("unrolled", "readings")):
-            maps[name, (method, source, COUNT)].append(run_picture(run, Recipe(method, "edges")))
+            maps[name, (method, source, COUNT)].append(analysis.edges(run, method).values)
         for method, group in OFFSETS.items():
             for count in (COUNT, COUNT * len(group)):
-                edges = run_picture(scan(name, count, seed, method), Recipe(method, "edges"))
+                edges = analysis.edges(scan(name, count, seed, method), method).values
                 maps[name, (method, "shifted readings", count)].append(edges)
 
     cases = [case for name, case in maps if name == OBJECTS[0]]

@@ -8,11 +8,11 @@ import numpy as np
 import torch
 
 from ghostbench.reconstruction import (
-    EdgeFinder,
     PatternSet,
     Reconstructor,
     edges_of_image,
     make_patterns,
+    reconstruct_edges,
 )
 from ghostbench.training.scenes import generate_scene
 
@@ -51,7 +51,7 @@ def main() -> None:
     work = partial(edges_of_image, generate_scene((64, 64), rng), "hed")
     row("`hed`, 64 x 64", "15 ms", milliseconds(work, 1), milliseconds(work, 2))
     patterns = make_patterns("white", (64, 64), 512)
-    work = partial(EdgeFinder(patterns).solve, _readings(patterns, rng), 0.0)
+    work = partial(reconstruct_edges, patterns, _readings(patterns, rng), dark=0.0)
     row("`tv` and `hed`, 512 white, 64 x 64", "", milliseconds(work, 1), milliseconds(work, 2))
     for method, family, shape, count, goal in SOLVES:
         patterns = make_patterns(family, shape, count)

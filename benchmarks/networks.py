@@ -12,7 +12,7 @@ import numpy as np
 
 from ghostbench import resources
 from ghostbench.drivers.simulation import simulate_readings
-from ghostbench.reconstruction import EdgeFinder, PatternSet, Reconstructor, make_patterns
+from ghostbench.reconstruction import PatternSet, Reconstructor, make_patterns, reconstruct_edges
 from ghostbench.reconstruction.scores import edge_f1, edge_snr, mse, psnr, true_edges
 from ghostbench.storage.images import read_image, resize
 from ghostbench.storage.mnist import load_mnist
@@ -58,9 +58,9 @@ def row(*cells: str) -> None:
 
 
 def edge_scores(method: str, patterns: PatternSet, name: str, bench: Bench) -> str:
-    finder, truth = EdgeFinder(patterns, method), target(name)
+    truth = target(name)
     scans = bench(patterns, np.array([truth] * DRAWS))
-    maps = [finder.solve(readings, dark) for readings, dark, _ in scans]
+    maps = [reconstruct_edges(patterns, readings, method, dark) for readings, dark, _ in scans]
     snr, f1 = (
         np.mean([of(edges, true_edges(truth)) for edges in maps]) for of in (edge_snr, edge_f1)
     )

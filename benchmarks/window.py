@@ -78,10 +78,10 @@ def watch(window: MainWindow, plan: ScanPlan, times: list[float], view: ImageVie
     views, shown = window.views, {}
 
     def painted() -> bool:
-        picture = views.shown[view]
-        if picture and picture.values is not None and picture.readings not in shown:
+        picture = (answer := views.shown[view]) and answer.picture
+        if picture and picture.count not in shown:
             view.canvas.viewport().repaint()
-            shown[picture.readings] = time.perf_counter()
+            shown[picture.count] = time.perf_counter()
         return not window.workspace.scan and views.settled
 
     times.clear()

@@ -14,9 +14,10 @@ import sys
 import threading
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
+from types import ModuleType
 from typing import Any, NoReturn, TypeVar
 
 from .progress import Progress
@@ -27,6 +28,7 @@ _POLL_SECONDS = 0.05
 _ORPHAN_SECONDS = 20.0
 # Places in the memory that parent and child share.
 _DONE, _TOTAL, _CANCELLED = range(3)
+_starting = threading.Lock()
 
 
 class ChildEnded(OSError):
@@ -85,7 +87,7 @@ class Child:
             arguments = far_end, self._shared, self._make, grace_seconds, self._low_priority
             # Not a daemon, because those may not start processes of their own.
             process = context.Process(target=_serve, args=arguments)
-            with far_end:
+            with far_end, _without_main_script():
                 process.start()
             self._process = process
             atexit.register(self.close)
@@ -220,6 +222,17 @@ def follow_parent(before_ending: Callable[[], object] = lambda: None) -> None:
         os._exit(1)
 
     threading.Thread(target=watch, name="parent watch", daemon=True).start()
+
+
+@contextmanager
+def _without_main_script() -> Iterator[None]:
+    """A spawned child first runs its parent's script again, which might start a second scan."""
+    with _starting:
+        main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+        try:
+            yield
+        finally:
+            sys.modules["__main__"] = main
 
 
 def _serve(

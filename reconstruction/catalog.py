@@ -1,4 +1,4 @@
-"""The names that users choose from, the default first. Light enough for `--help` to import."""
+"""The patterns that users choose from, the default first. Light enough for `--help` to import."""
 
 from collections.abc import Collection
 
@@ -28,37 +28,12 @@ HADAMARD_FAMILIES = (
     *WHOLE_SET_FAMILIES,
 )
 
-IMAGE_METHODS = {
-    "tv": "Total variation, with its weight set by the noise",
-    "tval3": "Total variation by the published TVAL3 algorithm",
-    "gi": "Correlation of readings and patterns",
-    "dgi": "Differential ghost imaging",
-    "ngi": "Normalised ghost imaging",
-    "inverse": "The plain inverse transform or least squares, with no smoothing",
-    "linear": "Least squares with a smooth prior",
-    "unrolled": "A network that alternates data steps with a learned prior",
-    "dnn": "A network from correlation image to digit, for one pattern set",
-    "decoder": "A network from readings to digit, for one pattern set",
-}
-EDGE_METHODS = {
-    "hed": "The HED network on the reconstructed image",
-    "sobel": "The Sobel operator on the reconstructed image",
-    "unrolled": "The edge output of the unrolled network",
-    "ggi": "Gradient ghost imaging; needs shifted patterns",
-    "ssgi": "Speckle-shifting ghost imaging; needs shifted patterns",
-    "spsgi": "Subpixel speckle-shifting ghost imaging; needs shifted patterns",
-    "cgei": "Compressed ghost edge imaging; needs shifted patterns",
-}
 SHIFTS = {
     "ggi": "Each pattern, then copies shifted one pixel along each axis",
     "ssgi": "Eight shifted copies of each pattern",
     "spsgi": "Each pattern, then copies shifted half a pixel along each axis",
     "cgei": "Eight shifted copies of each pattern, as for ssgi",
 }
-NETWORK_METHODS = ("hed", "unrolled", "dnn", "decoder")
-SMOOTHED_METHODS = ("tv", "tval3", "linear")
-# These give an image only up to scale and offset.
-CORRELATION_METHODS = ("gi", "dgi", "ngi")
 
 
 def check_choice(name: str, choices: Collection[str], what: str) -> None:

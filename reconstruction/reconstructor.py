@@ -1,59 +1,43 @@
-"""From readings to an image, by any method."""
+"""From arrays of patterns and readings to an image or its edges. For a run, see `analysis`."""
 
-import math
-from functools import cached_property, partial
-from numbers import Real
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .catalog import CORRELATION_METHODS, IMAGE_METHODS, NETWORK_METHODS, check_choice
-from .gaussian import GaussianModel
-from .measurement import Progress, System, checked_readings
-from .measurement.readings import checked_level
-from .methods.always_lit import weigh_always_lit_pixel, without_a_wrong_dark
-from .methods.clean_inverse import CleanInverse
-from .methods.correlation import correlation_weights, evident_dark
-from .methods.inverse import plain_inverse
-from .methods.linear import linear_image
-from .methods.tv import TvSolver
-from .methods.tval3 import Tval3
-from .noise import most_noise
+from ..common.progress import Progress
+from .measurement.readings import checked_level, checked_readings
+from .methods.method import Data, Method, Result, Shows
 from .patterns import PatternSet, as_pattern_set
-
-# A larger set is prepared as its readings come, where a progress bar can show it.
-_PREPARED_AT_ONCE = 1025
+from .registry import MethodLike, find_method, share_settings
 
 
 class Reconstructor:
-    """A method made ready for one pattern set.
+    """A method made ready for one pattern set, to solve any number of scans.
 
-    `weights` is a network's file. `isotropic=False` and `mu` choose another form of `tval3`.
+    Args:
+        patterns: A pattern set, or an array (count, rows, columns).
+        method: A method's name, `file.py:name`, or your own function or class.
+        weights: For a network, a file that you trained.
+        settings: The method's own, such as `mu` and `isotropic` for `tval3`.
+
+    Example:
+        solver = Reconstructor(patterns, "tv")
+        early = solver.solve(readings[:100], dark=0.0)
+        later = solver.solve(readings, dark=0.0, start=early)
     """
 
     def __init__(
         self,
         patterns: PatternSet | ArrayLike,
-        method: str = "tv",
+        method: MethodLike = "tv",
         weights: str | Path | None = None,
-        *,
-        isotropic: bool = True,
-        mu: float | None = None,
+        **settings: Any,
     ) -> None:
-        check_choice(method, IMAGE_METHODS, "image method")
-        if method != "tval3" and (mu is not None or not isotropic):
-            raise ValueError(f"mu and isotropic belong to tval3; give {method} a smoothing.")
         self.patterns, self.method = as_pattern_set(patterns), method
-        self._isotropic, self._mu = isotropic, None if mu is None else _positive(mu, "mu")
-        if method in NETWORK_METHODS:
-            from .networks import image_network
-
-            self._network = image_network(method, self.patterns, weights)
-        elif method not in CORRELATION_METHODS:
-            self._model = GaussianModel(self.patterns)
-            operator = self._model.operator
-            operator.prepare(min(len(operator.row_sums), _PREPARED_AT_ONCE))
+        self._method = _prepared(self.patterns, method, "image", weights, settings)
 
     def solve(
         self,
@@ -64,115 +48,36 @@ class Reconstructor:
         smoothing: float = 1.0,
         progress: Progress | None = None,
     ) -> np.ndarray:
-        """The image from the readings of the first patterns, with NaN for a missing reading.
-
-        `dark` is the reading with all mirrors off and `noise` the standard deviation of one
-        reading; None has them estimated. `start` is an earlier image to go on from. `smoothing`
-        multiplies the weight of the prior: above 1 is smoother, below 1 sharper.
-        """
-        readings = checked_readings(readings, len(self.patterns))
-        dark, noise = checked_level(dark, "dark"), checked_level(noise, "noise", lowest=0)
-        start, smoothing = self._checked_start(start), _positive(smoothing, "smoothing")
-        if not len(readings):
-            return np.zeros(self.patterns.image_shape)
-        if self.method in NETWORK_METHODS:
-            return self._network.solve(readings, dark, noise)
-        if self.method in CORRELATION_METHODS:
-            return self._adjoint(self._correlation_weights(readings, dark))
-
-        system = self._model.system(readings, dark, noise, progress)
-        if not system.values.any():
-            return np.zeros(self.patterns.image_shape)
-        if self.method == "inverse":
-            return plain_inverse(system)
-        return self._with_prior(system, start, smoothing, progress)
-
-    def _with_prior(
-        self, system: System, start: np.ndarray | None, smoothing: float, progress: Progress | None
-    ) -> np.ndarray:
-        noise = most_noise(system)
-        if (checked := without_a_wrong_dark(system, noise)) is not system:
-            system, noise = checked, most_noise(checked)
-        wants_smoothing = smoothing > 1 or self._mu is not None
-        inverse = None if wants_smoothing else CleanInverse.of(system, noise)
-        if inverse and inverse.is_exact:
-            return inverse.image
-        if self.method == "linear":
-            image = linear_image(system, noise, smoothing)
-        else:
-            tv = TvSolver(system, noise)
-            solve = tv.solve if self.method == "tv" else partial(self._by_tval3, system, tv)
-            image = weigh_always_lit_pixel(system, solve(start, smoothing, progress), noise)
-        return inverse.image if inverse and inverse.beats(image) else image
-
-    def _by_tval3(
-        self,
-        system: System,
-        tv: TvSolver,
-        start: np.ndarray | None,
-        smoothing: float,
-        progress: Progress | None,
-    ) -> np.ndarray:
-        """TVAL3 has no rule for its weight or for the gain's sign, and so takes those of `tv`."""
-        solver = Tval3((self._mu or Tval3.mu) / smoothing, isotropic=self._isotropic)
-        if self._mu:
-            tv.settle_sign()
-            return solver.solve(system, start, progress, tv.scaling)
-        image = tv.solve(start, smoothing)
-        if not np.ptp(image):
-            return image
-        return solver.solve(system, start, progress, tv.scaling, tv.weight)
+        """The image from the readings of the first patterns. The arguments are `reconstruct`'s."""
+        method = self._method
+        if smoothing != 1 and "smoothing" in method.Settings.model_fields:
+            method = type(method)(self.patterns, method.settings.replace(smoothing=smoothing))
+        data = checked_data(self.patterns, readings, dark, noise)
+        if start is not None:
+            start = np.asarray(start, dtype=float)
+            if start.shape != self.patterns.image_shape or not np.isfinite(start).all():
+                raise ValueError(
+                    f"start must be a finite image of shape {self.patterns.image_shape}; give an "
+                    "earlier result, or None."
+                )
+        return np.asarray(
+            solve_all(method, [data._replace(image=start, progress=progress)])[0].image
+        )
 
     def solve_stack(
         self, readings: ArrayLike, dark: ArrayLike | None = None, noise: ArrayLike | None = None
     ) -> np.ndarray:
         """An image for each row of readings. NaN in `dark` or `noise` means unknown."""
         rows = np.asarray(readings, dtype=float)
-        darks, noises = (np.full(len(rows), level, dtype=float) for level in (dark, noise))
-        if self.method in CORRELATION_METHODS:
-            weights = np.zeros((len(rows), len(self.patterns)))
-            for row, values, level in zip(weights, rows, darks, strict=True):
-                values, level = checked_readings(values, len(row)), checked_level(level, "dark")
-                found = self._correlation_weights(values, level)
-                row[: len(found)] = found
-            return self.patterns.adjoint(weights)
-        images = [
-            self.solve(*each[:2], noise=each[2]) for each in zip(rows, darks, noises, strict=True)
-        ]
-        return np.reshape(images, (len(rows), *self.patterns.image_shape))
-
-    def _correlation_weights(self, readings: np.ndarray, dark: float | None) -> np.ndarray:
-        sums, pairs = self._pattern_sums[: len(readings)], self.patterns.pairs
-        dark = evident_dark(readings, sums) if dark is None else dark
-        weights = correlation_weights(self.method, readings - dark, sums, pairs)
-        return weights[: len(self.patterns)]
-
-    def _adjoint(self, weights: np.ndarray) -> np.ndarray:
-        return self.patterns[: len(weights)].adjoint(weights)
-
-    @cached_property
-    def _pattern_sums(self) -> np.ndarray:
-        """Zeros for patterns of both signs, which have no brightness to compare a reading with."""
-        if self.method == "gi" or self.patterns.bipolar:
-            return np.zeros(len(self.patterns))
-        return self.patterns.forward(np.ones(self.patterns.image_shape))
-
-    def _checked_start(self, start: ArrayLike | None) -> np.ndarray | None:
-        if start is None:
-            return None
-        image = np.asarray(start, dtype=float)
-        if image.shape != self.patterns.image_shape or not np.isfinite(image).all():
-            raise ValueError(
-                f"start must be a finite image of shape {self.patterns.image_shape}; give an "
-                "earlier result, or None."
-            )
-        return image
+        levels = (np.full(len(rows), level, dtype=float) for level in (dark, noise))
+        scans = [checked_data(self.patterns, *each) for each in zip(rows, *levels, strict=True)]
+        return np.array([result.image for result in solve_all(self._method, scans)])
 
 
 def reconstruct(
     patterns: PatternSet | ArrayLike,
     readings: ArrayLike,
-    method: str = "tv",
+    method: MethodLike = "tv",
     dark: float | None = None,
     *,
     noise: float | None = None,
@@ -180,16 +85,102 @@ def reconstruct(
     start: ArrayLike | None = None,
     weights: str | Path | None = None,
     progress: Progress | None = None,
+    **settings: Any,
 ) -> np.ndarray:
     """An image for which `np.tensordot(patterns, image, 2) + dark` fits the readings.
 
-    The correlation methods are defined only up to scale and offset. See `Reconstructor.solve`.
+    The correlation methods define it only up to scale and offset.
+
+    Args:
+        patterns, method, weights, settings: As for `Reconstructor`.
+        readings: One for each of the first patterns, with NaN for a missing one.
+        dark: The reading with all mirrors off. None has it estimated.
+        noise: The standard deviation of one reading. None has it estimated.
+        smoothing: Multiplies the weight of the prior: above 1 is smoother, below 1 sharper.
+        start: An earlier image to go on from.
+        progress: Called as `progress(done, total)`.
+
+    Example:
+        image = reconstruct(patterns, readings, "tval3", dark=0.0, isotropic=False)
     """
-    solver = Reconstructor(patterns, method, weights)
+    solver = Reconstructor(patterns, method, weights, **settings)
     return solver.solve(readings, dark, start, noise, smoothing, progress)
 
 
-def _positive(value: float, name: str) -> float:
-    if not isinstance(value, Real) or not 0 < float(value) < math.inf:
-        raise ValueError(f"{name} cannot be {value!r}; give a number above zero.")
-    return float(value)
+def reconstruct_edges(
+    patterns: PatternSet | ArrayLike,
+    readings: ArrayLike,
+    method: MethodLike = "hed",
+    dark: float | None = None,
+    *,
+    noise: float | None = None,
+    image: ArrayLike | None = None,
+    image_method: MethodLike = "tv",
+    weights: str | Path | None = None,
+    **settings: Any,
+) -> np.ndarray:
+    """An edge map of the image's shape, with values in 0..1.
+
+    Args:
+        image, image_method: `hed` and `sobel` look at this image, or else at that method's.
+        The rest: As for `reconstruct`.
+
+    Example:
+        edges = reconstruct_edges(patterns, readings, "sobel", dark=0.0)
+    """
+    patterns = as_pattern_set(patterns)
+    finder = _prepared(patterns, method, "edges", weights, settings)
+    data = checked_data(patterns, readings, dark, noise)
+    if finder.takes == "image":
+        if image is None:
+            image = reconstruct(patterns, readings, image_method, dark, noise=noise)
+        data = data._replace(image=_checked_image(image))
+    return np.asarray(solve_all(finder, [data])[0].edges)
+
+
+def edges_of_image(
+    image: ArrayLike, method: MethodLike = "hed", weights: str | Path | None = None, **settings: Any
+) -> np.ndarray:
+    """The edges of an image in any unit, as in `edges_of_image(photograph, "sobel")`."""
+    if (kind := find_method(method, "edges")).takes != "image":
+        raise ValueError(f"{kind.name} works on a run's readings; for an image, use hed or sobel.")
+    image = _checked_image(image)
+    no_patterns = as_pattern_set(np.zeros((0, *image.shape)))
+    finder = _prepared(no_patterns, kind, "edges", weights, settings)
+    return np.asarray(finder.solve(Data(np.empty(0), image=image)).edges)
+
+
+def checked_data(
+    patterns: PatternSet, readings: ArrayLike, dark: float | None, noise: float | None
+) -> Data:
+    """What a method may rely on, or a ValueError that names the bad argument."""
+    readings = checked_readings(readings, len(patterns))
+    return Data(readings, checked_level(dark, "dark"), checked_level(noise, "noise", lowest=0))
+
+
+def solve_all(method: Method, scans: Sequence[Data]) -> list[Result]:
+    """A result for each scan; zeros for one that has no readings."""
+    with_readings = [data for data in scans if len(data.readings)]
+    results = iter(method.solve_stack(with_readings) if with_readings else ())
+    shape = 2, *method.patterns.image_shape
+    return [next(results) if len(data.readings) else Result(*np.zeros(shape)) for data in scans]
+
+
+def _prepared(
+    patterns: PatternSet,
+    method: MethodLike,
+    gives: Shows,
+    weights: str | Path | None,
+    settings: dict[str, Any],
+) -> Method:
+    kind = find_method(method, gives)
+    if "weights" in kind.Settings.model_fields:
+        settings = settings | {"weights": weights}
+    return kind(patterns, kind.Settings(**share_settings([kind], settings)[0]))
+
+
+def _checked_image(image: ArrayLike) -> np.ndarray:
+    image = np.asarray(image, dtype=float)
+    if image.ndim != 2 or not image.size or not np.isfinite(image).all():
+        raise ValueError("Edges need a grey image of finite numbers, in rows and columns.")
+    return image

@@ -1,6 +1,7 @@
 """How good an image or an edge map is. Truth lies in 0..1, and no gain is fitted to it."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -103,13 +104,14 @@ def held_out(
     dark: float | None = None,
     noise: float | None = None,
     smoothing: float = 1.0,
+    **settings: Any,
 ) -> float:
     """`explained`, for readings that the image was not fitted to; costs four solves.
 
     Each solve leaves out a different sixteenth of the readings, pairs together. Orthogonal
     patterns share no information, so their score comes from the prior alone and is low.
     """
-    solver = Reconstructor(patterns, method)
+    solver = Reconstructor(patterns, method, **settings)
     patterns = solver.patterns
     readings = checked_readings(readings, len(patterns))
     shown = patterns[: len(readings)]

@@ -173,13 +173,6 @@ class Run:
         vars(run).update(corrected=self.corrected, frame_count=count, _frames=self._frames)
         return run
 
-    def flatten(self, image: np.ndarray) -> np.ndarray:
-        """An image of this run divided by its flat field, if it has one."""
-        if self.flat_field is None:
-            return image
-        # Where hardly any light falls, dividing by it would only amplify noise.
-        return image / np.maximum(self.flat_field, 0.1 * self.flat_field.mean())
-
 
 def _read_only(array: np.ndarray) -> np.ndarray:
     array.flags.writeable = False

@@ -12,7 +12,7 @@ from typing import Any, BinaryIO
 import h5py
 import numpy as np
 
-from ..reconstruction import PatternSet
+from ..reconstruction import PatternSet, restore_patterns
 from ..reconstruction.diagnosis.repairs import Repair
 from .exposures import Kind, from_stored
 from .journal import read_journal
@@ -207,7 +207,7 @@ class RunReader:
     def patterns(self) -> PatternSet:
         group = self._file["patterns"]
         arrays = {name: _read_array(dataset) for name, dataset in group.items()}
-        return PatternSet.from_stored(json.loads(group.attrs["description"]), arrays)
+        return restore_patterns(json.loads(group.attrs["description"]), arrays)
 
     def images(self) -> dict[str, Any]:
         return {name: _read_array(self._file[name]) for name in _ARRAY_FIELDS if name in self._file}

@@ -11,7 +11,6 @@ PROJECT = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text
 
 def test_there_is_no_circle_of_imports():
     folders = PROJECT["tool"]["importlinter"]["root_packages"]
-    folders = [name for name in folders if name != "ghostbench.reconstruction"]
     graph = grimp.build_graph(*folders, cache_dir=None)
     imports = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
     assert len(imports) > 100

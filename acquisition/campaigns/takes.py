@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from ...analysis import solve
 from ...drivers.bench import BenchConfig
-from ...reconstruction import Reconstructor
 from ...storage import Run, load_run, save_run, update_run
 from ...storage.files import safe_name
 from ...storage.images import display_range
@@ -92,6 +92,5 @@ def seconds_per_object(campaign: Campaign, bench: BenchConfig) -> float:
 
 def _measured_truth(run: Run) -> np.ndarray:
     """Transmission, with the brightest part of the object as 1."""
-    solver = Reconstructor(run.patterns, "linear")
-    image = run.flatten(solver.solve(run.readings, run.dark, noise=run.noise))
+    image = solve(run, "linear").values
     return np.clip(image / display_range(image)[1], 0, 1)

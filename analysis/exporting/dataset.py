@@ -10,7 +10,7 @@ import numpy as np
 from ...common.errors import SettingError
 from ...common.progress import Progress
 from ...reconstruction import PatternSet, Reconstructor
-from ...reconstruction.networks.finding import weights_by_method
+from ...reconstruction.registry import find_method, share_settings
 from ...reconstruction.sampling import count_at_ratio
 from ...reconstruction.scores import true_edges
 from ...storage.datasets import Batch, Header, write_dataset
@@ -137,10 +137,10 @@ class _Builder:
         self._patterns = patterns = sources[0].patterns()
         self._has_truth = any(source.has_truth for source in sources)
         self._images = _image_columns(patterns, settings)
-        weights = weights_by_method(settings.methods, settings.weights)
+        weights = share_settings(map(find_method, settings.methods), {"weights": settings.weights})
         self._solvers = {
-            method: Reconstructor(patterns, method, weights.get(method))
-            for method in settings.methods
+            method: Reconstructor(patterns, method, **share)
+            for method, share in zip(settings.methods, weights, strict=True)
         }
         self._setups: list[dict[str, Any]] = []
         for setup in (setup for source in sources for setup in source.setups):

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Literal, Self
 from pydantic import model_validator
 
 from ...common.settings import Settings, setting
-from ...reconstruction.catalog import IMAGE_METHODS
+from ...reconstruction.registry import built_in_methods
 
 if TYPE_CHECKING:
     ImageMethod = str  # the choices are known only at run time
 else:
-    ImageMethod = Literal[tuple(IMAGE_METHODS)]
+    ImageMethod = Literal[tuple(built_in_methods("image"))]
 
 
 class DatasetSettings(Settings):

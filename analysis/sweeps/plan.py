@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Literal, Self
 from pydantic import model_validator
 
 from ...common.settings import Settings, setting
-from ...reconstruction.catalog import EDGE_METHODS, FAMILIES, IMAGE_METHODS
+from ...reconstruction.catalog import FAMILIES
+from ...reconstruction.registry import built_in_methods
 
 if TYPE_CHECKING:
     Family = str
@@ -13,7 +14,8 @@ if TYPE_CHECKING:
     EdgeMethod = str
 else:
     Family, ImageMethod, EdgeMethod = (
-        Literal[tuple(names)] for names in (FAMILIES, IMAGE_METHODS, EDGE_METHODS)
+        Literal[tuple(names)]
+        for names in (FAMILIES, built_in_methods("image"), built_in_methods("edges"))
     )
 
 SIMULATION_ONLY = ("patterns", "object", "size", "pairs", "sim")

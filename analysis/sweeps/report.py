@@ -41,7 +41,7 @@ class Result:
 
     @property
     def method(self) -> str:
-        return self.recipe.method + " edges" * (self.recipe.shows == "edges")
+        return self.recipe.name + " edges" * (self.recipe.shows == "edges")
 
 
 @dataclass(frozen=True, repr=False)

@@ -8,13 +8,14 @@ import numpy as np
 
 from ...common.progress import Progress
 from ...reconstruction import scores
-from ...reconstruction.catalog import CORRELATION_METHODS, SHIFTS
+from ...reconstruction.registry import find_method
 from ...reconstruction.sampling import count_at_ratio
 from ...storage import Run
 from ...storage.files import PathLike
 from ...storage.images import display_range
-from ..pictures import Recipe, Solver, run_picture
+from ..pictures import Recipe
 from ..runs import RunLike, as_run
+from ..solver import Measured, Solver
 from .plan import MOST_PICTURES, SweepPlan
 from .report import Result, Sweep, output_paths
 from .sources import Replay, Simulation
@@ -90,15 +91,16 @@ def _solve(
     result: Result, source: Simulation | Replay, solver: Solver, progress: Progress
 ) -> Result:
     recipe, reference = result.recipe, source.reference
-    shifts = recipe.method if recipe.method in SHIFTS else None
+    method = find_method(recipe.method, recipe.shows)
+    shifts = method.name if method.takes == "shifted" else None
     run = source.measure(result.family, result.count, result.noise, shifts)
-    picture = run_picture(run, recipe, used=result.count, solver=solver, progress=progress)
+    picture = solver.solve(run, recipe, result.count, progress).values
     if recipe.shows == "edges":
         edges = scores.true_edges(reference)
         f1, snr = scores.edge_f1(picture, edges), scores.edge_snr(picture, edges)
         return replace(result, picture=picture, scores={"edge_f1": f1, "edge_snr": snr})
     held_out = _held_out(run, picture, result.count)
-    fitted = source.response is None or recipe.method in CORRELATION_METHODS
+    fitted = source.response is None or not method.has_unit
     picture = picture if source.response is None else picture / source.response
     picture = (fitted_to(picture, reference) if fitted else picture).clip(0, 1)
     found = {
@@ -116,7 +118,7 @@ def _held_out(run: Run, picture: np.ndarray, used: int) -> float:
     later = np.where(np.arange(len(run.readings)) < used, np.nan, run.readings)
     if not np.isfinite(later).any():
         return np.nan
-    lit = picture / run.flatten(np.ones_like(picture))
+    lit = picture * Measured.of(run).light
     return scores.explained(run.patterns, later, lit, run.dark)
 
 

@@ -13,7 +13,9 @@ from ...reconstruction.sampling import count_at_ratio
 from ...storage import Run
 from ...storage.images import display_range
 from ...storage.targets import load_object
-from ..pictures import Recipe, frame_text, run_picture
+from ..pictures import Recipe
+from ..runs import frame_text
+from ..solver import Solver
 from .plan import SIMULATION_ONLY, SweepPlan
 
 
@@ -81,7 +83,7 @@ class Replay:
     def reference(self) -> np.ndarray:
         if self._run.truth is not None:
             return self._run.truth
-        image = run_picture(self._run, Recipe())
+        image = Solver().solve(self._run, Recipe()).values
         low, high = display_range(image)
         return ((image - low) / (high - low)).clip(0, 1)
 

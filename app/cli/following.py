@@ -5,7 +5,7 @@ import signal
 import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from typing import TYPE_CHECKING, Any
 
 from ..workflows.signals import handling_signals
@@ -13,6 +13,7 @@ from .console import ask, progress_bar, say
 
 if TYPE_CHECKING:
     from ...acquisition import Question, Scan
+    from ...analysis.solver_process import ProcessSolver
     from ...drivers.bench import BenchConfig
     from ...storage import Run
 
@@ -34,8 +35,10 @@ def with_simulation(config: "BenchConfig", text: str | None) -> "BenchConfig":
 
 
 def follow(scan: "Scan", future: Future["Run"]) -> "Run":
+    from ...analysis.solver_process import ProcessSolver
+
     said, moved, next_check = "", "", _FIRST_CHECK
-    with progress_bar("scan") as show:
+    with progress_bar("scan") as show, closing(ProcessSolver()) as process:
         while True:
             ended = wait([future], timeout=0.1).done
             if scan.moved != moved:
@@ -53,15 +56,17 @@ def follow(scan: "Scan", future: Future["Run"]) -> "Run":
             # A doomed scan is called out while stopping it would still save time.
             worth_checking = progress.done >= next_check and (progress.seconds_left or 0) > 10
             if worth_checking and (so_far := scan.snapshot()):
-                found = say_findings(so_far)
+                found = say_findings(so_far, process)
                 next_check = math.inf if found else 2 * progress.done
 
 
-def say_findings(run: "Run") -> bool:
-    """True if something is wrong that has not been corrected."""
+def say_findings(run: "Run", process: "ProcessSolver | None" = None) -> bool:
+    """True if something is still wrong. A scan under way is diagnosed in `process`."""
     from ...analysis.diagnosis import diagnose
 
-    findings = diagnose(run).findings if len(run.readings) else ()
+    if not len(run.readings):
+        return False
+    findings = (process.call(diagnose, run) if process else diagnose(run)).findings
     for finding in findings:
         if run.status != "running" or not finding.corrected:
             say(f"{finding.kind.capitalize()}: {finding.message}")

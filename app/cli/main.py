@@ -63,6 +63,8 @@ def _dispatch(arguments: list[str]) -> int | None:
     command = import_module(f".{name}_" if keyword.iskeyword(name) else f".{name}", __package__)
     parser = _Parser(prog=f"ghostbench {name}", description=COMMANDS[name])
     command.configure(parser)
+    if hasattr(command, "configure_for"):  # Some options depend on the method that is chosen.
+        command.configure_for(parser, arguments[1:])
     parser.register("type", Path, typed_path)
     with _saying_picture_warnings():
         return command.run(parser.parse_args(arguments[1:]))
@@ -75,7 +77,7 @@ def _saying_picture_warnings() -> Iterator[None]:
     show_others = warnings.showwarning
 
     def show(message: Warning | str, category: type[Warning], *where: Any, **more: Any) -> None:
-        if category is not PictureWarning:
+        if not issubclass(category, PictureWarning):
             show_others(message, category, *where, **more)
         elif str(message) not in said:
             said.add(str(message))

@@ -25,7 +25,10 @@ def add_force(parser: argparse.ArgumentParser) -> None:
 
 
 def add_settings(
-    parser: argparse.ArgumentParser, settings: type[Settings], exclude: Collection[str] = ()
+    parser: argparse.ArgumentParser,
+    settings: type[Settings],
+    exclude: Collection[str] = (),
+    preface: str = "",
 ) -> None:
     """One option per setting. Only those that the user gives appear in the parsed arguments."""
     advanced = parser.add_argument_group("rarely needed")
@@ -40,7 +43,7 @@ def add_settings(
         (advanced if field.advanced else parser).add_argument(
             _option(field),
             default=argparse.SUPPRESS,
-            help=_help(field).replace("%", "%%"),
+            help=(preface + _help(field)).replace("%", "%%"),
             **kind,
         )
 

@@ -1,16 +1,21 @@
 """`ghostbench reconstruct`: runs to images."""
 
 import argparse
+from functools import partial
 from pathlib import Path
 
-from ...reconstruction.catalog import IMAGE_METHODS
-from .console import progress_bar, say
+import numpy as np
+
+from ...analysis import Solver, solve
+from ...storage.images import check_image_path, save_image
+from ...storage.outputs import check_output
+from .console import progress_bar
 from .picture_options import (
+    add_method_options,
     add_picture_options,
-    add_smoothing,
-    check_weights,
     chosen_run,
-    readings_used,
+    given_noise,
+    method_settings,
 )
 
 
@@ -18,49 +23,31 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("runs", nargs="+", type=Path, metavar="RUN", help="run files")
     add_picture_options(
         parser,
-        IMAGE_METHODS,
+        "image",
         "IMAGE.npy|png|tif. Several runs, or a video, make a stack in NPY or TIFF; "
         "{run} in the name makes a file for each run",
     )
-    add_smoothing(parser)
+
+
+configure_for = partial(add_method_options, shows="image")
 
 
 def run(args: argparse.Namespace) -> None:
-    import numpy as np
-
-    from ...analysis.pictures import Recipe, Solver, run_picture, video_pictures
-    from ...storage.images import check_image_path, save_image
-    from ...storage.outputs import check_output
-
-    check_weights(args)
     is_png = check_image_path(args.out) == ".png"
     outputs = _outputs(args.runs, args.out, is_png)
     for out in outputs:
         check_output(out, args.force)
-    recipe, solver = Recipe(args.method, "image", args.weights, args.smoothing), Solver()
+    options = method_settings(args) | {"count": args.count, "solver": Solver()}
 
-    if args.smoothing != 1 and not recipe.takes_smoothing:
-        say(f"--smoothing has no effect on {args.method}.")
-    if args.noise is not None and not recipe.takes_smoothing and args.method != "unrolled":
-        say(f"--noise has no effect on the picture of {args.method}.")
-
-    def solve(path: Path) -> np.ndarray:
-        run = chosen_run(path, args)
-        used = readings_used(run, args)
+    def image_of(path: Path) -> np.ndarray:
+        run = chosen_run(path, args.frame, whole_video=not is_png)
         with progress_bar(path.name) as progress:
-            if run.frame_count > 1 and not (args.frame or is_png):
-                return video_pictures(run, recipe, used=used, solver=solver, progress=progress)
-            return run_picture(
-                run,
-                recipe,
-                used=used,
-                solver=solver,
-                progress=progress,
-                warn=lambda text: say(f"{path}: {text}."),
-            )
+            return solve(
+                run, args.method, noise=given_noise(args, run), progress=progress, **options
+            ).values
 
     for out, paths in outputs.items():
-        images = [solve(path) for path in paths]
+        images = [image_of(path) for path in paths]
         if len({image.shape for image in images}) > 1:
             raise ValueError(
                 "These runs differ in size, so they make no stack; put {run} in the --out name."

@@ -101,6 +101,8 @@ class MainWindow(QMainWindow):
             self.workspace.use_bench(path)
         elif suffix == ".safetensors":
             self.workspace.weights_chosen.emit(path)
+        elif suffix == ".py":
+            self.views.own_methods.add(path)
         elif suffix in _PICTURES:
             self.workspace.use_object(str(path))
         else:
@@ -143,6 +145,7 @@ class MainWindow(QMainWindow):
         self.workspace.close()
         self.browser.details.save()
         self.views.live.close()
+        self.views.quality.watcher.process.close()
 
     def _work_under_way(self) -> str:
         if self.workspace.scan or self.training.running:

@@ -115,6 +115,7 @@ class Menus:
         )
         menu.addSeparator()
         self._add(menu, "&Compare methods…", self._dialog(SweepDialog))
+        self._add(menu, "&Add a method…", window.views.own_methods.browse)
 
     def _train(self, menu: QMenu) -> None:
         self._add(menu, "&Collect a training set…", self._dialog(CollectDialog))

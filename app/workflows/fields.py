@@ -47,19 +47,19 @@ def fields_of(settings: type[Settings]) -> list[Field]:
             get_args(annotation) if get_origin(annotation) in (Union, UnionType) else [annotation]
         )
         kind, choices = _kind_of(_bare(types[0]))
-        extra = info.json_schema_extra
+        extra = info.json_schema_extra or {}
         if kind and isinstance(extra, dict):
             fields.append(
                 Field(
                     name=name,
                     title=info.title or name,
                     help=info.description or "",
-                    unit=str(extra["unit"]),
-                    advanced=bool(extra["advanced"]),
+                    unit=str(extra.get("unit", "")),
+                    advanced=bool(extra.get("advanced")),
                     kind=kind,
                     choices=choices,
                     optional=NoneType in types,
-                    empty=str(extra["empty"]),
+                    empty=str(extra.get("empty", "automatic")),
                     default=None if info.is_required() else info.default,
                 )
             )

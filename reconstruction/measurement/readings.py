@@ -61,10 +61,10 @@ def pair_differences(readings: np.ndarray) -> np.ndarray:
     return differences
 
 
-def noise_of_steady(values: np.ndarray) -> float | None:
+def noise_of_steady(values: np.ndarray, fewest: int = _FEWEST_FOR_NOISE) -> float | None:
     """The noise in values that should change only slowly, or None if there are too few."""
     steps = np.abs(np.diff(values[np.isfinite(values)]))
-    if len(steps) < _FEWEST_FOR_NOISE:
+    if len(steps) < fewest:
         return None
     # Outliers are left out. The upper quartile, unlike the median, survives coarse digitising.
     quartile = np.partition(steps, len(steps) * 3 // 4)[len(steps) * 3 // 4]

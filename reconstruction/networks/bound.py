@@ -19,9 +19,7 @@ class BoundSolver:
         self._network = network
         self._patterns = torch.from_numpy(read_patterns(path).astype(np.float32)).flatten(1)
 
-    def solve(
-        self, readings: np.ndarray, dark: float | None = None, noise: float | None = None
-    ) -> np.ndarray:
+    def solve(self, readings: np.ndarray, dark: float | None) -> np.ndarray:
         """Readings that are missing or still to come are predicted from the others."""
         lit = np.full(len(self._patterns), np.nan)
         lit[: len(readings)] = readings

@@ -17,7 +17,7 @@ from .loading import loaded
 _THREADS = ThreadpoolController()
 
 
-class _Unrolled:
+class UnrolledSolver:
     def __init__(self, patterns: PatternSet, path: Path) -> None:
         self._network = loaded(path)
         self._model = GaussianModel(patterns)
@@ -51,20 +51,6 @@ class _Unrolled:
             step = GaussianStep(Estimate(_tensor(fit.image / unit), ratio, spread, change))
             images, logits = self._network(step)
         return unit * _array(images[-1] * step.scale), _array(logits.sigmoid())
-
-
-class UnrolledSolver(_Unrolled):
-    def solve(
-        self, readings: np.ndarray, dark: float | None = None, noise: float | None = None
-    ) -> np.ndarray:
-        return self.image_and_edges(readings, dark, noise)[0]
-
-
-class UnrolledEdges(_Unrolled):
-    def solve(
-        self, readings: np.ndarray, dark: float | None = None, noise: float | None = None
-    ) -> np.ndarray:
-        return self.image_and_edges(readings, dark, noise)[1]
 
 
 def _is_empty(fit: GaussianFit) -> bool:

@@ -2,6 +2,7 @@
 
 from .families import check_request, hadamard_in_order, make_patterns
 from .pattern_set import PatternSet
+from .restoring import restore_patterns
 from .stored import StoredPatterns, as_pattern_set
 from .transform import TransformPatterns
 
@@ -13,4 +14,5 @@ __all__ = [
     "check_request",
     "hadamard_in_order",
     "make_patterns",
+    "restore_patterns",
 ]

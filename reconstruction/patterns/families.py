@@ -112,7 +112,7 @@ def _originals(
     if family == "orthonormal-pink":
         return speckle.orthonormal_pink(shape, count, seed, exponent)
     if family == "learned":
-        from ..networks import learned_patterns
+        from .learned import learned_patterns
 
         return np.asarray(learned_patterns(shape, count)).astype(np.uint8)
     order = wave_order(family, shape)

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, overload
 
@@ -52,7 +52,7 @@ class PatternSet(ABC):
 
     @abstractmethod
     def to_stored(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-        """JSON attributes and arrays from which `from_stored` rebuilds exactly this set."""
+        """JSON attributes and arrays from which `restore_patterns` rebuilds exactly this set."""
 
     @abstractmethod
     def _forward(self, images: np.ndarray) -> np.ndarray: ...
@@ -60,19 +60,8 @@ class PatternSet(ABC):
     @abstractmethod
     def _prefix(self, count: int) -> "PatternSet": ...
 
-    @staticmethod
-    def from_stored(attrs: Mapping[str, Any], arrays: Mapping[str, Any]) -> "PatternSet":
-        from .stored import StoredPatterns
-        from .transform import TransformPatterns
-
-        try:
-            if "basis" in attrs:
-                return TransformPatterns(order=np.asarray(arrays["order"]), **attrs)
-            return StoredPatterns(np.asarray(arrays["patterns"]), **attrs)
-        except (KeyError, TypeError) as error:
-            raise ValueError(
-                f"The stored pattern set is damaged ({error}); use another copy of the file."
-            ) from None
+    @abstractmethod
+    def _selection(self, indices: np.ndarray) -> "PatternSet": ...
 
     def forward(self, images: ArrayLike) -> np.ndarray:
         """The ideal readings of one image (count,), or of a stack of them (..., count)."""
@@ -105,15 +94,13 @@ class PatternSet(ABC):
     @overload
     def __getitem__(self, key: slice | np.ndarray | list[int]) -> "PatternSet": ...
     def __getitem__(self, key: Any) -> "np.ndarray | PatternSet":
-        from .stored import as_pattern_set
-
         if isinstance(key, int | np.integer):
             return self.take([range(len(self))[key]])[0]
         if isinstance(key, slice):
             start, stop, step = key.indices(len(self))
             if (start, step) == (0, 1):
                 return self if stop == len(self) else self._prefix(stop)
-        return as_pattern_set(self.take(np.arange(len(self))[key]))
+        return self._selection(np.arange(len(self))[key])
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> np.ndarray:
         require_memory(8.0 * np.prod(self.shape, dtype=float), len(self), self.image_shape)

@@ -60,6 +60,9 @@ class StoredPatterns(PatternSet):
             readings[..., block] = np.tensordot(images, patterns, ((-2, -1), (1, 2)))
         return readings
 
+    def _selection(self, indices: np.ndarray) -> PatternSet:
+        return as_pattern_set(self.take(indices))
+
     def _prefix(self, count: int) -> PatternSet:
         return StoredPatterns(self.values[:count], self.family, self.pairs, self.shifts)
 

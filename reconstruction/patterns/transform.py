@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from .bases import BASES
 from .pattern_set import PatternSet
+from .stored import as_pattern_set
 
 
 class TransformPatterns(PatternSet):
@@ -90,6 +91,9 @@ class TransformPatterns(PatternSet):
         coefficients = self.basis.transform(images).reshape(*images.shape[:-2], -1)
         totals = images.sum(axis=(-2, -1))[..., None]
         return coefficients[..., self._waves] * self._gains + totals * self._levels
+
+    def _selection(self, indices: np.ndarray) -> PatternSet:
+        return as_pattern_set(self.take(indices))
 
     def _prefix(self, count: int) -> PatternSet:
         return self._changed(shape=(count, *self.image_shape))

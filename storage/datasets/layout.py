@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from ...reconstruction import PatternSet
+from ...reconstruction import PatternSet, restore_patterns
 from ..plain_patterns import array_name
 
 FORMAT = "ghostbench-dataset"
@@ -92,7 +92,7 @@ class Description(NamedTuple):
             )
             for name, kind in described["pattern_arrays"].items()
         }
-        patterns = PatternSet.from_stored(described["pattern_set"], arrays)
+        patterns = restore_patterns(described["pattern_set"], arrays)
         columns = {
             name: Column(np.dtype(kind["dtype"]), tuple(kind["shape"]))
             for name, kind in described["columns"].items()

@@ -12,6 +12,7 @@ from ...reconstruction.patterns import (
     as_pattern_set,
     hadamard_in_order,
     make_patterns,
+    restore_patterns,
 )
 from .limits import MAX_PATTERN_VALUES
 from .options import ImportOptions
@@ -58,9 +59,7 @@ class Shown:
             )
         if family == "fourier" and options.signed:
             attrs, stored = make_patterns(family, size, 2 * count).to_stored()
-            patterns = PatternSet.from_stored(
-                attrs | {"pairs": False, "shape": (count, *size)}, stored
-            )
+            patterns = restore_patterns(attrs | {"pairs": False, "shape": (count, *size)}, stored)
         else:
             patterns = make_patterns(family, size, count, options.seed, options.paired)
         return _transposed_and_signed(patterns, options)

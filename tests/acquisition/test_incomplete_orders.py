@@ -7,6 +7,7 @@ import pytest
 
 from ghostbench.acquisition import ScanPlan
 from ghostbench.acquisition.convergence import Convergence
+from ghostbench.analysis import Solver
 from ghostbench.analysis import diagnose as diagnose_run
 from ghostbench.reconstruction import PictureWarning, hadamard_in_order, make_patterns
 from ghostbench.reconstruction.diagnosis import diagnose
@@ -73,6 +74,6 @@ def test_an_import_says_so(tmp_path):
 def test_a_raster_is_not_done_while_it_crosses_a_dark_stretch():
     scene = np.zeros(SIZE)
     scene[0, :8] = scene[-1] = 1
-    patterns, convergence = make_patterns("raster", SIZE, 256), Convergence()
+    patterns, convergence = make_patterns("raster", SIZE, 256), Convergence(Solver())
     runs = (Run.from_readings(patterns, scene.ravel()[:count], 0.0) for count in range(64, 240, 8))
     assert not any(map(convergence.is_reached, runs))

@@ -10,7 +10,7 @@ from ghostbench.acquisition.schedule import remaining_steps
 from ghostbench.acquisition.timing import whole_periods
 from ghostbench.drivers.bench import BenchConfig, Choice
 from ghostbench.drivers.simulation import parse_simulation
-from ghostbench.reconstruction.catalog import EDGE_METHODS, IMAGE_METHODS
+from ghostbench.reconstruction.registry import built_in_methods
 from ghostbench.resources import TARGETS
 from ghostbench.storage.exposures import Kind, make_rows
 
@@ -25,8 +25,8 @@ def test_the_default_preset_is_the_edge_papers_experiment():
 def test_presets_name_things_that_exist(name):
     preset = presets()[name]
     assert (TARGETS / preset.target).is_file()
-    assert preset.image_method in IMAGE_METHODS
-    methods = EDGE_METHODS if preset.network_shows == "edges" else IMAGE_METHODS
+    assert preset.image_method in built_in_methods("image")
+    methods = built_in_methods(preset.network_shows)
     assert preset.network_method in methods
 
 

@@ -6,6 +6,7 @@ import pytest
 from ghostbench.acquisition import Scan
 from ghostbench.acquisition.convergence import Convergence
 from ghostbench.acquisition.regions import region_of
+from ghostbench.analysis import Solver
 from ghostbench.storage import Run, load_run
 from ghostbench.storage.exposures import Kind
 
@@ -115,7 +116,7 @@ def test_readings_begin_only_once_the_source_is_steady(open_bench, plan, path):
 
 def test_the_image_counts_as_done_only_once_it_is(open_bench, plan, path):
     run = Scan(plan.replace(count=600), path).run(open_bench())
-    convergence = Convergence()
+    convergence = Convergence(Solver())
     done_at = next(
         count
         for count in range(1, 600)

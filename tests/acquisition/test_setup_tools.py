@@ -8,6 +8,7 @@ from ghostbench.acquisition.regions import scan_region
 from ghostbench.acquisition.sampler import make_sampler
 from ghostbench.acquisition.setup import Setup
 from ghostbench.acquisition.survey import find_object, measure_flat_field
+from ghostbench.analysis.solver import Measured
 from ghostbench.drivers.errors import InstrumentError
 
 
@@ -64,7 +65,7 @@ def test_a_flat_field_evens_the_light_also_of_a_region(open_bench, plan, path):
     for region in (None, (0, 0, 0.5, 0.5)):
         scan = Scan(plan.replace(region=region), path, force=True, flat_field=flat_field)
         lit = bench.response(plan.size, region)
-        even = scan.run(bench).flatten(lit)
+        even = lit / Measured.of(scan.run(bench)).light
         assert even.std() / even.mean() < 0.2 * lit.std() / lit.mean()
 
 

@@ -15,7 +15,9 @@ def scene():
 
 
 def run_of(family, count, *, noise=0.002, dark=0.3, gain=2.0, missing=(), pairs=False, **fields):
-    patterns = make_patterns(family, SHAPE, count, seed=3, pairs=pairs, shifts=fields.pop("shifts", None))
+    patterns = make_patterns(
+        family, SHAPE, count, seed=3, pairs=pairs, shifts=fields.pop("shifts", None)
+    )
     readings = gain * patterns.forward(scene())
     readings += noise * np.abs(readings).mean() * np.random.default_rng(5).standard_normal(count)
     readings[list(missing)] = np.nan

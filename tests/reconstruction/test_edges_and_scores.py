@@ -29,7 +29,7 @@ def test_shifted_patterns_give_the_outline(method, count, snr, pairs):
 
 @pytest.mark.parametrize("method", SHIFTS)
 def test_a_shifted_method_refuses_other_sets_and_waits_for_a_whole_group(method):
-    with pytest.raises(ValueError, match=f"shifts='{method}'"):
+    with pytest.raises(ValueError, match=f"shifts={method}"):
         reconstruct_edges(make_patterns("white", (8, 8), 24), np.ones(24), method)
     patterns = make_patterns("white", (8, 8), 24, shifts=method)
     assert not reconstruct_edges(patterns, [1.0, 2.0], method).any()

@@ -5,7 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ghostbench.reconstruction import PatternSet, as_pattern_set, hadamard_in_order, make_patterns
+from ghostbench.reconstruction import (
+    as_pattern_set,
+    hadamard_in_order,
+    make_patterns,
+    restore_patterns,
+)
 from ghostbench.reconstruction.catalog import FAMILIES, HADAMARD_FAMILIES, SHIFTS
 
 GENERATED = [family for family in FAMILIES if family != "learned"]
@@ -56,7 +61,7 @@ def test_a_smaller_count_is_a_prefix_and_survives_storage(family, request_):
     shorter = make_patterns(family, **request_ | {"count": half})
     np.testing.assert_array_equal(shorter, np.asarray(patterns)[:half])
     attrs, arrays = patterns[:half].to_stored()
-    restored = PatternSet.from_stored(json.loads(json.dumps(attrs)), arrays)
+    restored = restore_patterns(json.loads(json.dumps(attrs)), arrays)
     assert restored.checksum == shorter.checksum != patterns.checksum
     assert (restored.family, restored.pairs, restored.shifts) == (
         family,

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ghostbench.reconstruction import Reconstructor, make_patterns, reconstruct
-from ghostbench.reconstruction.catalog import CORRELATION_METHODS, FAMILIES
+from ghostbench.reconstruction.catalog import FAMILIES
 from ghostbench.reconstruction.gaussian import GaussianModel
 from ghostbench.reconstruction.methods.tv import TvSolver
 from ghostbench.reconstruction.scores import psnr
@@ -15,6 +15,7 @@ from ghostbench.resources import TARGETS
 from ghostbench.storage.images import read_image
 
 FITTED = ("tv", "tval3", "linear")
+CORRELATION_METHODS = ("gi", "dgi", "ngi")
 METHODS = (*FITTED, "inverse", *CORRELATION_METHODS)
 SHAPE = (16, 32)
 SCENE = np.zeros(SHAPE)
@@ -249,7 +250,7 @@ def test_progress_ends_complete_and_can_cancel():
         ({"readings": ["1", "2"]}, "one row of real numbers"),
         ({"dark": [1, 2]}, "dark cannot be"),
         ({"noise": -1}, "noise cannot be"),
-        ({"smoothing": 0}, "above zero"),
+        ({"smoothing": 0}, "greater than 0"),
         ({"start": np.ones((4, 4))}, r"shape \(16, 32\)"),
     ],
 )

@@ -110,8 +110,3 @@ def test_a_video_shows_its_last_whole_frame():
     assert_array_equal(cut.frame(2).readings, [8, 9])
     with pytest.raises(ValueError, match="3 frames"):
         cut.frame(3)
-
-
-def test_a_flat_field_does_not_blow_up_unlit_pixels():
-    run = Run(SMALL, flat_field=np.array([[2, 1], [1, 0.0]]))
-    assert_allclose(run.flatten(np.ones((2, 2))), [[0.5, 1], [1, 10]])

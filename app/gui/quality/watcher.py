@@ -1,11 +1,14 @@
 """Keeps a diagnosis of the run on show up to date, without slowing a scan."""
 
 import time
+from concurrent.futures import CancelledError
+from contextlib import suppress
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from ....analysis.diagnosis import diagnose
-from ....analysis.pictures import same_scan
+from ....analysis.runs import same_scan
+from ....analysis.solver_process import ProcessSolver
 from ....common.errors import explain
 from ....reconstruction.diagnosis import Diagnosis
 from ....storage import Run
@@ -26,6 +29,8 @@ class Watcher(QObject):
         self.problem = ""
         self._diagnosed: Run | None = None
         self._working = False
+        self.process = ProcessSolver()
+        """Where a scan under way is diagnosed. Close it with the window."""
         self._rest = QTimer(self, singleShot=True)
         self._rest.timeout.connect(self._follow)
         workspace.run_changed.connect(self._follow)
@@ -48,14 +53,24 @@ class Watcher(QObject):
 
         def finish(diagnosis: Diagnosis | None, problem: str = "") -> None:
             self._working = False
-            if _still_holds(run, self._workspace.run):
+            if (diagnosis or problem) and _still_holds(run, self._workspace.run):
                 self._diagnosed, self.diagnosis, self.problem = run, diagnosis, problem
                 self.changed.emit()
             rest = max(_SHORTEST_REST, _REST_PER_WORK * (time.monotonic() - began))
             self._rest.start(round(1000 * rest))
             self._follow()
 
-        in_background(self, lambda: diagnose(run), finish, lambda e: finish(None, explain(e)))
+        def while_scanning(done: int, total: int) -> None:
+            if self._workspace.scan is None:
+                raise CancelledError
+
+        def work() -> Diagnosis | None:
+            with suppress(CancelledError):
+                return (
+                    self.process.call(diagnose, run, while_scanning) if scanning else diagnose(run)
+                )
+
+        in_background(self, work, finish, lambda e: finish(None, explain(e)))
         self.changed.emit()
 
 

@@ -1,6 +1,6 @@
 """The line under a picture: what it was made from, and how well it fits the readings."""
 
-from ...workflows.live import Picture
+from ....analysis.pictures import Picture
 
 CAPTION_HELP = (
     "<p>The readings used, their share of the pixel count, and the time to solve.</p>"
@@ -12,11 +12,10 @@ CAPTION_HELP = (
 
 def caption(picture: Picture, held_out: float | None = None) -> tuple[str, bool]:
     """The text, and whether it is a warning."""
-    assert picture.values is not None
-    if picture.fit.doubtful:
-        return picture.fit.warning, True
-    ratio = picture.readings / picture.values.size
-    parts = [f"{picture.readings:,} readings ({ratio:.1%})", f"{picture.seconds * 1e3:.0f} ms"]
+    if picture.warnings:
+        return " ".join(picture.warnings), True
+    ratio = picture.count / picture.values.size
+    parts = [f"{picture.count:,} readings ({ratio:.1%})", f"{picture.seconds * 1e3:.0f} ms"]
     if picture.fit.share is not None:
         parts.append(f"explains\N{NO-BREAK SPACE}{picture.fit.share:.0%}")
     if held_out is not None:

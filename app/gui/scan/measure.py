@@ -136,10 +136,10 @@ class MeasureDialog(Dialog):
         )
 
     def _contrast(self, box: Box) -> str:
-        picture = self._shown.get(self._chosen)
-        if not picture or picture.values is None or picture.recipe.shows != "image":
+        answer = self._shown.get(self._chosen)
+        if not answer or not (picture := answer.picture) or picture.recipe.shows != "image":
             return ""
-        truth = picture.request.run.truth
+        truth = answer.request.run.truth
         if truth is not None and truth.shape != picture.values.shape:
             truth = None
         of = "box against the rest" if truth is None else "object against ground, by the truth"

@@ -4,7 +4,7 @@ from PySide6.QtGui import QFontDatabase, QShowEvent
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from ....analysis import info
-from ....analysis.pictures import same_scan
+from ....analysis.runs import same_scan
 from ....storage import Run
 from ..dialogs import Dialog
 from ..widgets import column, in_background, plain_label

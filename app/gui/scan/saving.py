@@ -4,19 +4,15 @@ from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
-import numpy as np
-
 from ....analysis.figures import Panel, save_figure
-from ....analysis.pictures import Recipe, run_picture, video_pictures
+from ....analysis.pictures import Picture, Recipe
 from ....analysis.run_figure import caption_of
+from ....analysis.solver_process import ProcessSolver
 from ....common.progress import Progress
 from ....storage import Run
-from ....storage.images import save_image
-from ...workflows.live import ProcessSolver
 from ..preferences import Preferences
 from ..widgets import SaveTarget, TaskBar, ask_where_to_save
 from ..workspace import Workspace
-from .methods import recipe_title
 from .views import ScanViews
 
 _IMAGES = {"PNG picture": ".png", "TIFF, 32-bit values": ".tif", "NumPy array": ".npy"}
@@ -36,25 +32,26 @@ class Saving:
         self._picture(self._views.image_recipe)
 
     def network(self) -> None:
-        if recipe := self._views.network_method.recipe:
+        if recipe := self._views.network_recipe:
             self._picture(recipe)
         else:
             self._workspace.notify("The network view is off; choose a method above it.")
 
     def figure(self) -> None:
         views, solve, colour_map = self._views, self._solver(), self._views.colour_map
-        recipes = [shown.recipe for shown in views.shown.values() if shown and not shown.problem]
-        doubted = [shown.recipe for shown in views.shown.values() if shown and shown.fit.doubtful]
+        recipes = [
+            shown.picture.recipe for shown in views.shown.values() if shown and shown.picture
+        ]
         used, frame = views.used.value, self._workspace.shown_run
 
         def write(run: Run, target: SaveTarget, progress: Progress) -> None:
             panels = [] if run.truth is None else [Panel("Truth", run.truth, levels=(0, 1))]
             for recipe in recipes or [Recipe()]:
-                picture, unit = solve(run, recipe, progress), recipe.unit(run)
-                title = recipe_title(recipe) + " (poor fit)" * (recipe in doubted)
-                if recipe.takes_smoothing and recipe.smoothing != 1:
-                    title += f", smoothing ×{recipe.smoothing:.2g}"
-                panels.append(Panel(title, picture, unit, recipe.levels))
+                picture = solve(run, recipe, progress)
+                title = recipe.title + " (poor fit)" * bool(picture.warnings)
+                if smoothing := recipe.settings.get("smoothing"):
+                    title += f", smoothing ×{smoothing:.2g}"
+                panels.append(Panel(title, picture.values, picture.unit, picture.levels))
             caption = caption_of(frame or run, used)
             save_figure(target.path, panels, caption, run.pixel_size, colour_map, target.force)
 
@@ -65,8 +62,7 @@ class Saving:
 
         def write(run: Run, target: SaveTarget, progress: Progress) -> None:
             with closing(ProcessSolver()) as solver:
-                stack = video_pictures(run, recipe, used=used, solver=solver, progress=progress)
-            save_image(target.path, stack, force=target.force)
+                solver.solve_video(run, recipe, used, progress).save(target.path, target.force)
 
         self._save("video", {"TIFF stack": ".tif", "NumPy array": ".npy"}, write)
 
@@ -74,31 +70,19 @@ class Saving:
         solve = self._solver()
 
         def write(run: Run, target: SaveTarget, progress: Progress) -> None:
-            save_image(target.path, solve(run, recipe, progress), recipe.levels, target.force)
+            solve(run, recipe, progress).save(target.path, target.force)
 
-        self._save(recipe.method, _IMAGES, write)
+        self._save(recipe.name, _IMAGES, write)
 
-    def _solver(self) -> Callable[[Run, Recipe, Progress], np.ndarray]:
+    def _solver(self) -> Callable[[Run, Recipe, Progress], Picture]:
         """Holds the current choices, for use on another thread."""
-        views = self._views
-        shown = (
-            {view.recipe: view for view in views.shown.values() if view} if views.settled else {}
-        )
-        used, frame, image_recipe = views.used.value, self._workspace.shown_run, views.image_recipe
+        views, frame, count = self._views, self._workspace.shown_run, self._views.used.value
+        answers = [a for a in views.shown.values() if a and views.settled and not a.request.live]
+        shown = {answer.picture.recipe: answer.picture for answer in answers if answer.picture}
 
-        def solve(run: Run, recipe: Recipe, progress: Progress) -> np.ndarray:
-            picture = shown.get(recipe)
-            if picture and picture.values is not None and not picture.request.live:
-                return picture.values
+        def solve(run: Run, recipe: Recipe, progress: Progress) -> Picture:
             with closing(ProcessSolver()) as solver:
-                return run_picture(
-                    frame or run,
-                    recipe,
-                    used=used,
-                    image_recipe=image_recipe,
-                    solver=solver,
-                    progress=progress,
-                )
+                return shown.get(recipe) or solver.solve(frame or run, recipe, count, progress)
 
         return solve
 

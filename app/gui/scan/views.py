@@ -7,15 +7,19 @@ import numpy as np
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QHBoxLayout, QProgressBar, QSplitter, QVBoxLayout, QWidget
 
-from ....analysis.pictures import Recipe, same_scan
+from ....analysis.held_out import held_out_score
+from ....analysis.pictures import Recipe
+from ....analysis.runs import same_scan
+from ....reconstruction.registry import built_in_methods
 from ....storage import Run
-from ...workflows.live import LiveView, Picture, Request, held_out_score
+from ...workflows.live import Answer, LiveView, Pane, Request
 from ...workflows.live import Signal as BucketSignal
 from ..quality import QualityPanel
 from ..widgets import ImageView, Newest
 from ..workspace import Workspace
 from .captions import CAPTION_HELP, caption
 from .methods import image_methods, network_methods, recipe_for_weights
+from .own_methods import OwnMethods
 from .signal_plot import SignalPlot
 from .sliders import ReplaySlider, SmoothingSlider
 
@@ -35,14 +39,14 @@ class ScanViews(QSplitter):
         self.image = ImageView("Image", _NO_IMAGE, colour_bar=True)
         self.network = ImageView("Network", _NO_NETWORK, colour_bar=True)
         self.image_method, self.network_method = image_methods(), network_methods()
+        self.own_methods = OwnMethods(workspace, self.image_method, self.network_method)
         self.signal = SignalPlot()
         self.quality = QualityPanel(workspace, self)
         self.used = ReplaySlider("Readings used", "Replay the run at a lower ratio")
         self.frame = ReplaySlider("Frame", "Scrub through the video")
         self.smoothing = SmoothingSlider()
-        self._solving = QProgressBar(textVisible=False)
-        self._solving.setMaximumSize(100, 10)
-        self.shown: dict[ImageView, Picture | None] = {self.image: None, self.network: None}
+        self.shown: dict[ImageView, Answer | None] = {self.image: None, self.network: None}
+        self._solving = {view: QProgressBar(textVisible=False) for view in self.shown}
         self._signal_shown: BucketSignal | None = None
         self._run_shown: Run | None = None
         self._marks = np.empty(0, int)
@@ -53,8 +57,9 @@ class ScanViews(QSplitter):
         self._poll = QTimer(self, interval=8)
         self._poll.timeout.connect(self._draw)
         for changed in (
-            self.image_method.currentIndexChanged,
-            self.network_method.currentIndexChanged,
+            self.image_method.changed,
+            self.network_method.changed,
+            self.own_methods.edited,
             self.used.changed,
             self.frame.changed,
             self.smoothing.changed,
@@ -79,7 +84,15 @@ class ScanViews(QSplitter):
 
     @property
     def image_recipe(self) -> Recipe:
-        return replace(self.image_method.recipe or Recipe(), smoothing=self.smoothing.value)
+        recipe, smoothing = self.image_method.recipe or Recipe(), self.smoothing.value
+        if smoothing != 1 and _takes_smoothing(recipe):
+            return recipe.with_settings(smoothing=smoothing)
+        return recipe
+
+    @property
+    def network_recipe(self) -> Recipe | None:
+        recipe = self.network_method.recipe
+        return recipe and replace(recipe, image=self.image_recipe)
 
     def fit(self) -> None:
         for view in (self.pattern, self.truth, self.image, self.network):
@@ -91,9 +104,12 @@ class ScanViews(QSplitter):
             view.set_colour_map(name)
 
     def _lay_out(self) -> None:
-        self.image.header.addWidget(self._solving)
-        self.image.header.addWidget(self.image_method)
-        self.network.header.addWidget(self.network_method)
+        for view, box in {self.image: self.image_method, self.network: self.network_method}.items():
+            for widget in (self._solving[view], box, box.settings_button):
+                view.header.addWidget(widget)
+            self._solving[view].setMaximumSize(100, 10)
+            self._solving[view].hide()
+            view.caption.setToolTip(CAPTION_HELP)
         inputs, trace = QWidget(), QWidget()
         column = QVBoxLayout(inputs)
         column.addWidget(self.pattern, 1)
@@ -109,9 +125,6 @@ class ScanViews(QSplitter):
             layout.setContentsMargins(0, 0, 0, 4)
         for view in (self.pattern, self.truth):
             view.caption.hide()
-        for view in self.shown:
-            view.caption.setToolTip(CAPTION_HELP)
-        self._solving.hide()
         self.frame.hide()
         for name, widths in {
             "pictures": {inputs: 200, self.image: 420, self.network: 420},
@@ -174,17 +187,18 @@ class ScanViews(QSplitter):
         run, frame = self._workspace.run, self.frame.value
         self._workspace.frame = frame and frame - 1
         self.signal.show_cut(self.used.value)
-        self.smoothing.setEnabled(self.image_recipe.takes_smoothing)
+        self.smoothing.setEnabled(_takes_smoothing(self.image_recipe))
         self.live.show(
             run
             and Request(
                 run,
                 self.image_recipe,
-                self.network_method.recipe,
-                used=self.used.value,
+                self.network_recipe,
+                count=self.used.value,
                 frame=self._workspace.frame,
                 live=self._workspace.scan is not None,
                 raw_signal=self.signal.raw.isChecked(),
+                edits=self.own_methods.edits,
             )
         )
         if not self._poll.isActive():
@@ -204,41 +218,42 @@ class ScanViews(QSplitter):
             if signal and run and not self._workspace.scan:
                 last_used = self.used.slider.value() - 1
                 self._show_transmission(run.planned_patterns[last_used])
-        slow = live.slow_progress
-        self._solving.setVisible(slow is not None)
-        if slow:
-            self._solving.setRange(0, slow[1])
-            self._solving.setValue(slow[0])
         waiting = "Waiting for readings…" if self._workspace.scan else ""
-        self._draw_picture(self.image, live.image, waiting or (_NO_IMAGE if not run else ""))
-        loading = live.image and self.network_method.recipe
-        self._draw_picture(self.network, live.network, "Loading…" if loading else _NO_NETWORK)
+        self._draw_pane(self.image, live.image, waiting or (_NO_IMAGE if not run else ""))
+        loading = live.image.answer and self.network_method.recipe
+        self._draw_pane(self.network, live.network, "Loading…" if loading else _NO_NETWORK)
 
-    def _draw_picture(self, view: ImageView, picture: Picture | None, placeholder: str) -> None:
-        if picture is None:
+    def _draw_pane(self, view: ImageView, pane: Pane, placeholder: str) -> None:
+        answer, slow, bar = pane.answer, pane.slow_progress, self._solving[view]
+        bar.setVisible(slow is not None)
+        if slow:
+            bar.setRange(0, slow[1])
+            bar.setValue(slow[0])
+        if answer is None:
             view.clear(placeholder)
-        if picture is self.shown[view]:
+        if pane.solver.news:
+            view.set_caption(pane.solver.news, True)
+        if answer is self.shown[view]:
             return
-        self.shown[view] = picture
+        self.shown[view], picture = answer, answer and answer.picture
         view.set_note(f"Expects: {picture.expects}" if picture and picture.expects else "")
-        if picture and picture.values is None:
-            view.clear(picture.problem)
-        elif picture and picture.values is not None:
-            recipe = picture.recipe
-            view.set_image(picture.values, recipe.levels, recipe.unit(picture.request.run))
+        if picture:
+            view.set_image(picture.values, picture.levels, picture.unit)
             view.set_caption(*caption(picture))
+        elif answer:
+            view.clear(answer.problem)
         if view is self.image:
-            self._score(picture)
+            self._score(answer)
         self.pictures_changed.emit()
 
-    def _score(self, picture: Picture | None) -> None:
-        if picture is None or picture.values is None or picture.request.live:
-            if self.scoring.busy:
-                self.scoring.request(None)
-            return
-        request = picture.request
-        self.scoring.request(
-            lambda _: caption(
-                picture, held_out_score(request.shown_run, picture.recipe, request.used)
-            )
-        )
+    def _score(self, answer: Answer | None) -> None:
+        if answer and (picture := answer.picture) and not answer.request.live:
+            run = answer.request.shown_run
+            self.scoring.request(lambda _: caption(picture, held_out_score(run, picture)))
+        elif self.scoring.busy:
+            self.scoring.request(None)
+
+
+def _takes_smoothing(recipe: Recipe) -> bool:
+    method = built_in_methods().get(recipe.name)
+    return method is not None and "smoothing" in method.Settings.model_fields

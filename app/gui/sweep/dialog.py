@@ -8,10 +8,10 @@ from PySide6.QtGui import QImage, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QFileDialog, QRadioButton, QScrollArea, QTabWidget, QWidget
 
 from .... import analysis
+from ....analysis.solver_process import ProcessSolver
 from ....analysis.sweeps.plan import SIMULATION_ONLY, SweepPlan
 from ....analysis.sweeps.report import Sweep
 from ....common.progress import Progress
-from ...workflows.live import ProcessSolver
 from ..dialogs import TaskDialog
 from ..widgets import (
     SettingsForm,

@@ -12,16 +12,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ....analysis.doubt import Fit, network_fit
-from ....analysis.pictures import Job, Recipe, same_scan
+from ....analysis.pictures import Picture, Recipe
+from ....analysis.runs import same_scan
+from ....analysis.solver_process import ProcessSolver
 from ....common.errors import explain
 from ....common.worker import Worker
-from ....models.cards import BOUND_NETWORKS, read_card
-from ....reconstruction.catalog import NETWORK_METHODS
-from ....reconstruction.networks import find_network
 from ....storage import Run
 from .signal import Signal
-from .solver_process import ProcessSolver
+
+# A quicker solve needs no progress bar, and is left to finish while a slider is dragged.
+_SLOW_SECONDS = 0.4
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,12 +29,14 @@ class Request:
     run: Run
     image: Recipe
     network: Recipe | None = None
-    used: int | None = None
+    count: int | None = None
     """How many readings to use; all by default."""
     frame: int | None = None
     live: bool = False
     """Start from the last image. Otherwise solve afresh, as for a picture to keep."""
     raw_signal: bool = False
+    edits: int = 0
+    """How often the files of the user's own methods have changed."""
     made: float = field(default_factory=time.perf_counter)
 
     @property
@@ -43,68 +45,90 @@ class Request:
         run = self.run
         return run if self.frame is None else run.frame(min(self.frame, run.frame_count - 1))
 
+    def has_readings_of(self, other: "Request") -> bool:
+        """A scan's newer readings do not count, or a slow method would never show a picture."""
+        same_run = self.run is other.run or (self.live and other.live)
+        return same_run and (self.count, self.frame) == (other.count, other.frame)
 
-class Picture(NamedTuple):
+
+class Answer(NamedTuple):
+    """A picture, or the problem that kept it from being made."""
+
     request: Request
-    recipe: Recipe
-    values: np.ndarray | None
-    readings: int
-    seconds: float = 0.0
-    fit: Fit = Fit()
-    """Of a network's image."""
-    expects: str = ""
-    """The kind of object that a network bound to its patterns was trained on."""
+    picture: Picture | None = None
     problem: str = ""
 
 
-class _Stage(NamedTuple):
+class _Task(NamedTuple):
     request: Request
     run: Run
     """`request.shown_run`, cut out once."""
-    image: np.ndarray | None = None
+    image: Picture | None = None
+
+
+class Pane:
+    """One worker, with a solver's process of its own. `answer` is replaced, never changed."""
+
+    def __init__(self, name: str, work: Callable[[_Task], None], solver: ProcessSolver) -> None:
+        self.answer: Answer | None = None
+        self.solver, self.worker = solver, Worker(name, work)
+        self._since: float | None = None
+        self._progress = (0, 0)
+
+    @property
+    def slow_progress(self) -> tuple[int, int] | None:
+        """(done, total) of a solve that is taking a while; a total of 0 means unknown."""
+        since = self._since
+        return self._progress if since and time.perf_counter() - since > _SLOW_SECONDS else None
+
+    def solve(self, task: _Task, recipe: Recipe, is_wanted: Callable[[bool], bool]) -> Answer:
+        """Raises CancelledError as soon as `is_wanted(whether it is slow)` is false."""
+        request, run, image = task
+
+        def progress(done: int, total: int) -> None:
+            self._progress = (done, total)
+            if not is_wanted(self.slow_progress is not None):
+                raise CancelledError
+
+        if not np.isfinite(run.readings[: request.count]).any():
+            return Answer(request, problem="There are no readings yet.")
+        self._progress, self._since = (0, 0), time.perf_counter()
+        try:
+            return Answer(request, self.solver.solve(run, recipe, request.count, progress, image))
+        except CancelledError:
+            raise
+        except Exception as error:
+            return Answer(request, problem=explain(error))
+        finally:
+            self._since = None
 
 
 class LiveView:
-    """Call `show`, and poll `signal`, `image` and `network`, which are replaced, never changed."""
+    """Call `show`, and poll `signal` and the answers of the panes `image` and `network`."""
 
     def __init__(self) -> None:
         self.signal: Signal | None = None
-        self.image: Picture | None = None
-        self.network: Picture | None = None
-        self._solving_since: float | None = None
-        self._progress = (0, 0)
+        self.image = Pane("image", self._solve_image, ProcessSolver())
+        self.network = Pane("network", self._solve_network, ProcessSolver(with_networks=True))
         self._latest: Request | None = None
         # Keeps a worker from handing in the last run's picture just after `show` has cleared it.
         self._handing_in = threading.Lock()
-        self._warm_start: tuple[Request, np.ndarray] | None = None
-        self._image_solver, self._network_solver = (
-            ProcessSolver(),
-            ProcessSolver(with_networks=True),
-        )
         self._signals = Worker("signal", self._follow_signal)
-        self._images = Worker("reconstruction", self._solve_image)
-        self._networks = Worker("network", self._solve_network)
-        self._workers = self._signals, self._images, self._networks
+        self._workers = self._signals, self.image.worker, self.network.worker
 
     @property
     def busy(self) -> bool:
         return any(worker.busy for worker in self._workers)
 
-    @property
-    def slow_progress(self) -> tuple[int, int] | None:
-        """(done, total) of an image that is taking a while; a total of 0 means unknown."""
-        since = self._solving_since
-        return self._progress if since and time.perf_counter() - since > 0.4 else None
-
     def warm_up(self) -> None:
-        self._image_solver.start()
-        self._network_solver.start()
+        self.image.solver.start()
+        self.network.solver.start()
 
     def show(self, request: Request | None) -> None:
         with self._handing_in:
             previous, self._latest = self._latest, request
             if not (request and previous and same_scan(request.run, previous.run)):
-                self.signal = self.image = self.network = None
+                self.signal = self.image.answer = self.network.answer = None
         if request:
             self._signals.submit(request)
 
@@ -112,86 +136,48 @@ class LiveView:
         self._latest = None
         for worker in self._workers:
             worker.close()
-        self._image_solver.close()
-        self._network_solver.close()
+        self.image.solver.close()
+        self.network.solver.close()
         for worker in self._workers:
             worker.join(timeout=2)
 
-    def _wanted(self, request: Request) -> bool:
+    def _is_wanted(self, request: Request, slow: bool = False, network: bool = False) -> bool:
         latest = self._latest
-        return latest is not None and _same_image(request, latest)
+        if latest is None or not _same_image(request, latest):
+            return False
+        if network and request.network != latest.network:
+            return False
+        return not slow or latest.has_readings_of(request)
 
     def _follow_signal(self, request: Request) -> None:
         run = request.shown_run
         signal = Signal.of(run, request.raw_signal)
         with self._handing_in:
-            if self._wanted(request):
+            if self._is_wanted(request):
                 self.signal = signal
-                self._images.submit(_Stage(request, run))
+                self.image.worker.submit(_Task(request, run))
 
-    def _solve_image(self, stage: _Stage) -> None:
-        request, run, _ = stage
-
-        def progress(done: int, total: int) -> None:
-            self._progress = (done, total)
-            if not self._wanted(request):
-                raise CancelledError
-
-        def solve() -> np.ndarray:
-            earlier, start = self._warm_start or (request, None)
-            warm = request.live and _same_image(earlier, request)
-            job = Job.of(run, request.image, request.used, start if warm else None)
-            image = self._image_solver.solve(job.patterns_of(run), job, progress)
-            self._warm_start = (request, image)
-            return image
-
-        self._progress, self._solving_since = (0, 0), time.perf_counter()
-        picture = _attempt(stage, request.image, solve)._replace(seconds=self._image_solver.seconds)
-        self._solving_since = None
+    def _solve_image(self, task: _Task) -> None:
+        request, earlier = task.request, self.image.answer
+        if request.live and earlier and _same_image(earlier.request, request):
+            task = task._replace(image=earlier.picture)
+        answer = self.image.solve(task, request.image, lambda slow: self._is_wanted(request, slow))
         with self._handing_in:
-            if self._wanted(request):
-                self.image = picture
-                self._networks.submit(stage._replace(image=picture.values))
+            if self._is_wanted(request):
+                self.image.answer = answer
+                self.network.worker.submit(task._replace(image=answer.picture))
 
-    def _solve_network(self, stage: _Stage) -> None:
-        request, run, image = stage
-        recipe = request.network
-        if recipe is None:
-            self.network = None
-            return
-        job = Job.of(run, recipe, request.used, image if recipe.needs_image else None)
-        picture = _attempt(
-            stage, recipe, lambda: self._network_solver.solve(job.patterns_of(run), job)
-        )
+    def _solve_network(self, task: _Task) -> None:
+        request, answer = task.request, None
+        if recipe := request.network:
+            task = task if recipe.shows == "edges" else task._replace(image=None)
+            answer = self.network.solve(
+                task, recipe, lambda slow: self._is_wanted(request, slow, network=True)
+            )
         with self._handing_in:
-            if self._wanted(request):
-                self.network = picture._replace(seconds=self._network_solver.seconds)
+            if self._is_wanted(request, network=True):
+                self.network.answer = answer
 
 
 def _same_image(one: Request, other: Request) -> bool:
-    return same_scan(one.run, other.run) and one.image == other.image
-
-
-def _attempt(stage: _Stage, recipe: Recipe, solve: Callable[[], np.ndarray]) -> Picture:
-    request, run, image = stage
-    readings = run.readings[: request.used]
-    if not np.isfinite(readings).any():
-        return Picture(request, recipe, None, len(readings), problem="There are no readings yet.")
-    if recipe.needs_image and image is None:
-        return Picture(
-            request, recipe, None, len(readings), problem="There is no image to look at."
-        )
-    try:
-        values = solve()
-    except Exception as error:
-        return Picture(request, recipe, None, len(readings), problem=explain(error))
-    fit, expects = Fit(), ""
-    if recipe.shows == "image":
-        if recipe.method in NETWORK_METHODS:
-            fit = network_fit(run, recipe.method, readings, values)
-        values = run.flatten(values)
-    if recipe.method in BOUND_NETWORKS:
-        patterns = Job.of(run, recipe, request.used).patterns_of(run)
-        weights = find_network(recipe.method, patterns, recipe.weights)
-        expects = read_card(weights).expects
-    return Picture(request, recipe, values, len(readings), fit=fit, expects=expects)
+    return same_scan(one.run, other.run) and (one.image, one.edits) == (other.image, other.edits)

@@ -95,7 +95,7 @@ def test_a_video_gives_a_stack_or_the_frame_asked_for(cli):
         ("reconstruct run.h5 --out a.png --smoothing -1", "moothing"),
         ("reconstruct run.h5 --out a.png --method decoder", "preset"),
         ("edges run.h5 --out a.png --method ssgi", "shift"),
-        ("reconstruct run.h5 --out a.png --weights w.safetensors", "--method"),
+        ("reconstruct run.h5 --out a.png --weights w.safetensors", "belongs to hed"),
         ("edges image.png --out a.png --count 3", "need a run"),
         ("edges missing.png --out a.png", "missing.png"),
         ("reconstuct run.h5 --out a.png", "did you mean reconstruct"),

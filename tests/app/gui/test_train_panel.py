@@ -30,7 +30,7 @@ def test_train_for_a_run_cancel_resume_and_use_it_live(window, wait):
     weights = panel.process.out
     assert weights.parent.name == "networks"
     assert read_card(weights).pattern_shape == [30, 16, 16]
-    assert window.views.network_method.recipe == Recipe("decoder", "image", weights)
+    assert window.views.network_method.recipe == Recipe("decoder", "image", {"weights": weights})
     assert window.views.network.image.shape == (16, 16)
 
 

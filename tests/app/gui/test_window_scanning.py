@@ -43,7 +43,7 @@ def test_pause_change_method_and_stop(window, click, wait, finish, qtbot, correl
     scan = window.workspace.scan
     wait(lambda: scan.progress.done > 20)
     views.image_method.choose(Recipe("dgi"))
-    wait(lambda: (shown := views.shown[views.image]) and shown.recipe.method == "dgi")
+    wait(lambda: (shown := views.shown[views.image]) and shown.request.image.method == "dgi")
 
     click(controls.pause_button)
     wait(lambda: scan.progress.state == "paused")

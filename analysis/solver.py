@@ -1,0 +1,190 @@
+"""The one way from a run to a picture."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from ..common.progress import Progress
+from ..reconstruction import PatternSet
+from ..reconstruction.methods.method import Method, Result
+from ..reconstruction.reconstructor import checked_data, solve_all
+from ..reconstruction.registry import find_method, share_settings
+from ..storage import Run
+from .doubt import Fit, network_fit, noise_of_blocks
+from .pictures import Picture, Recipe
+
+# Where hardly any light falls, dividing by it would only amplify noise. A share of the mean.
+_DIMMEST_FLAT_FIELD = 0.1
+
+
+class Measured(NamedTuple):
+    """All that a solve needs of a run, apart from its patterns. Small enough to send to a child."""
+
+    readings: np.ndarray
+    dark: float | None = None
+    noise: float | None = None
+    flat_field: np.ndarray | None = None
+    unit: str = ""
+    repairs: tuple[str, ...] = ()
+    block_noise: float | None = None
+    """A rough noise level, where `noise` is not known."""
+    growing: bool = False
+    """The rest of the patterns are still to be shown."""
+
+    @classmethod
+    def of(cls, run: Run, count: int | None = None) -> Self:
+        readings = run.readings[:count]
+        return cls(
+            readings,
+            run.dark,
+            run.noise,
+            run.flat_field,
+            run.unit,
+            tuple(dict.fromkeys(repair.kind for repair in run.repairs)),
+            None if run.noise else noise_of_blocks(run),
+            run.status == "running" and len(readings) == len(run.readings),
+        )
+
+    @property
+    def light(self) -> np.ndarray | float:
+        """What an image is divided by."""
+        flat = self.flat_field
+        return 1.0 if flat is None else np.maximum(flat, _DIMMEST_FLAT_FIELD * flat.mean())
+
+
+class Solver:
+    """Solves runs, and keeps what it prepared for as long as their patterns stay the same.
+
+    Example:
+        solver = Solver()
+        pictures = [solver.solve(run, Recipe("tv")) for run in runs]
+    """
+
+    def __init__(self) -> None:
+        self._patterns: PatternSet | None = None
+        self._prepared: dict[type[Method], tuple[object, Method]] = {}
+
+    def solve(
+        self,
+        run: Run,
+        recipe: Recipe,
+        count: int | None = None,
+        progress: Progress | None = None,
+        image: Picture | None = None,
+    ) -> Picture:
+        """The picture from the first `count` readings of a run, or of a video's current frame.
+
+        An image method starts from `image`, and an edge method that takes an image looks at it.
+        """
+        measured = Measured.of(run, count)
+        if not np.isfinite(measured.readings).any():
+            raise ValueError(
+                f"{run.path or 'This run'} has no readings yet; resume or repeat its scan."
+            )
+        return self.solve_stack(run.planned_patterns, [measured], recipe, progress, image)[0]
+
+    def solve_video(
+        self, run: Run, recipe: Recipe, count: int | None = None, progress: Progress | None = None
+    ) -> Picture:
+        """Every frame, as one picture. A frame with no readings is NaN."""
+        stack = np.full((run.frame_count, *run.planned_patterns.image_shape), np.nan, np.float32)
+        picture, warnings = None, {}
+        for index in range(len(stack)):
+            if progress:
+                progress(index, len(stack))
+            if np.isfinite((frame := run.frame(index)).readings[:count]).any():
+                picture = self.solve(frame, recipe, count)
+                stack[index] = picture.values
+                warnings |= {index + 1: picture.warnings[0]} if picture.warnings else {}
+        picture = picture or self.solve(run, recipe, count)
+        first = [f"Frame {number}: {text}" for number, text in warnings.items()][:1]
+        more = f" The same goes for {len(warnings) - 1} more." * (len(warnings) > 1)
+        summary, count = tuple(text + more for text in first), len(run.readings[:count])
+        return replace(picture, values=stack, count=count, warnings=summary, uncertainty=None)
+
+    def solve_stack(
+        self,
+        patterns: PatternSet,
+        scans: Sequence[Measured],
+        recipe: Recipe,
+        progress: Progress | None = None,
+        image: Picture | None = None,
+    ) -> list[Picture]:
+        """A picture for each scan of one pattern set. A scan with no readings gives zeros."""
+        began = time.perf_counter()
+        method = self._prepare(patterns, scans, recipe)
+        images = [image] * len(scans)
+        if method.takes == "image" and image is None:
+            images = self.solve_stack(patterns, scans, recipe.image or Recipe(), progress)
+        data = []
+        for scan, seen in zip(scans, images, strict=True):
+            # A start is in the readings' own terms, so it gets its uneven light back.
+            start = seen and seen.values * (1 if method.takes == "image" else scan.light)
+            checked = checked_data(patterns, scan.readings, scan.dark, scan.noise)
+            data.append(checked._replace(image=start, progress=progress))
+        results = solve_all(method, data)
+        seconds = (time.perf_counter() - began) / len(scans)
+        solved = zip(scans, results, images, strict=True)
+        return [_picture(method, recipe, *each, seconds) for each in solved]
+
+    def _prepare(self, patterns: PatternSet, scans: Sequence[Measured], recipe: Recipe) -> Method:
+        kind = find_method(recipe.method, recipe.shows)
+        settings = kind.Settings(**share_settings([kind], recipe.settings)[0])
+        known = self._patterns
+        if known is None or not (known is patterns or known.checksum == patterns.checksum):
+            self._patterns = known = patterns
+            self._prepared.clear()
+        count = len(known)
+        if kind.takes == "own" and not any(scan.growing for scan in scans):
+            # A network that is bound to a set also serves the first readings of a longer scan.
+            count = max(len(scan.readings) for scan in scans)
+        key = count, settings, _file_times(settings)
+        if self._prepared.get(kind, [None])[0] != key:
+            # Every edit of a user's file makes a new class of the same name.
+            self._prepared = {k: v for k, v in self._prepared.items() if k.name != kind.name}
+            self._prepared[kind] = key, kind(known[:count], settings)
+        return self._prepared[kind][1]
+
+
+def _picture(
+    method: Method,
+    recipe: Recipe,
+    scan: Measured,
+    result: Result,
+    image: Picture | None,
+    seconds: float,
+) -> Picture:
+    fit, warnings = Fit(), []
+    if method.is_network and result.image is not None:
+        noise = scan.noise or scan.block_noise
+        fit = network_fit(method, scan.readings, result.image, scan.dark, noise)
+        warnings += [fit.warning] * fit.doubtful
+    if method.takes == "image" and image:
+        warnings += [f"The {image.method} image: {warning}" for warning in image.warnings]
+    is_image, has_flat_field = recipe.shows == "image", scan.flat_field is not None
+    values, uncertainty = getattr(result, recipe.shows), result.uncertainty
+    applied = [f"repair of {kind}" for kind in scan.repairs]
+    applied += ["flat field"] * (has_flat_field and (is_image or method.takes == "image"))
+    return Picture(
+        values / scan.light if is_image and has_flat_field else values,
+        recipe,
+        dict(method.settings),
+        unit=scan.unit if is_image and method.has_unit else "",
+        count=len(scan.readings),
+        applied=tuple(applied),
+        warnings=tuple(warnings),
+        fit=fit,
+        expects=method.expects,
+        uncertainty=uncertainty / scan.light if is_image and uncertainty is not None else None,
+        seconds=seconds,
+    )
+
+
+def _file_times(settings: Any) -> list[int]:
+    """A training rewrites its weight file as it improves."""
+    paths = (value for _, value in settings if isinstance(value, Path))
+    return [path.stat().st_mtime_ns for path in paths if path.exists()]

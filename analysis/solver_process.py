@@ -1,0 +1,98 @@
+"""Solves in a child process, so that no solver can hold up or bring down a scan or the window."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ..common.child import Child
+from ..common.progress import Progress
+from ..reconstruction import PatternSet, edges_of_image, restore_patterns
+from ..reconstruction.picture_warning import PictureWarning
+from ..storage import Run
+from .pictures import Picture, Recipe
+from .solver import Measured, Solver
+
+T = TypeVar("T")
+
+
+class ProcessSolver(Solver):
+    """Solves like `Solver`. Raising from `progress` cancels any method. Close it when done.
+
+    `with_networks` loads torch as the process starts, which takes seconds.
+    """
+
+    def __init__(self, with_networks: bool = False) -> None:
+        super().__init__()
+        self.news = ""
+        """The latest warning from the solve under way, such as where a user's method is stuck."""
+        self._child = Child(partial(_InChild, with_networks), low_priority=True)
+        self._sent: tuple[PatternSet | None, int] = None, 0
+
+    def solve_stack(
+        self,
+        patterns: PatternSet,
+        scans: Sequence[Measured],
+        recipe: Recipe,
+        progress: Progress | None = None,
+        image: Picture | None = None,
+    ) -> list[Picture]:
+        self._send(patterns, progress)
+        try:
+            hear = partial(setattr, self, "news")
+            arguments = scans, recipe, image
+            return self._child.call(_InChild.solve, *arguments, progress=progress, listener=hear)
+        finally:
+            self.news = ""
+
+    def call(self, function: Callable[[Run], T], run: Run, progress: Progress | None = None) -> T:
+        """`function(run)` in the child, which gets the patterns only when they change."""
+        self._send(run.planned_patterns, progress)
+        bare = replace(run, planned_patterns=None)
+        return self._child.call(_InChild.call, function, bare, progress=progress)
+
+    def start(self) -> None:
+        """Start the process before the first picture is wanted."""
+        self._child.start()
+
+    def close(self) -> None:
+        self._child.close()
+
+    def _send(self, patterns: PatternSet, progress: Progress | None) -> None:
+        sent, generation = self._sent
+        if patterns is not sent or generation != self._child.generation:
+            self._sent = None, 0
+            self._child.call(_InChild.take_patterns, patterns.to_stored(), progress=progress)
+            self._sent = patterns, self._child.generation
+
+
+class _InChild:
+    def __init__(self, with_networks: bool) -> None:
+        self._solver = Solver()
+        self._patterns: Any = None
+        if with_networks:
+            with suppress(ValueError):
+                edges_of_image(np.eye(64), "hed")
+
+    def take_patterns(self, stored: Any, progress: Progress | None = None) -> None:
+        self._patterns = restore_patterns(*stored)
+
+    def solve(
+        self,
+        scans: Sequence[Measured],
+        recipe: Recipe,
+        image: Picture | None,
+        listener: Callable[[str], object],
+        progress: Progress | None = None,
+    ) -> list[Picture]:
+        with warnings.catch_warnings(action="ignore"):
+            warnings.simplefilter("always", PictureWarning)
+            warnings.showwarning = lambda message, *_: listener(str(message))
+            return self._solver.solve_stack(self._patterns, scans, recipe, progress, image)
+
+    def call(self, function: Callable[[Run], T], run: Run, progress: Progress | None = None) -> T:
+        return function(replace(run, planned_patterns=self._patterns))

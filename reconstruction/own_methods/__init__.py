@@ -1,0 +1,1 @@
+"""Users' own methods: finding them, fitting them to `Method`, and saying where they failed."""
