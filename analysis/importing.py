@@ -26,6 +26,8 @@ from .solver import Solver
 
 REPORT_NAME = "import-report.csv"
 _QUICKLY_SOLVED = 2048
+"""Above this many patterns from a file, the preview uses correlation, which is quicker."""
+_FORMULA_STARTS = tuple("=+-@\t\r")
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,7 @@ def preview(
 
 
 def sample_file(source: Path, options: ImportOptions) -> Path:
+    """The file to preview: `source` itself, or a folder's first."""
     return files_to_import(source, options)[0] if source.is_dir() else source
 
 
@@ -105,7 +108,7 @@ def summarize_import(imported: Imported) -> str:
 
 
 def describe_options(options: ImportOptions) -> str:
-    """As they would be typed."""
+    """The options that differ from the defaults, as they are typed on the command line."""
     words = []
     for name, value in options.changed().items():
         words.append(("--no-" if value is False else "--") + name.replace("_", "-"))
@@ -117,7 +120,7 @@ def describe_options(options: ImportOptions) -> str:
 
 
 def files_to_import(folder: Path, options: ImportOptions) -> list[Path]:
-    """The folder's data files, without the patterns, the order runs and an earlier report."""
+    """The folder's data files, except the patterns, their order, runs and an earlier report."""
     inputs = {file.resolve() for file in (options.pattern_file, options.order) if file}
     found = [
         path
@@ -139,7 +142,18 @@ def import_files(
     force: bool = False,
     progress: Progress | None = None,
 ) -> list[FileReport]:
-    """A run in `folder` for each file, and a report there. One bad file does not stop the rest."""
+    """Import each file as a run, and write a report. One bad file does not stop the rest.
+
+    Args:
+        sources: The files of readings.
+        options: How to read them, and which patterns they belong to.
+        folder: Where the runs and the report go.
+        force: Replace the runs of an earlier import.
+        progress: Called as `progress(done, total)`.
+
+    Example:
+        import_files(files_to_import(Path("logs"), options), options, Path("runs"))
+    """
     if folder.is_file() or folder.suffix.lower() == ".h5":
         raise ValueError(f"Several files go into a folder, not into {folder}; name a folder.")
     check_output(folder / REPORT_NAME, force)
@@ -169,6 +183,7 @@ def import_files(
 
 
 def check_target(source: Path, target: Path, options: ImportOptions, force: bool) -> None:
+    """Refuse to save the run over a file that is being imported, or over an earlier run."""
     inputs = (source, options.pattern_file, options.order)
     if any(_same_file(file, target) for file in inputs):
         raise ValueError(f"{target} is a file being imported; save under another name.")
@@ -176,7 +191,7 @@ def check_target(source: Path, target: Path, options: ImportOptions, force: bool
 
 
 def _same_file(one: Path | None, other: Path) -> bool:
-    """Names will not tell: Windows and macOS ignore their case."""
+    """Compares the files, not their names, whose case Windows and macOS ignore."""
     return one is not None and one.exists() and other.exists() and one.samefile(other)
 
 
@@ -184,10 +199,8 @@ def _write_report(path: Path, reports: list[FileReport], force: bool) -> None:
     rows = []
     for report in reports:
         result, run = ("imported", report.run.name) if report.run else ("refused", "")
-        rows.append([*map(as_text, [report.source.name, result, run, for_command(report.message)])])
+        cells = report.source.name, result, run, for_command(report.message)
+        # The apostrophe stops a spreadsheet from running a file's name as a formula.
+        rows.append([f"'{cell}" if cell.startswith(_FORMULA_STARTS) else cell for cell in cells])
     if rows:
         save_table(path, ["file", "result", "run", "message"], rows, force, "utf-8-sig")
-
-
-def as_text(cell: str) -> str:
-    return f"'{cell}" if cell.startswith(tuple("=+-@\t\r")) else cell

@@ -38,8 +38,9 @@ class Checkpoint:
     optimizer: dict[str, Any]
 
     def restore(self, task: nn.Module, optimizer: torch.optim.Optimizer) -> None:
+        names = [name for name in self.tensors if name.startswith("task.")]
         try:
-            task.load_state_dict(self._part("task"))
+            task.load_state_dict({name.removeprefix("task."): self.tensors[name] for name in names})
         except RuntimeError:
             raise ValueError(
                 "The training's patterns or data have changed since it began; start it afresh."
@@ -59,13 +60,6 @@ class Checkpoint:
         optimizer.load_state_dict(optimizer.state_dict() | {"state": state})
         for group, step in zip(optimizer.param_groups, self.optimizer["steps"], strict=True):
             group["step"] = step
-
-    def _part(self, prefix: str) -> dict[str, Tensor]:
-        return {
-            key.removeprefix(prefix + "."): value
-            for key, value in self.tensors.items()
-            if key.startswith(prefix + ".")
-        }
 
 
 def write_checkpoint(

@@ -21,14 +21,22 @@ State = Literal["running", "finished", "cancelled", "failed"]
 
 
 class TrainingProcess:
-    """Starts at once; with no plan it resumes the training of `out`.
+    """A training that starts at once, in a child process.
 
     Poll `state` and `report` from any thread. After "failed", `error` holds the exception.
+
+    Args:
+        plan: What to train, or None to resume the unfinished training of `out`.
+        out: The file for the weights. A new training never replaces one that exists.
+
+    Example:
+        process = TrainingProcess(TrainingPlan(network="hed"), "mine.safetensors")
+        process.wait()
     """
 
-    def __init__(self, plan: TrainingPlan | None, out: str | Path, force: bool = False) -> None:
+    def __init__(self, plan: TrainingPlan | None, out: str | Path) -> None:
         if plan is not None:
-            check_output(out, force)
+            check_output(out)
         self.out = Path(out)
         self.state: State = "running"
         self.report = Report()
@@ -36,7 +44,7 @@ class TrainingProcess:
         # No time limit: a cancelled training must be allowed to finish saving its weights.
         self._child = Child(grace_seconds=math.inf)
         self._child.start()
-        self._thread = threading.Thread(target=self._follow, args=(plan, force), daemon=True)
+        self._thread = threading.Thread(target=self._follow, args=(plan,), daemon=True)
         self._thread.start()
 
     def cancel(self) -> None:
@@ -47,13 +55,13 @@ class TrainingProcess:
         self._thread.join(timeout)
         return self.state
 
-    def _follow(self, plan: TrainingPlan | None, force: bool) -> None:
+    def _follow(self, plan: TrainingPlan | None) -> None:
         def keep(report: Report) -> None:
             self.report = report
 
         try:
             with closing(self._child):
-                self._child.call(_train, plan, self.out, force, listener=keep)
+                self._child.call(_train, plan, self.out, listener=keep)
             self.state = "finished"
         except CancelledError:
             self.state = "cancelled"
@@ -64,7 +72,7 @@ class TrainingProcess:
             self.error, self.state = error, "failed"
 
 
-def _train(plan: TrainingPlan | None, out: Path, force: bool, listener: Listener) -> None:
+def _train(plan: TrainingPlan | None, out: Path, listener: Listener) -> None:
     # A core is left for the scan and the window.
     os.environ.setdefault("OMP_NUM_THREADS", str(max(1, (os.cpu_count() or 1) - 1)))
     with warnings.catch_warnings(record=True) as caught:
@@ -73,4 +81,4 @@ def _train(plan: TrainingPlan | None, out: Path, force: bool, listener: Listener
             messages = (str(w.message) for w in caught if issubclass(w.category, PictureWarning))
             listener(replace(report, warnings=tuple(messages)))
 
-        send(train(plan, out, send, force) if plan else resume(out, send))
+        send(train(plan, out, send) if plan else resume(out, send))

@@ -12,8 +12,15 @@ def train(
 ) -> Report:
     """Train, and keep the weights that do best on the validation data in `out`.
 
-    `listener` gets a report several times a second. To cancel, let it raise: the weights so far
-    are saved, with a checkpoint beside them for `resume`.
+    Args:
+        plan: What to train, on which data and for how long.
+        out: The .safetensors file for the weights.
+        listener: Is called with a `Report` several times a second. To cancel, let it raise: the
+            weights so far are saved, with a checkpoint beside them for `resume`.
+        force: Replace weights that are already in `out`.
+
+    Example:
+        train(TrainingPlan(network="hed", minutes=2), "mine.safetensors")
     """
     check_output(out, force)
     from .loop import run
@@ -23,7 +30,15 @@ def train(
 
 
 def resume(out: str | Path, listener: Listener | None = None) -> Report:
-    """Carry on with the cancelled or killed training whose weights go to `out`."""
+    """Carry on with the cancelled or killed training whose weights go to `out`.
+
+    Args:
+        out: The file that was given to `train`.
+        listener: As for `train`.
+
+    Example:
+        resume("mine.safetensors")
+    """
     if not can_resume(out):
         raise ValueError(f"{out} has no unfinished training; start a new one, or fine-tune it.")
     from .checkpoint import read_checkpoint

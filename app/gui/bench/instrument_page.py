@@ -39,7 +39,7 @@ class InstrumentPage(QWidget):
         self.form: SettingsForm[Any] | None = None
         self._name: str | None = None
         self._kept: dict[str | None, dict[str, Any]] = {}
-        """Settings by driver, so that a look at another driver loses nothing."""
+        """Each driver's settings, kept so that switching to another and back loses nothing."""
 
         self.drivers = compact_combo()
         if role in ("monitor", "shutter"):

@@ -42,10 +42,10 @@ class Details(QWidget):
         form.addRow("Label", self.label)
         form.addRow("Notes", self.notes)
         form.addRow("", self.save_button)
-        self.setLayout(layout := column(*self.views, self.comparison, self._editor, margin=0))
         for view in self.views:
             view.title.setMinimumWidth(1)
-            layout.setStretchFactor(view, 1)
+        parts = *self.views, self.comparison, self._editor
+        self.setLayout(column(*parts, grows=dict.fromkeys(self.views, 1), margin=0))
         self._lay_out(0)
 
     def show_runs(self, entries: Sequence[Entry]) -> None:

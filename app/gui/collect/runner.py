@@ -6,7 +6,6 @@ from ....acquisition import Scan
 from ....acquisition.campaigns.campaign import Campaign
 from ....acquisition.campaigns.takes import Take
 from ....common.errors import explain
-from ....common.messages import for_window
 from ....storage import Run
 from ..widgets import in_background
 from ..workspace import Workspace
@@ -109,7 +108,7 @@ class Runner(QObject):
         self._become_idle(explain(error))
 
     def _become_idle(self, problem: str = "") -> None:
-        self.current, self._take, self.problem = None, None, for_window(problem)
+        self.current, self._take, self.problem = None, None, problem
         # A take may have changed the simulated object.
         self._workspace.use_object(self._workspace.object_name)
         self.changed.emit()

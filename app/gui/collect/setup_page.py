@@ -52,7 +52,7 @@ class SetupPage(QWidget):
             self.form.enter(kind="real")
 
     def builder(self) -> Callable[[], Campaign]:
-        """Reads the form now. What it returns may be slow, and runs on any thread."""
+        """Read the form now, and return a function that makes the campaign on any thread."""
         settings, station = self.form.value(), self._workspace.station
         if settings.kind == "real":
             settings = settings.replace(labels=labels_in(self.labels.toPlainText()))

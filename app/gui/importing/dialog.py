@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QHideEvent
-from PySide6.QtWidgets import QFileDialog, QGridLayout, QListWidget, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QFileDialog, QListWidget, QPlainTextEdit, QWidget
 
 from ....acquisition.scanning import next_run_path
 from ....analysis.importing import (
@@ -121,15 +121,9 @@ class ImportDialog(TaskDialog):
     def _lay_out(self) -> None:
         heading = plain_label("Options that fit best", "heading")
         advice = column(heading, self.suggestions, self.choice_warning, self._hint)
-        results = QGridLayout()
-        results.addWidget(self.picture, 0, 0)
-        results.addLayout(advice, 0, 1)
-        below = (self.plot, self.report, self.summary, self.warning, self.problem)
-        for line, widget in enumerate(below, 1):
-            results.addWidget(widget, line, 0, 1, 2)
-        for index, stretch in enumerate((3, 2)):
-            results.setRowStretch(index, stretch)
-            results.setColumnStretch(index, stretch)
+        top = row(self.picture, advice, grows={self.picture: 3, advice: 2})
+        texts = self.report, self.summary, self.warning, self.problem
+        results = column(top, self.plot, *texts, grows={top: 3, self.plot: 2})
         self.report.setMaximumHeight(130)
         self.report.hide()
         sides = row(scrolling(self.panel, 340), results, grows=results)

@@ -53,9 +53,7 @@ class MeasureDialog(Dialog):
         self.profile = plot.plot(pen=ACCENT, connect="finite")
 
         side = column(self.choice, self.statistics, None, self.rescan_button)
-        self.setLayout(layout := row(plot, side))
-        layout.setStretchFactor(plot, 3)
-        layout.setStretchFactor(side, 2)
+        self.setLayout(row(plot, side, grows={plot: 3, side: 2}))
         # It opens over the signal plot, which leaves every picture and the Start button free.
         corner = views.mapToGlobal(views.rect().bottomLeft())
         self.move(corner.x(), corner.y() - self.height())

@@ -110,7 +110,7 @@ class PlanPanel(QWidget):
         except ValueError:
             return
         if plan.count and plan.ratio != self._ratio:
-            # A count wins over a ratio, so it has to go for the new ratio to mean anything.
+            # A count overrides the ratio, so clear it when the user edits the ratio.
             self.form.enter(count=None)
             return
         self._editing = True

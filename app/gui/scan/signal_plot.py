@@ -53,7 +53,7 @@ class SignalPlot(QWidget):
         self.show_signal(None, 0)
 
     def show_signal(self, signal: Signal | None, planned: int) -> None:
-        """Room is kept for `planned` readings: a fixed axis is calmer, and is not redrawn."""
+        """Draw `signal` on an axis that spans `planned` readings, so that it holds still."""
         self._signal = signal
         show_axes(self._plot, signal is not None)
         if signal is None:

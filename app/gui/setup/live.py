@@ -77,9 +77,8 @@ class LivePanel(QWidget):
         self._plot.invertX(True)
         self.trend = self._plot.plot(pen=pg.mkPen(ACCENT, width=4), connect="finite")
 
-        meter = column(self.reading, self.caption, self._plot)
-        meter.setStretchFactor(self.reading, 2)
-        meter.setStretchFactor(self._plot, 3)
+        shares = {self.reading: 2, self._plot: 3}
+        meter = column(self.reading, self.caption, self._plot, grows=shares)
         self.setLayout(row(scrolling(side, 170), meter, grows=meter, margin=0))
         self._show_choice(None)
 

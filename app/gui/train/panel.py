@@ -92,8 +92,7 @@ class TrainPanel(QWidget):
         buttons.addWidget(self.use_button, 1, 1, 1, 2)
         form = scrolling(self.form)
         left = column(form, self.about, self.warning, self.problem, buttons, grows=form)
-        self.setLayout(sides := row(left, self.progress, grows=left))
-        sides.setStretchFactor(self.progress, 2)
+        self.setLayout(row(left, self.progress, grows={left: 1, self.progress: 2}))
 
     def _start(self, begin: Callable[[], TrainingProcess]) -> None:
         self._report(None)

@@ -30,8 +30,8 @@ class TrainingProgress(QWidget):
         self.validation = plot.plot(pen=pg.mkPen(AMBER, width=2), name="validation")
         self.pictures.caption.hide()
         plot.setSizePolicy(self.pictures.canvas.sizePolicy())
-        self.setLayout(layout := column(plot, self.pictures, self.bar, self.text, grows=plot))
-        layout.setStretchFactor(self.pictures, 1)
+        shares = {plot: 1, self.pictures: 1}
+        self.setLayout(column(plot, self.pictures, self.bar, self.text, grows=shares))
         self._shown: Report | None = None
         plot.hide()
 

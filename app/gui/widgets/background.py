@@ -60,14 +60,24 @@ def in_background(
     done: Callable[[T], object],
     failed: Callable[[BaseException], object],
 ) -> None:
-    """Run `work` on a new thread. It must not touch widgets. Quitting waits for it."""
+    """Run `work` on a new thread, then `done` or `failed` as for `when_done`.
+
+    `work` must not touch widgets. Quitting waits for it.
+
+    Example:
+        in_background(self, lambda: load_run(path), workspace.show_run, workspace.report)
+    """
     future: Future[T] = Future()
     threading.Thread(target=run_into, args=(future, work), name="background").start()
     when_done(owner, future, done, failed)
 
 
 class TaskBar(QWidget):
-    """Runs one long job at a time, with its progress, a Cancel button and any error."""
+    """Runs one long job at a time, with its progress, a Cancel button and any error.
+
+    Example:
+        task.start("Saving…", lambda progress: save(run, progress), lambda _: task.say("Saved."))
+    """
 
     busy_changed = Signal(bool)
 

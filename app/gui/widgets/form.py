@@ -85,7 +85,7 @@ class SettingsForm(QWidget, Generic[S]):
         self._edit(*values)
 
     def follow(self, name: str, value: float) -> None:
-        """Set a number that depends on other rows. It is no edit, so `changed` is not emitted."""
+        """Set a number that is worked out from other rows, without emitting `changed`."""
         self._given[name] = value
         self._edited.discard(name)
         self.editors[name].write(float(f"{value:.3g}"))

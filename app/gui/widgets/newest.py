@@ -16,7 +16,12 @@ _TYPING_PAUSE_MILLISECONDS = 120
 
 
 class Newest(QObject):
-    """Runs one job at a time. A new request cancels the one under way and hides its result."""
+    """Runs one job at a time. A new request cancels the one under way and drops its result.
+
+    Example:
+        self.previewing = Newest(self, self.show_picture, self.show_error)
+        self.previewing.request(lambda progress: make_picture(options, progress))
+    """
 
     def __init__(
         self,
@@ -37,6 +42,7 @@ class Newest(QObject):
         return self._wanted is not None
 
     def request(self, work: Callable[[Progress], Any] | None) -> None:
+        """Run `work(progress)` after a short pause. None only cancels."""
         self._wanted = work
         self._pause.start()
 

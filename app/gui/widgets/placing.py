@@ -1,6 +1,7 @@
 """Laying out widgets, and fitting panels and windows on a small screen."""
 
-from typing import TypeVar
+from collections.abc import Mapping
+from typing import Any, TypeVar
 
 from PySide6.QtCore import QMargins, QSize
 from PySide6.QtWidgets import (
@@ -18,11 +19,14 @@ _FRAME = QMargins(2, 32, 2, 2)
 
 
 Item = QWidget | QLayout | None
+Grows = Item | Mapping[Any, int]
 Box = TypeVar("Box", bound=QBoxLayout)
 
 
-def row(*items: Item, grows: Item = None, margin: int | None = None) -> QHBoxLayout:
+def row(*items: Item, grows: Grows = None, margin: int | None = None) -> QHBoxLayout:
     """Items from left to right. Spare room goes to the item that `grows`, or to a gap at None.
+
+    Several items share the room if `grows` gives each a number, as in `{plot: 3, side: 2}`.
 
     Example:
         self.setLayout(row(self.search, self.open_button, grows=self.search, margin=0))
@@ -30,21 +34,22 @@ def row(*items: Item, grows: Item = None, margin: int | None = None) -> QHBoxLay
     return _filled(QHBoxLayout(), items, grows, margin)
 
 
-def column(*items: Item, grows: Item = None, margin: int | None = None) -> QVBoxLayout:
+def column(*items: Item, grows: Grows = None, margin: int | None = None) -> QVBoxLayout:
     """As `row`, from top to bottom."""
     return _filled(QVBoxLayout(), items, grows, margin)
 
 
-def _filled(box: Box, items: tuple[Item, ...], grows: Item, margin: int | None) -> Box:
+def _filled(box: Box, items: tuple[Item, ...], grows: Grows, margin: int | None) -> Box:
     if margin is not None:
         box.setContentsMargins(margin, margin, margin, margin)
+    shares = grows if isinstance(grows, Mapping) else {grows: 1}
     for item in items:
         if item is None:
             box.addStretch()
         elif isinstance(item, QWidget):
-            box.addWidget(item, int(item is grows))
+            box.addWidget(item, shares.get(item, 0))
         else:
-            box.addLayout(item, int(item is grows))
+            box.addLayout(item, shares.get(item, 0))
     return box
 
 

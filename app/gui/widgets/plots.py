@@ -30,6 +30,6 @@ def set_unit(plot: pg.PlotWidget, unit: str) -> None:
 
 
 def show_axes(plot: pg.PlotWidget, shown: bool) -> None:
-    """An empty plot's ticks mean nothing. Hidden this way, they keep their room."""
+    """Hide an empty plot's axes, whose ticks mean nothing, without changing the layout."""
     for side in ("left", "bottom"):
         plot.getAxis(side).setOpacity(shown)

@@ -35,7 +35,7 @@ def plain_label(
 
 
 def show_text(label: QLabel, text: str, form: type[Settings] | None = None) -> None:
-    """A label with no text takes no room. Settings are called by their titles in `form`."""
+    """Set the text, or hide the label if it is empty. Settings get their titles in `form`."""
     label.setText(for_window(text, form))
     label.setVisible(bool(text))
 
@@ -46,6 +46,7 @@ def reveal(path: Path) -> None:
 
 
 def button(text: str, action: Callable[[], object], tip: str = "") -> QPushButton:
+    """A button that calls `action()`, and that Enter in a dialog's form does not press."""
     widget = QPushButton(text)
     widget.setToolTip(tip)
     widget.setAutoDefault(False)
