@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from enum import Enum
 
 from ...common.errors import SettingError
@@ -39,15 +40,16 @@ class Kind(Enum):
 NUMERIC = (Kind.NUMBER, Kind.MISSING)
 
 
-class Cells(list[str]):
-    """The texts of one series. `place(index)` says where a cell stands in its file."""
+@dataclass(frozen=True)
+class Cells:
+    """The `texts` of one series. `place(index)` says where a cell stands in its file."""
 
-    def __init__(self, texts: Iterable[str], place: Callable[[int], str]) -> None:
-        super().__init__(texts)
-        self.place = place
+    texts: Sequence[str]
+    place: Callable[[int], str]
 
     def refusal(self, index: int, reason: str) -> SettingError:
-        return SettingError(f"{self.place(index)}: {self[index].strip()[:40]!r} " + reason + ".")
+        shown = self.texts[index].strip()[:40]
+        return SettingError(f"{self.place(index)}: {shown!r} " + reason + ".")
 
 
 def plain(cell: str) -> str:

@@ -30,11 +30,11 @@ def decimal_mark(cells: Cells, commas: Commas) -> str:
 
     Such cells are 0.5, 20,23 and 1.020.236. Without any, the file may be refused.
     """
-    text = "".join(cells)
+    text = "".join(cells.texts)
     if "." not in text and "," not in text:
         return "point"
     whole: dict[str, set[float]] = {}
-    for cell in filterfalse(_DOUBTFUL.fullmatch, cells):
+    for cell in filterfalse(_DOUBTFUL.fullmatch, cells.texts):
         match = NUMBER.fullmatch(plain(cell))
         if not match or _DOUBTFUL.fullmatch(number := match[1]):
             continue
@@ -61,7 +61,7 @@ def doubtful_number(values: np.ndarray, cells: Callable[[], Sequence[str]]) -> s
 
 def _check_no_stray(cells: Cells, mark: str, other: str) -> None:
     """Refuse 3,750 among decimal points as a typing slip, unless another cell is like 3,750.5."""
-    marked = {index: cell for index, cell in enumerate(cells) if other in cell}
+    marked = {index: cell for index, cell in enumerate(cells.texts) if other in cell}
     strays = [index for index, cell in marked.items() if _DOUBTFUL.fullmatch(cell)]
     if strays and not any(mark in cell for cell in marked.values()):
         reason = (
@@ -78,7 +78,7 @@ def _doubtful_mark(cells: Cells, commas: Commas, whole: dict[str, set[float]], m
     cells the wrong way scales them all by 1000, which does not change the picture. `mixed` says
     that the cells hold both points and commas.
     """
-    matches = (NUMBER.fullmatch(plain(cell)) for cell in cells)
+    matches = (NUMBER.fullmatch(plain(cell)) for cell in cells.texts)
     marked = ((i, m) for i, m in enumerate(matches) if m and _DOUBTFUL.fullmatch(m[1]))
     index, first = next(marked, (0, None))
     if first is None:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -277,7 +276,7 @@ def _read_together(
         values, unit = columns[0].read()
         return [values], unit
     # One decimal mark for all the columns, so that 1.234 means the same in each.
-    cells = Cells(chain.from_iterable(column.cells() for column in columns), lambda _: file)
+    cells = Cells([cell for column in columns for cell in column.cells()], lambda _: file)
     mark = options.decimal or decimal_mark(cells, table.commas)
     parts, units = zip(*(column.read(mark=mark) for column in columns), strict=True)
     if len(named := sorted(set(units) - {""})) > 1:

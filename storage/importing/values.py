@@ -24,10 +24,10 @@ def parse_cells(cells: Cells, mark: str | None, commas: Commas) -> tuple[np.ndar
     """
     mark = mark or decimal_mark(cells, commas)
     _check_not_cut(cells)
-    values = np.empty(len(cells))
+    values = np.empty(len(cells.texts))
     units: dict[str, list[int]] = defaultdict(list)
-    for start in range(0, len(cells), _CHUNK):
-        chunk = cells[start : start + _CHUNK]
+    for start in range(0, len(values), _CHUNK):
+        chunk = cells.texts[start : start + _CHUNK]
         try:
             values[start : start + len(chunk)], unit = _parse_alike(chunk, mark)
             if unit:
@@ -47,11 +47,11 @@ def without_overflows(values: np.ndarray) -> np.ndarray:
 
 def _check_not_cut(cells: Cells) -> None:
     """A logger that is killed may leave 3.54 of 3.5413e-06, which outweighs all the readings."""
-    *before, last = [cell.strip() for cell in cells[-9:]] or [""]
+    *before, last = [cell.strip() for cell in cells.texts[-9:]] or [""]
     small = sum(bool(re.fullmatch(r"[-+]?\d[.,]\d+[eE]-0*(?:[3-9]|[1-9]\d)", c)) for c in before)
     if small == 8 and re.fullmatch(r"[-+]?[1-9](?:[.,]\d*)?(?:[eE]-0+)?", last):
         reason = "has lost its exponent, so the file was cut short; remove that value"
-        raise cells.refusal(len(cells) - 1, reason)
+        raise cells.refusal(len(cells.texts) - 1, reason)
 
 
 def _parse_alike(cells: Sequence[str], mark: str) -> tuple[np.ndarray, str]:
@@ -68,7 +68,7 @@ def _parse_alike(cells: Sequence[str], mark: str) -> tuple[np.ndarray, str]:
 
 
 def _parse_cell(cells: Cells, index: int, mark: str) -> tuple[float, str]:
-    cell = cells[index]
+    cell = cells.texts[index]
     match = NUMBER.fullmatch(cell) or NUMBER.fullmatch(cell := plain(cell))
     if not match:
         if is_missing(cell):
