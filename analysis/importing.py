@@ -63,11 +63,8 @@ def preview(
         imported = importer.load(path, options, progress)
         patterns = imported.run.planned_patterns
         slow = isinstance(patterns, StoredPatterns) and len(patterns) > _QUICKLY_SOLVED
-        image = (
-            Solver()
-            .solve(imported.run, Recipe("gi" if slow else "linear"), progress=progress)
-            .values
-        )
+        recipe = Recipe("gi" if slow else "linear")
+        image = Solver().solve(imported.run, recipe, progress=progress).values
     except (ValueError, OSError) as error:
         return Preview(series.values, path.name, describe_series(series), explain(error))
     summary, warning = summarize_import(imported), Message(" ").join(all_warnings(imported))

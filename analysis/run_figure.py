@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..common.progress import Progress
+from ..reconstruction.picture_warning import warn_of
 from ..storage import Run
 from ..storage.files import PathLike
 from .figures import Panel, check_figure_path, save_figure
@@ -73,9 +74,9 @@ def figure(
             panels.append(Panel(f"{mark}Truth", run.truth, levels=(0, 1), pixel_size=size))
         for method in methods:
             picture = solver.solve(run, Recipe(method), count, progress)
-            panels.append(
-                Panel(mark + picture.method, picture.values, picture.unit, pixel_size=size)
-            )
+            warn_of(f"{mark}{picture.method}: {warning}" for warning in picture.warnings)
+            title = mark + picture.method + " (poor fit)" * picture.fit.doubtful
+            panels.append(Panel(title, picture.values, picture.unit, pixel_size=size))
     drawn = Figure(panels, "\n".join(captions), colour_map, len(methods) + with_truth)
     if out:
         drawn.save(out, force)

@@ -9,6 +9,7 @@ class Saved(NamedTuple):
 
     paths: list[Path]
     summary: str
+    warnings: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
         return self.summary

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from ..common.progress import Progress
 from .earlier_exports import check_replaceable
 from .files import atomic_write
 from .json_text import to_json
@@ -20,13 +19,14 @@ SUFFIXES = (".npz", ".mat")
 def export_run(
     run: Run,
     path: str | Path,
-    image: np.ndarray | None = None,
+    image: np.ndarray,
+    flat_field: np.ndarray | None = None,
     force: bool = False,
-    progress: Progress | None = None,
 ) -> Path:
-    """Write a run with its `image`, by default the `tv` one.
+    """Write a run with its `image`, and the `flat_field` that the image was divided by.
 
-    In MATLAB, `A * img(:) + dark` fits `y`. A dark level that was not measured is fitted.
+    In MATLAB, `A * (img(:) .* flat_field(:)) + dark` fits `y`. A dark level that was not measured
+    is fitted.
     """
     path = Path(path)
     suffix = path.suffix.lower()
@@ -36,12 +36,8 @@ def export_run(
         raise ValueError("This run has no readings to export; resume or repeat its scan.")
     check_replaceable(path)
     with atomic_write(path, force) as temporary, temporary.open("wb") as file:
-        if image is None:
-            from ..reconstruction import Reconstructor
-
-            solver = Reconstructor(run.patterns)
-            image = solver.solve(run.readings, run.dark, noise=run.noise, progress=progress)
-        shared = _shared_variables(run, image)
+        shared = _shared_variables(run, image if flat_field is None else image * flat_field)
+        shared |= {} if flat_field is None else {"flat_field": flat_field}
         if suffix == ".npz":
             variables = {"readings": run.readings, "image": image, "exposures": run.raw}
             np.savez_compressed(
@@ -54,8 +50,6 @@ def export_run(
             variables = {"y": run.readings, "img": np.asarray(image, float), "exposures": exposures}
             variables |= for_matlab(run.patterns) | shared
             savemat(file, variables, do_compression=True, oned_as="column")
-        if progress:
-            progress(1, 1)
     return path
 
 

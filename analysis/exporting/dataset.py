@@ -9,9 +9,6 @@ import numpy as np
 
 from ...common.errors import SettingError
 from ...common.progress import Progress
-from ...reconstruction import PatternSet, Reconstructor
-from ...reconstruction.registry import find_method, share_settings
-from ...reconstruction.sampling import count_at_ratio
 from ...reconstruction.scores import true_edges
 from ...storage.datasets import Batch, Header, write_dataset
 from ...storage.datasets.layout import SPLITS
@@ -19,8 +16,10 @@ from ...storage.datasets.splits import assign_splits
 from ...storage.datasets.writer import check_destination
 from ...storage.earlier_exports import check_replaceable
 from ...storage.plain_patterns import omission
+from ..pictures import Recipe
 from ..saved import Saved
 from .identity import object_of_each_run, with_repeats, without_copies
+from .images import ImageColumns
 from .settings import DatasetSettings
 from .sources import (
     SAMPLE_COLUMNS,
@@ -29,10 +28,6 @@ from .sources import (
     find_sources,
     open_source,
 )
-
-_MOST_AT_ONCE = {"gi": 256, "dgi": 256, "ngi": 256}
-"""Other methods take long enough that progress and Cancel need a say after each few samples."""
-_FEW = 8
 
 
 def export_dataset(
@@ -73,7 +68,7 @@ def export_dataset(
         for source in sources
     )
     splits = assign_splits(names, settings.validation, settings.test, settings.seed)
-    lines, start = [], 0
+    lines, warnings, start = [], [], 0
     for path, group in zip(outs, groups, strict=True):
         builder = _Builder(group, settings, objects, splits, start, report)
         write_dataset(path, builder.header, builder.batches(), force)
@@ -83,8 +78,9 @@ def export_dataset(
         if repeats := sum(bool(source.repeats) for source in group):
             words.append(f"Unlabelled runs that repeat another, and share its split: {repeats}.")
         lines.append(" ".join(filter(None, words)))
+        warnings += builder.images.warnings()
         start += count
-    return Saved(outs, "\n".join(lines))
+    return Saved(outs, "\n".join(lines), tuple(warnings))
 
 
 def _sizes(splits: np.ndarray) -> str:
@@ -135,26 +131,24 @@ class _Builder:
         self._sources, self._objects, self._splits = sources, objects, splits
         self._done, self._progress = start, progress
         self._patterns = patterns = sources[0].patterns()
-        self._has_truth = any(source.has_truth for source in sources)
-        self._images = _image_columns(patterns, settings)
-        weights = share_settings(map(find_method, settings.methods), {"weights": settings.weights})
-        self._solvers = {
-            method: Reconstructor(patterns, method, **share)
-            for method, share in zip(settings.methods, weights, strict=True)
-        }
+        self.images = ImageColumns(patterns, settings)
+        # Where only some sources have these, the others get a truth of zeros and even light.
+        self._fill = {"truth": 0.0} if any(source.has_truth for source in sources) else {}
+        self._fill |= {"flat_field": 1.0} if any(s.has_flat_field for s in sources) else {}
         self._setups: list[dict[str, Any]] = []
         for setup in (setup for source in sources for setup in source.setups):
             if setup not in self._setups:
                 self._setups.append(setup)
+        names = [Recipe(method).name for method in settings.methods]
         info = {
-            "settings": settings.model_dump(mode="json"),
-            "images": {name: {"method": m, "readings": n} for name, (m, n) in self._images.items()},
+            "settings": {"methods": names} | settings.model_dump(mode="json", exclude={"methods"}),
+            "images": self.images.description,
             "setups": self._setups,
         }
         self.header = Header(patterns, sum(s.count for s in sources), sources[0].unit, info)
 
     def batches(self) -> Iterator[Batch]:
-        step = min((_MOST_AT_ONCE.get(method, _FEW) for method in self._solvers), default=256)
+        step = self.images.stack_size
         for source in self._sources:
             setups = np.array([self._setups.index(setup) for setup in source.setups], np.int64)
             for batch in source.batches():
@@ -164,40 +158,17 @@ class _Builder:
                 for start in range(0, len(batch["readings"]), step):
                     self._progress(self._done, len(self._splits))
                     part = {name: values[start : start + step] for name, values in batch.items()}
-                    try:
-                        completed = self._complete(part)
-                    except ValueError as error:
-                        raise ValueError(f"{source.path.name}: {error}") from error
-                    yield completed
+                    yield self._complete(part, source.path.name)
         self._progress(self._done, len(self._splits))
 
-    def _complete(self, batch: Batch) -> Batch:
+    def _complete(self, batch: Batch, origin: str) -> Batch:
         size = len(batch["readings"])
-        if self._has_truth and "truth" not in batch:
-            batch["truth"] = np.zeros((size, *self._patterns.image_shape), np.float32)
+        images = self.images.solve(batch, origin)
+        for name in self._fill.keys() - batch.keys():
+            batch[name] = np.full((size, *self._patterns.image_shape), self._fill[name], np.float32)
         batch = {name: batch[name] for name in SAMPLE_COLUMNS if name in batch}
-        if self._has_truth:
+        if "truth" in batch:
             batch["edges"] = true_edges(batch["truth"]).astype(np.uint8)
-        for name, (method, count) in self._images.items():
-            images = self._solvers[method].solve_stack(
-                batch["readings"][:, :count], batch["dark"], batch["noise"]
-            )
-            batch[name] = images.astype(np.float32)
-        batch["split"] = np.array(SPLITS)[self._splits[self._done : self._done + size]]
+        splits = np.array(SPLITS)[self._splits[self._done : self._done + size]]
         self._done += size
-        return batch
-
-
-def _image_columns(patterns: PatternSet, settings: DatasetSettings) -> dict[str, tuple[str, int]]:
-    """Each reconstruction's column, with its method and the readings that it uses."""
-    if not settings.ratios:
-        return {f"image_{method}": (method, len(patterns)) for method in settings.methods}
-    shape = patterns.image_shape
-    counts = [count_at_ratio(ratio, shape, patterns.pairs) for ratio in settings.ratios]
-    if max(counts) > len(patterns):
-        pixels = shape[0] * shape[1]
-        raise ValueError(
-            f"A ratio of {max(settings.ratios):g} needs {max(counts)} readings and these runs have "
-            f"{len(patterns)}; give ratios as fractions, up to {len(patterns) / pixels:.4g}."
-        )
-    return {f"image_{method}_{n}": (method, n) for method in settings.methods for n in counts}
+        return batch | images | {"split": splits}

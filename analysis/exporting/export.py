@@ -5,18 +5,23 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ...common.errors import SettingError
 from ...common.progress import Progress
 from ...drivers.projectors.flash_images import export_flash_images
 from ...drivers.projectors.geometry import GeometrySettings
 from ...drivers.protocols import Region
+from ...reconstruction.picture_warning import warn_of
 from ...storage import Run, run_export, save_run
 from ...storage.datasets.formats import is_dataset
-from ...storage.files import PathLike
+from ...storage.files import PathLike, check_free
 from ...storage.plain_patterns import omission
 from ...storage.scratch import scratch_folder
+from ..pictures import Recipe
 from ..runs import RunLike, as_list, as_run
 from ..saved import Saved
+from ..solver import Measured, Solver
 from .dataset import export_dataset
 from .settings import DatasetSettings
 
@@ -53,13 +58,13 @@ def export(
             raise SettingError("{flash} takes one run and no dataset options.")
         return _export_for_flash(as_run(runs[0]), out, force, progress)
     if is_one_run and out.suffix.lower() in run_export.SUFFIXES:
-        run = as_run(runs[0])
-        run_export.export_run(run, out, force=force, progress=progress)
-        return Saved([out], f"{out}: one run with its tv image. {omission(run.patterns)}".strip())
+        return _export_run(as_run(runs[0]), out, force, progress)
     # Datasets are built from files, so that their runs need not all be in memory at once.
     with tempfile.TemporaryDirectory() as folder:
         paths = [_as_file(run, Path(folder, str(number))) for number, run in enumerate(runs)]
-        return export_dataset(paths, out, DatasetSettings(**settings), force, progress)
+        saved = export_dataset(paths, out, DatasetSettings(**settings), force, progress)
+    warn_of(saved.warnings)
+    return saved
 
 
 def _is_run(given: RunLike) -> bool:
@@ -75,6 +80,17 @@ def _as_file(run: RunLike, folder: Path) -> Path:
     path = folder / (run.path.name if run.path else f"run_{folder.name}.h5")
     save_run(run, path)
     return path
+
+
+def _export_run(run: Run, out: Path, force: bool, progress: Progress | None) -> Saved:
+    check_free(out, force)
+    picture = Solver().solve(run, Recipe(), progress=progress)
+    if progress:
+        progress(1, 1)
+    light = None if run.flat_field is None else np.asarray(Measured.of(run).light)
+    run_export.export_run(run, out, picture.values, light, force)
+    summary = f"{out}: one run with its {picture.method} image. {omission(run.patterns)}"
+    return Saved([out], summary.strip())
 
 
 def _export_for_flash(run: Run, folder: Path, force: bool, progress: Progress | None) -> Saved:

@@ -1,22 +1,17 @@
 """What goes into a dataset."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, Self
+from typing import Self
 
 from pydantic import model_validator
 
 from ...common.settings import Settings, setting
-from ...reconstruction.registry import built_in_methods
-
-if TYPE_CHECKING:
-    ImageMethod = str  # the choices are known only at run time
-else:
-    ImageMethod = Literal[tuple(built_in_methods("image"))]
+from ..method_lists import ImageMethods, choices_text
 
 
 class DatasetSettings(Settings):
-    methods: tuple[ImageMethod, ...] = setting(
-        ("gi",), "Reconstructions", "Add each sample's image by these methods."
+    methods: ImageMethods = setting(
+        ("gi",), "Reconstructions", f"Add each sample's image by {choices_text('image')}."
     )
     ratios: tuple[float, ...] | None = setting(
         None, "Ratios", "Reconstruct at these fractions of the pixel count, not from all readings."

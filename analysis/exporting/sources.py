@@ -16,12 +16,13 @@ from ...storage.datasets.formats import is_dataset
 from ...storage.run_file import load_run, summarize_run
 from ...storage.run_folders import find_runs
 from ...storage.run_format import open_run
+from ..solver import Measured
 
 BATCH_PIXELS = 2**20
 _FIRST_ROWS = 16
 SAMPLE_COLUMNS = (
-    *("readings", "dark", "noise", "truth", "has_truth", "label", "object", "notes"),
-    *("source", "virtual", "origin", "started", "setup"),
+    *("readings", "dark", "noise", "flat_field", "truth", "has_truth", "label", "object"),
+    *("notes", "source", "virtual", "origin", "started", "setup"),
 )
 
 
@@ -34,6 +35,7 @@ class Source:
     unit: str
     count: int
     has_truth: bool
+    has_flat_field: bool
     setups: list[dict[str, Any]]
     """Plans and benches, which the `setup` column points into."""
     aliases: tuple[str, ...]
@@ -69,8 +71,7 @@ def open_source(path: Path) -> Source:
 def _run_source(path: Path) -> Source:
     summary = summarize_run(path)
     with open_run(path) as reader:
-        fields, truth = reader.record(), reader.images().get("truth")
-        repairs = len(reader.repairs())
+        fields, images, repairs = reader.record(), reader.images(), len(reader.repairs())
     # Copies of a scan are known by their first values, since one may have been resumed.
     # Different imports can share those, so all of an import's values count.
     values = fields["raw"]["value"][: None if summary.source == "imported" else _FIRST_ROWS]
@@ -82,7 +83,7 @@ def _run_source(path: Path) -> Source:
         aliases = [summary.object_id]
     else:
         aliases = [" ".join(summary.label.casefold().split())] if summary.label.strip() else []
-        if truth is not None:
+        if (truth := images.get("truth")) is not None:
             aliases.append(f"truth-{hashlib.sha256(truth.tobytes()).hexdigest()[:16]}")
     return Source(
         path=path,
@@ -91,6 +92,7 @@ def _run_source(path: Path) -> Source:
         unit=fields["unit"],
         count=summary.frame_count if summary.measured else 0,
         has_truth=summary.has_truth,
+        has_flat_field="flat_field" in images,
         setups=[{"plan": summary.plan, "bench": fields["instruments"].get("config")}],
         aliases=tuple(aliases or [f"{path.stem}-{summary.started.isoformat()}"]),
         patterns=lambda: load_run(path).planned_patterns,
@@ -105,12 +107,16 @@ def _run_batches(path: Path) -> Iterator[Batch]:
     """A sample per video frame. Readings that a stopped scan did not reach are missing."""
     run = load_run(path)
     for frame in map(run.frame, range(run.frame_count)):
+        measured = Measured.of(frame)
         readings = np.full(len(run.planned_patterns), np.nan)
         readings[: len(frame.readings)] = frame.readings
+        # An unknown level becomes NaN.
+        dark, noise, block_noise = np.array([frame.dark, frame.noise, measured.block_noise], float)
         sample = {
             "readings": readings,
-            "dark": np.nan if frame.dark is None else float(frame.dark),
-            "noise": np.nan if frame.noise is None else float(frame.noise),
+            "dark": dark,
+            "noise": noise,
+            "block_noise": block_noise,
             "has_truth": run.truth is not None,
             "label": run.label,
             "notes": run.notes,
@@ -120,8 +126,9 @@ def _run_batches(path: Path) -> Iterator[Batch]:
             "started": time_text(run.started),
             "setup": 0,
         }
-        if run.truth is not None:
-            sample["truth"] = run.truth.astype(np.float32)
+        for name, image in (("truth", run.truth), ("flat_field", run.flat_field)):
+            if image is not None:
+                sample[name] = image.astype(np.float32)
         yield {name: np.array([value]) for name, value in sample.items()}
 
 
@@ -134,6 +141,7 @@ def _dataset_source(path: Path) -> Source:
             unit=dataset.unit,
             count=len(dataset),
             has_truth="truth" in dataset.columns,
+            has_flat_field="flat_field" in dataset.columns,
             setups=dataset.info["setups"],
             aliases=(),
             patterns=partial(_dataset_patterns, path),

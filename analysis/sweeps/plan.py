@@ -6,27 +6,20 @@ from pydantic import model_validator
 
 from ...common.settings import Settings, setting
 from ...reconstruction.catalog import FAMILIES
-from ...reconstruction.registry import built_in_methods
+from ..method_lists import EdgeMethods, ImageMethods, choices_text
 
 if TYPE_CHECKING:
     Family = str
-    ImageMethod = str
-    EdgeMethod = str
 else:
-    Family, ImageMethod, EdgeMethod = (
-        Literal[tuple(names)]
-        for names in (FAMILIES, built_in_methods("image"), built_in_methods("edges"))
-    )
+    Family = Literal[tuple(FAMILIES)]
 
 SIMULATION_ONLY = ("patterns", "object", "size", "pairs", "sim")
 MOST_PICTURES = 400
 
 
 class SweepPlan(Settings):
-    methods: tuple[ImageMethod, ...] = setting(
-        ("tv", "linear", "dgi"), "Methods", "Image methods to compare"
-    )
-    edges: tuple[EdgeMethod, ...] = setting((), "Edge methods", "Edge methods to compare")
+    methods: ImageMethods = setting(("tv", "linear", "dgi"), "Methods", choices_text("image"))
+    edges: EdgeMethods = setting((), "Edge methods", choices_text("edges"))
     patterns: tuple[Family, ...] = setting(("white", "pink"), "Patterns", "Families to simulate")
     ratios: tuple[float, ...] | None = setting(
         None,

@@ -38,6 +38,7 @@ class Result:
     scores: dict[str, float] = field(default_factory=dict)
     scale_fitted: bool = False
     problem: str = ""
+    warning: str = ""
 
     @property
     def method(self) -> str:
@@ -56,8 +57,12 @@ class Sweep:
     @property
     def problems(self) -> list[str]:
         """Why pictures are missing, once for each method and family."""
-        first = {(r.method, r.family): r.problem for r in reversed(self.results) if r.problem}
-        return [f"{method} on {family}: {problem}" for (method, family), problem in first.items()]
+        return self._once_per_method("problem")
+
+    @property
+    def warnings(self) -> list[str]:
+        """Why pictures are in doubt, once for each method and family."""
+        return self._once_per_method("warning")
 
     def save(self, folder: PathLike, format: str = "png", force: bool = False) -> list[Path]:
         """Write scores.csv, the grid and the curves into `folder`, and return their paths."""
@@ -79,11 +84,19 @@ class Sweep:
         images = [f'<img src="{source}" style="max-width: 100%">' for source in sources]
         return "<br>".join([*images, *map(escape, self.problems)])
 
+    def _once_per_method(self, remark: str) -> list[str]:
+        first: dict[str, str] = {}
+        for result in self.results:
+            if text := getattr(result, remark):
+                first.setdefault(f"{result.method} on {result.family}", text)
+        return [f"{case}: {text}" for case, text in first.items()]
+
     @property
     def _caption(self) -> str:
         fitted = " * Gain and offset fitted to that reference."
         caption = f"{self.description} Scored against {self.reference_name}."
-        return caption + fitted * any(result.scale_fitted for result in self.results)
+        caption += fitted * any(result.scale_fitted for result in self.results)
+        return caption + " ! The picture does not fit its readings." * bool(self.warnings)
 
     def _rows(self) -> dict[str, list[Result]]:
         """Results by rising count, under names that hold only what differs between the rows."""
@@ -103,10 +116,10 @@ class Sweep:
         def row(r: Result) -> list[object]:
             case = (r.family, r.noise, r.method, r.count, f"{r.count / self.reference.size:.6g}")
             scores = (f"{r.scores[name]:.6g}" if name in r.scores else "" for name in _SCORES)
-            return [*case, *scores, r.scale_fitted, self.reference_name, r.problem]
+            return [*case, *scores, r.scale_fitted, self.reference_name, r.problem, r.warning]
 
         case = ["patterns", "noise", "method", "readings", "ratio"]
-        columns = [*case, *_SCORES, "scale_fitted", "reference", "problem"]
+        columns = [*case, *_SCORES, "scale_fitted", "reference", "problem", "warning"]
         save_table(path, columns, map(row, self.results), force)
 
     def _save_grid(self, path: Path, force: bool = False) -> None:
@@ -115,7 +128,8 @@ class Sweep:
                 return None
             is_image = result.recipe.shows == "image"
             template = "{psnr_db:.1f} dB, SSIM {ssim:.2f}" if is_image else "F1 {edge_f1:.2f}"
-            return Panel(template.format(**result.scores), result.picture, levels=(0, 1))
+            title = template.format(**result.scores) + " !" * bool(result.warning)
+            return Panel(title, result.picture, levels=(0, 1))
 
         rows = self._rows()
         references = {"image": self.reference, "edges": true_edges(self.reference)}

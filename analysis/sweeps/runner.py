@@ -8,7 +8,8 @@ import numpy as np
 
 from ...common.progress import Progress
 from ...reconstruction import scores
-from ...reconstruction.registry import find_method
+from ...reconstruction.picture_warning import warn_of
+from ...reconstruction.registry import built_in_methods
 from ...reconstruction.sampling import count_at_ratio
 from ...storage import Run
 from ...storage.files import PathLike
@@ -53,6 +54,7 @@ def sweep(
     done = _run(plan, source, solver or Solver(), progress)
     if out:
         done.save(out, plan.format, force)
+    warn_of(done.warnings)
     return done
 
 
@@ -91,16 +93,18 @@ def _solve(
     result: Result, source: Simulation | Replay, solver: Solver, progress: Progress
 ) -> Result:
     recipe, reference = result.recipe, source.reference
-    method = find_method(recipe.method, recipe.shows)
-    shifts = method.name if method.takes == "shifted" else None
+    # Only the solver may run a user's code, and only built-in methods need shifted patterns.
+    built_in = built_in_methods().get(recipe.name)
+    shifts = recipe.name if built_in and built_in.takes == "shifted" else None
     run = source.measure(result.family, result.count, result.noise, shifts)
-    picture = solver.solve(run, recipe, result.count, progress).values
+    solved = solver.solve(run, recipe, result.count, progress)
+    picture, result = solved.values, replace(result, warning=" ".join(solved.warnings))
     if recipe.shows == "edges":
         edges = scores.true_edges(reference)
         f1, snr = scores.edge_f1(picture, edges), scores.edge_snr(picture, edges)
         return replace(result, picture=picture, scores={"edge_f1": f1, "edge_snr": snr})
     held_out = _held_out(run, picture, result.count)
-    fitted = source.response is None or not method.has_unit
+    fitted = source.response is None or not solved.unit
     picture = picture if source.response is None else picture / source.response
     picture = (fitted_to(picture, reference) if fitted else picture).clip(0, 1)
     found = {

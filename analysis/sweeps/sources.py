@@ -49,7 +49,7 @@ class Simulation:
         patterns = self._make_patterns(family, plan.size, count, plan.seed, plan.pairs, shifts)
         settings, rng = self._settings.replace(noise=noise), np.random.default_rng(plan.seed)
         simulated = simulate_readings(patterns, self._scenes, settings, rng)
-        return Run.from_readings(patterns, simulated.readings[0], float(simulated.dark[0]))
+        return Run.from_readings(patterns, simulated.readings[0], simulated.dark.item(), unit="W")
 
 
 class Replay:

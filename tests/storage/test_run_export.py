@@ -17,7 +17,7 @@ READINGS = PATTERNS.forward(LETTER) + 3.0
 @pytest.mark.parametrize("dark", [3.0, None])
 def test_matlab_gets_an_upright_image_that_fits_the_readings(tmp_path, dark):
     run = Run.from_readings(PATTERNS, READINGS, dark, label="=1+1 µ", truth=LETTER)
-    saved = loadmat(export_run(run, tmp_path / "f.mat"))
+    saved = loadmat(export_run(run, tmp_path / "f.mat", LETTER))
     assert saved["A"].dtype == float
     fitted = saved["A"] @ saved["img"].reshape(-1, 1, order="F") + saved["dark"]
     np.testing.assert_allclose(fitted, saved["y"], rtol=0.01)

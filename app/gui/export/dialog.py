@@ -13,11 +13,13 @@ from ....analysis.exporting.settings import DatasetSettings
 from ....analysis.saved import Saved
 from ....common.child import in_child
 from ....common.progress import Progress
+from ....reconstruction.registry import method_names
 from ....storage.datasets.formats import SUFFIXES
 from ....storage.files import safe_name
 from ....storage.home import folder, typed_path
 from ..dialogs import TaskDialog
-from ..widgets import SettingsForm, button, column, plain_label, row
+from ..method_choices import own_methods
+from ..widgets import SettingsForm, button, column, plain_label, row, show_text
 from ..workspace import Workspace
 
 _KINDS = {
@@ -45,7 +47,7 @@ class ExportDialog(TaskDialog):
         self.summary = plain_label()
         self.out = QLineEdit()
         self.replace = QCheckBox("Replace an earlier export of this name")
-        self.form = SettingsForm(DatasetSettings)
+        self.form = SettingsForm(DatasetSettings, suggestions={"methods": method_names("image")})
         self.export_button = button("Export", self.export)
         self.export_button.setDefault(True)
         self._pickers = [button("Runs…", self._pick_runs), button("Folder…", self._pick_folder)]
@@ -74,10 +76,11 @@ class ExportDialog(TaskDialog):
 
     def export(self) -> None:
         with self.reporting_mistakes():
-            self.task.start("Exporting…", self._work(), lambda done: self.task.say(f"Saved {done}"))
+            self.task.start("Exporting…", self._work(), self._show_saved)
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
+        self.form.editors["methods"].offer(own_methods("image"))
         self._update()
 
     @property
@@ -104,6 +107,10 @@ class ExportDialog(TaskDialog):
         if run is None:
             raise ValueError("No run is on show; take a scan or open a run first.")
         return lambda progress: work(run, flash=flash, progress=progress)
+
+    def _show_saved(self, saved: Saved) -> None:
+        self.task.say(f"Saved {saved}")
+        show_text(self.task.problem, "\n".join(saved.warnings))
 
     def _destination(self) -> Path:
         typed = typed_path(self.out.text().strip().strip('"'))

@@ -4,15 +4,23 @@ from contextlib import closing
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QImage, QPixmap, QResizeEvent
-from PySide6.QtWidgets import QFileDialog, QRadioButton, QScrollArea, QTabWidget, QWidget
+from PySide6.QtGui import QImage, QPixmap, QResizeEvent, QShowEvent
+from PySide6.QtWidgets import (
+    QFileDialog,
+    QRadioButton,
+    QScrollArea,
+    QTabWidget,
+    QWidget,
+)
 
 from .... import analysis
 from ....analysis.solver_process import ProcessSolver
 from ....analysis.sweeps.plan import SIMULATION_ONLY, SweepPlan
 from ....analysis.sweeps.report import Sweep
 from ....common.progress import Progress
+from ....reconstruction.registry import method_names
 from ..dialogs import TaskDialog
+from ..method_choices import own_methods
 from ..widgets import (
     SettingsForm,
     button,
@@ -31,7 +39,8 @@ class SweepDialog(TaskDialog):
         self.sweep: Sweep | None = None
         self.on_run = QRadioButton("The run on show")
         self.simulated = QRadioButton("Simulation")
-        self.form = SettingsForm(SweepPlan(object=workspace.object_name))
+        methods = {"methods": method_names("image"), "edges": method_names("edges")}
+        self.form = SettingsForm(SweepPlan(object=workspace.object_name), suggestions=methods)
         self.grid, self.curves = _Figure(), _Figure()
         self.start_button = button("Start", self._start)
         self.save_button = button("Save…", self._save, "Write the grid, the curves and a CSV")
@@ -41,6 +50,11 @@ class SweepDialog(TaskDialog):
         workspace.run_changed.connect(self._update)
         (self.on_run if workspace.run else self.simulated).setChecked(True)
         self._update()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self.form.editors["methods"].offer(own_methods("image"))
+        self.form.editors["edges"].offer(own_methods("edges"))
 
     def _lay_out(self) -> None:
         settings = QWidget()
@@ -80,7 +94,7 @@ class SweepDialog(TaskDialog):
         self.sweep = sweep
         for view, png in zip((self.grid, self.curves), figures, strict=True):
             view.set_image(QImage.fromData(png))
-        self.task.say("\n".join(sweep.problems[:3]))
+        self.task.say("\n".join([*sweep.warnings[:3], *sweep.problems[:3]]))
         self._update()
 
     def _save(self) -> None:

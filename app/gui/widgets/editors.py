@@ -1,6 +1,6 @@
 """One editor widget per kind of setting."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,6 +28,8 @@ class Editor:
     widget: QWidget
     read: Callable[[], Any]
     write: Callable[[Any], None]
+    offer: Callable[[Mapping[Any, str]], None] = lambda titles: None
+    """Add choices to a list of tick boxes."""
 
 
 def make_editor(field: Field, suggestions: Sequence[str], edited: Edited) -> Editor:
@@ -38,8 +40,8 @@ def make_editor(field: Field, suggestions: Sequence[str], edited: Edited) -> Edi
         box = QCheckBox()
         box.clicked.connect(lambda: edited())
         return Editor(box, box.isChecked, lambda value: box.setChecked(bool(value)))
-    if field.kind == "choices":
-        return _tick_list(field, edited)
+    if field.kind == "choices" or (field.kind == "list" and suggestions):
+        return _tick_list(field.choices or suggestions, edited)
     if field.kind == "choice" or suggestions:
         return _drop_down(field, field.choices or suggestions, edited)
     return _line(field, edited)
@@ -78,20 +80,25 @@ def _drop_down(field: Field, choices: Sequence[Any], edited: Edited) -> Editor:
     return Editor(box, lambda: values[box.currentIndex()], write)
 
 
-def _tick_list(field: Field, edited: Edited) -> Editor:
+def _tick_list(choices: Sequence[Any], edited: Edited) -> Editor:
     widget = QWidget()
     grid = QGridLayout(widget)
     grid.setContentsMargins(0, 4, 0, 12)
-    boxes = {choice: QCheckBox(str(choice)) for choice in field.choices}
-    for position, box in enumerate(boxes.values()):
-        grid.addWidget(box, *divmod(position, 3))
-        box.clicked.connect(lambda: edited())
+    boxes: dict[Any, QCheckBox] = {}
+
+    def offer(titles: Mapping[Any, str]) -> None:
+        for choice, title in titles.items():
+            if choice not in boxes:
+                grid.addWidget(box := QCheckBox(title), *divmod(len(boxes), 3))
+                box.clicked.connect(lambda: edited())
+                boxes[choice] = box
 
     def write(chosen: Sequence[Any] | None) -> None:
         for choice, box in boxes.items():
             box.setChecked(choice in (chosen or ()))
 
-    return Editor(widget, lambda: tuple(c for c, box in boxes.items() if box.isChecked()), write)
+    offer({choice: str(choice) for choice in choices})
+    return Editor(widget, lambda: tuple(c for c in boxes if boxes[c].isChecked()), write, offer)
 
 
 def _line(field: Field, edited: Edited) -> Editor:

@@ -74,7 +74,7 @@ def test_a_run_is_replayed_and_a_refusing_method_leaves_a_gap(cli, run_file, tmp
         (True, "--ratios 0.75", "ratio is 0.5"),
         (True, "--patterns pink", "for a simulated sweep"),
         (False, "--ratios 12.5", "fractions"),
-        (False, "--methods best", "methods"),
+        (False, "--methods best", "no image method"),
         (False, "--patterns walsh --size 20", "powers of two"),
         (False, "--noise " + ",".join(map(str, range(20))), "limit of 400"),
     ],

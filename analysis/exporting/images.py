@@ -1,0 +1,86 @@
+"""A dataset's columns of reconstructed images."""
+
+import math
+import re
+from collections import Counter
+
+import numpy as np
+
+from ...reconstruction import PatternSet
+from ...reconstruction.registry import find_method, share_settings
+from ...reconstruction.sampling import count_at_ratio
+from ...storage.datasets import Batch
+from ..pictures import Recipe
+from ..solver import Measured, Solver
+from .settings import DatasetSettings
+
+_LARGEST_STACK = 256
+
+
+class ImageColumns:
+    """One column for each method and ratio. It keeps count of the images that are in doubt."""
+
+    def __init__(self, patterns: PatternSet, settings: DatasetSettings) -> None:
+        methods = [find_method(method) for method in settings.methods]
+        shares = share_settings(methods, {"weights": settings.weights})
+        self.stack_size = min((method.stack_size for method in methods), default=_LARGEST_STACK)
+        """How many samples `solve` should get at once."""
+        self._patterns, self._solver = patterns, Solver()
+        self._columns: dict[str, tuple[Recipe, int]] = {}
+        for method, share in zip(settings.methods, shares, strict=True):
+            recipe = Recipe(method, settings=share)
+            # MATLAB allows no other characters in a variable's name.
+            name = "image_" + re.sub(r"[^A-Za-z0-9]", "_", recipe.name)
+            for count in _counts(patterns, settings.ratios):
+                self._columns[f"{name}_{count}" if settings.ratios else name] = recipe, count
+        self.description = {
+            name: {"method": recipe.name, "readings": count}
+            for name, (recipe, count) in self._columns.items()
+        }
+        self._doubtful: Counter[str] = Counter()
+        self._first_warning: dict[str, str] = {}
+
+    def solve(self, batch: Batch, origin: str) -> Batch:
+        """The images of a batch of samples, which come from the file called `origin`."""
+        images = {}
+        for name, (recipe, count) in self._columns.items():
+            scans = [_measured(batch, index, count) for index in range(len(batch["readings"]))]
+            try:
+                pictures = self._solver.solve_stack(self._patterns, scans, recipe)
+            except ValueError as error:
+                raise ValueError(f"{origin}: {error}") from error
+            images[name] = np.array([picture.values for picture in pictures], np.float32)
+            for warnings in filter(None, (picture.warnings for picture in pictures)):
+                self._doubtful[name] += 1
+                self._first_warning.setdefault(name, f"{origin}: {warnings[0]}")
+        return images
+
+    def warnings(self) -> list[str]:
+        return [
+            f"{name} is in doubt for {count:,} sample{'s' * (count > 1)}, "
+            f"first in {self._first_warning[name]}"
+            for name, count in self._doubtful.items()
+        ]
+
+
+def _measured(batch: Batch, index: int, count: int) -> Measured:
+    def level(name: str) -> float | None:
+        return None if name not in batch or math.isnan(batch[name][index]) else batch[name][index]
+
+    flat_field = batch["flat_field"][index] if "flat_field" in batch else None
+    readings, levels = batch["readings"][index, :count], (level("dark"), level("noise"))
+    return Measured(readings, *levels, flat_field, block_noise=level("block_noise"))
+
+
+def _counts(patterns: PatternSet, ratios: tuple[float, ...] | None) -> list[int]:
+    """The number of readings for each ratio; without ratios, all of them."""
+    if not ratios:
+        return [len(patterns)]
+    counts = [count_at_ratio(ratio, patterns.image_shape, patterns.pairs) for ratio in ratios]
+    if max(counts) > len(patterns):
+        largest = len(patterns) / math.prod(patterns.image_shape)
+        raise ValueError(
+            f"A ratio of {max(ratios):g} needs {max(counts)} readings and these runs have "
+            f"{len(patterns)}; give ratios as fractions, up to {largest:.4g}."
+        )
+    return counts
