@@ -162,7 +162,7 @@ def _picture(
     if method.is_network and result.image is not None:
         noise = scan.noise or scan.block_noise
         fit = network_fit(method, scan.readings, result.image, scan.dark, noise)
-        warnings += [fit.warning] * fit.doubtful
+        warnings += [fit.warning] if fit.doubtful else []
     if method.takes == "image" and image:
         warnings += [f"The {image.method} image: {warning}" for warning in image.warnings]
     is_image, has_flat_field = recipe.shows == "image", scan.flat_field is not None
