@@ -12,9 +12,9 @@ from ...drivers.simulation import SimulationSettings, simulate_readings
 from ...storage.datasets import Batch, Header, write_dataset
 from .campaign import Campaign
 
-_PART = 2000
-"""Samples in a file. Resuming relies on this number, so it is part of the format."""
-_PROBE = 24
+_SAMPLES_PER_FILE = 2000
+"""Resuming relies on this number, so it is part of the format."""
+_SAMPLES_TIMED = 24
 
 
 def simulate(campaign: Campaign, progress: Progress | None = None) -> None:
@@ -46,15 +46,15 @@ def samples_left(campaign: Campaign) -> int:
 
 def seconds_per_sample(campaign: Campaign) -> float:
     """Measured on this computer. The best of a few tries, since the first also loads fonts."""
-    probe = range(min(_PROBE, batch_size(campaign.patterns), campaign.total))
+    probe = range(min(_SAMPLES_TIMED, batch_size(campaign.patterns), campaign.total))
     return min(timeit.repeat(lambda: _simulated(campaign, probe), number=1, repeat=3)) / len(probe)
 
 
 def _missing_parts(campaign: Campaign) -> dict[int, range]:
     finished, samples = campaign.finished(), range(campaign.total)
     return {
-        number: samples[start : start + _PART]
-        for number, start in enumerate(samples[::_PART])
+        number: samples[start : start + _SAMPLES_PER_FILE]
+        for number, start in enumerate(samples[::_SAMPLES_PER_FILE])
         if number not in finished
     }
 

@@ -15,7 +15,7 @@ from ...storage.targets import load_object, target_names
 from .. import Scan, ScanPlan, Station, estimate_duration
 from .campaign import Campaign
 
-_ASIDE = "takes"
+_TAKES = "takes"
 """The subfolder for truth scans, and for scans that are under way, stopped or replaced."""
 
 
@@ -65,12 +65,12 @@ class Take:
         return load_run(taken.rename(self._campaign.folder / f"{self._name}.h5"))
 
     def _free_path(self, role: str) -> Path:
-        paths = (self._campaign.folder / _ASIDE / f"{self._name}_{role}{n}.h5" for n in count(1))
+        paths = (self._campaign.folder / _TAKES / f"{self._name}_{role}{n}.h5" for n in count(1))
         return next(path for path in paths if not path.exists())
 
 
 def truth_plan(campaign: Campaign) -> ScanPlan:
-    """A complete set over the same pixels: Hadamard where the size allows it, else Fourier."""
+    """The scan for an object's truth: a complete set, Hadamard if the size allows, else Fourier."""
     rows, columns = campaign.patterns.image_shape
     family = "fourier" if rows & (rows - 1) or columns & (columns - 1) else "zigzag"
     return campaign.plan.replace(

@@ -13,7 +13,7 @@ from ...storage.home import home, log_path
 from .bench.editor import BenchEditor
 from .bench.selftest import SelfTestDialog
 from .collect.dialog import CollectDialog
-from .export import ExportDialog
+from .export_dialog import ExportDialog
 from .importing.dialog import ImportDialog
 from .preferences import Preferences
 from .print_dialog import PrintDialog
@@ -24,7 +24,7 @@ from .scan.plan_panel import PlanPanel
 from .scan.run_details import RunDetailsDialog
 from .scan.saving import Saving
 from .scan.views import ScanViews
-from .sweep import SweepDialog
+from .sweep_dialog import SweepDialog
 from .theme import apply_theme
 from .widgets import reveal
 from .workspace import Workspace

@@ -31,7 +31,7 @@ def test_a_resumed_simulation_gives_what_one_go_would_have(tmp_path, monkeypatch
         if done >= 20:
             raise CancelledError
 
-    monkeypatch.setattr("ghostbench.acquisition.campaigns.simulating._PART", 20)
+    monkeypatch.setattr("ghostbench.acquisition.campaigns.simulating._SAMPLES_PER_FILE", 20)
     simulate(begun(tmp_path / "whole", samples=50))
     with pytest.raises(CancelledError):
         simulate(begun(tmp_path / "broken", samples=50), cancel)

@@ -8,7 +8,7 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QFileDialog, QLineEdit, QSplitter, QTableView, QWidget
 
 from ....analysis.run_list import Entry
-from ..export import ExportDialog
+from ..export_dialog import ExportDialog
 from ..widgets import button, column, plain_label, row
 from ..workspace import Workspace
 from .details import Details

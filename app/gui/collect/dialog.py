@@ -13,7 +13,7 @@ from ....common.child import in_child
 from ....training.scenes import GENERATORS
 from ...workflows.outlook import outlook
 from ..dialogs import TaskDialog
-from ..export import ExportDialog
+from ..export_dialog import ExportDialog
 from ..widgets import button, column, row
 from ..workspace import Workspace
 from .queue_page import QueuePage

@@ -3,9 +3,9 @@ import pytest
 from PySide6.QtWidgets import QCheckBox
 from scipy.io import loadmat
 
-from ghostbench.app.gui.export import ExportDialog
+from ghostbench.app.gui.export_dialog import ExportDialog
 from ghostbench.app.gui.preferences import Preferences
-from ghostbench.app.gui.sweep import SweepDialog
+from ghostbench.app.gui.sweep_dialog import SweepDialog
 from ghostbench.reconstruction import make_patterns
 from ghostbench.storage import Run, save_run
 from ghostbench.storage.datasets import open_dataset

@@ -1,6 +1,6 @@
 from PySide6.QtWidgets import QFileDialog
 
-from ghostbench.app.gui.sweep import SweepDialog
+from ghostbench.app.gui.sweep_dialog import SweepDialog
 from ghostbench.reconstruction import make_patterns
 from ghostbench.storage import Run
 from ghostbench.storage.targets import load_object

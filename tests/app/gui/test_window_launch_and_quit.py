@@ -9,7 +9,7 @@ from ghostbench.app.gui.bench.editor import BenchEditor
 from ghostbench.app.gui.bench.selftest import SelfTestDialog
 from ghostbench.app.gui.importing.dialog import ImportDialog
 from ghostbench.app.gui.scan.run_details import RunDetailsDialog
-from ghostbench.app.gui.sweep import SweepDialog
+from ghostbench.app.gui.sweep_dialog import SweepDialog
 from ghostbench.reconstruction import make_patterns
 from ghostbench.storage import Run, load_run, save_run
 from ghostbench.storage.targets import load_object

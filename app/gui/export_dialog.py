@@ -8,19 +8,19 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QFormLayout, QLineEdit, QWidget
 
-from ....analysis import export
-from ....analysis.exporting.settings import DatasetSettings
-from ....analysis.saved import Saved
-from ....common.child import in_child
-from ....common.progress import Progress
-from ....reconstruction.registry import method_names
-from ....storage.datasets.formats import SUFFIXES
-from ....storage.files import safe_name
-from ....storage.home import folder, typed_path
-from ..dialogs import TaskDialog
-from ..method_choices import own_methods
-from ..widgets import SettingsForm, button, column, plain_label, row, show_text
-from ..workspace import Workspace
+from ...analysis import export
+from ...analysis.exporting.settings import DatasetSettings
+from ...analysis.saved import Saved
+from ...common.child import in_child
+from ...common.progress import Progress
+from ...reconstruction.registry import method_names
+from ...storage.datasets.formats import SUFFIXES
+from ...storage.files import safe_name
+from ...storage.home import folder, typed_path
+from .dialogs import TaskDialog
+from .method_choices import own_methods
+from .widgets import SettingsForm, button, column, plain_label, row, show_text
+from .workspace import Workspace
 
 _KINDS = {
     "run.mat": "The run on show, for MATLAB (.mat)",
@@ -34,13 +34,11 @@ _KINDS = {
 
 
 class ExportDialog(TaskDialog):
-    """Offers the run on show or, given `inputs`, a dataset of those runs and campaigns."""
+    """Offers the run on show or, after `set_inputs`, a dataset of those runs and campaigns."""
 
-    def __init__(
-        self, workspace: Workspace, parent: QWidget | None = None, inputs: Sequence[Path] = ()
-    ) -> None:
+    def __init__(self, workspace: Workspace, parent: QWidget | None = None) -> None:
         super().__init__("Export", workspace, parent)
-        self._chosen = list(inputs)
+        self._chosen: list[Path] = []
         self.kind = QComboBox()
         for name, title in _KINDS.items():
             self.kind.addItem(title, name)
@@ -64,7 +62,7 @@ class ExportDialog(TaskDialog):
         self.kind.currentIndexChanged.connect(self._change_kind)
         self.task.busy_changed.connect(self.export_button.setDisabled)
         workspace.run_changed.connect(self._follow_run)
-        self.choose("dataset.h5" if inputs or workspace.run is None else "run.mat")
+        self.choose("dataset.h5" if workspace.run is None else "run.mat")
 
     def choose(self, kind: str) -> None:
         self.kind.setCurrentIndex(self.kind.findData(kind))

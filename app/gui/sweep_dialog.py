@@ -5,37 +5,23 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QImage, QPixmap, QResizeEvent, QShowEvent
-from PySide6.QtWidgets import (
-    QFileDialog,
-    QRadioButton,
-    QScrollArea,
-    QTabWidget,
-    QWidget,
-)
+from PySide6.QtWidgets import QFileDialog, QRadioButton, QScrollArea, QTabWidget, QWidget
 
-from .... import analysis
-from ....analysis.solver_process import ProcessSolver
-from ....analysis.sweeps.plan import SIMULATION_ONLY, SweepPlan
-from ....analysis.sweeps.report import Sweep
-from ....common.progress import Progress
-from ....reconstruction.registry import method_names
-from ..dialogs import TaskDialog
-from ..method_choices import own_methods
-from ..widgets import (
-    SettingsForm,
-    button,
-    column,
-    plain_label,
-    resize_within_screen,
-    row,
-    scrolling,
-)
-from ..workspace import Workspace
+from ... import analysis
+from ...analysis.solver_process import ProcessSolver
+from ...analysis.sweeps.plan import SIMULATION_ONLY, SweepPlan
+from ...analysis.sweeps.report import Sweep
+from ...common.progress import Progress
+from ...reconstruction.registry import method_names
+from .dialogs import TaskDialog
+from .method_choices import own_methods
+from .widgets import SettingsForm, button, column, plain_label, row, scrolling
+from .workspace import Workspace
 
 
 class SweepDialog(TaskDialog):
     def __init__(self, workspace: Workspace, parent: QWidget | None = None) -> None:
-        super().__init__("Compare methods", workspace, parent)
+        super().__init__("Compare methods", workspace, parent, (1200, 660))
         self.sweep: Sweep | None = None
         self.on_run = QRadioButton("The run on show")
         self.simulated = QRadioButton("Simulation")
@@ -67,7 +53,6 @@ class SweepDialog(TaskDialog):
         sides = row(scroll, self.tabs, grows=self.tabs)
         buttons = self.start_button, self.save_button, self.close_button
         self.setLayout(column(sides, row(self.task, *buttons, grows=self.task), grows=sides))
-        resize_within_screen(self, 1200, 660)
 
     def _update(self) -> None:
         self.on_run.setEnabled(self._workspace.run is not None)
