@@ -1,9 +1,10 @@
 """Projectors and detectors: real, emulated and simulated."""
 
 from .errors import InstrumentError, OverRange, ReadingFailed
-from .protocols import Detector, Projector, Region, TriggeredDetector, TriggeredProjector
+from .protocols import Channel, Detector, Projector, Region, TriggeredDetector, TriggeredProjector
 
 __all__ = [
+    "Channel",
     "Detector",
     "InstrumentError",
     "OverRange",

@@ -1,12 +1,13 @@
 """Completes a lab's small class into a whole driver, and words its exceptions for users."""
 
 import math
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
-from .errors import InstrumentError, OverRange, ReadingFailed
-from .protocols import Region
+from .errors import InstrumentError, OverRange, ReadingFailed, retry
+from .protocols import Channel, Region, spectral_channels
 from .registry import REQUIRED_METHOD, Role
 from .settings import Settings
 from .simulation import LightPort
@@ -107,6 +108,8 @@ class PluginProjector(_Plugin):
 
 
 class PluginDetector(_Plugin):
+    """What `read` returns says how many channels there are; the class may also name them."""
+
     role = "detector"
 
     def __init__(self, driver: Any, settings: Settings, port: LightPort | None) -> None:
@@ -114,6 +117,21 @@ class PluginDetector(_Plugin):
         self.unit: str = getattr(self.instrument, "unit", "")
         self.has_trigger: bool = getattr(self.instrument, "has_trigger", False)
         self._pulses = 0
+        self._channels: tuple[Channel, ...] = ()
+
+    def open(self) -> None:
+        self._channels = ()
+        super().open()
+
+    @property
+    def channels(self) -> tuple[Channel, ...]:
+        def read_once() -> None:
+            with suppress(OverRange):
+                self.read()
+
+        if not self._channels:
+            retry(read_once)
+        return self._channels or (Channel("", self.unit),)
 
     def set_integration(self, seconds: float) -> float:
         return self._call("set_integration", seconds, default=seconds)
@@ -121,26 +139,71 @@ class PluginDetector(_Plugin):
     def set_range(self, peak: float | None) -> float | None:
         return self._call("set_range", peak)
 
-    def read(self) -> float:
-        value = self._guard(float, self._call("read"))
-        if math.isinf(value):
+    def read(self) -> float | np.ndarray:
+        values = self._answer()
+        if np.isinf(values).all():
             raise OverRange(f"{self._name} is over its range; dim the light.")
-        if math.isnan(value):
+        if np.isnan(values).all():
             raise ReadingFailed(f"{self._name} read NaN; check the instrument.")
-        return value
+        return values if len(values) > 1 else float(values[0])
 
     def arm(self, pulses: int, period: float) -> None:
         self._pulses = pulses
         self._call("arm", pulses, period)
 
     def collect(self, exact: bool = True) -> np.ndarray:
-        values = self._guard(np.asarray, self._call("collect"), float)
-        if exact and values.shape != (self._pulses,):
+        values = self._guard(np.array, self._call("collect"), float)
+        width = len(self.channels)
+        if values.size and (values.ndim > 2 or math.prod(values.shape[1:]) != width):
+            raise InstrumentError(
+                f"The plug-in {self._name} collected an array of shape {values.shape}, but it has "
+                f"{width} channels; return one row for each pulse."
+            )
+        values = values.reshape(-1, width)
+        if exact and len(values) != self._pulses:
             raise ReadingFailed(
-                f"{self._name} gave {values.size} readings for {self._pulses} pulses; "
+                f"{self._name} gave {len(values)} readings for {self._pulses} pulses; "
                 "check the trigger wire."
             )
+        return values if width > 1 else values[:, 0]
+
+    def _answer(self) -> np.ndarray:
+        """A copy, since an instrument's library may fill the same array again."""
+        values = self._guard(_as_vector, self._call("read"))
+        if not self._channels and (len(values) > 1 or math.isfinite(values[0])):
+            self._channels = self._guard(self._name_channels, len(values))
+            self.unit = self._channels[0].unit
+        if len(values) != len(self._channels) and np.isfinite(values).any():
+            raise ReadingFailed(
+                f"{self._name} read {len(values)} values in place of {len(self._channels)}; "
+                "check the instrument."
+            )
         return values
+
+    def _name_channels(self, count: int) -> tuple[Channel, ...]:
+        if count == 1:
+            return (Channel("", self.unit),)
+        declared = getattr(self.instrument, "channels", None)
+        wavelengths = getattr(self.instrument, "wavelengths", None)
+        if wavelengths is not None:
+            channels = spectral_channels(wavelengths, self.unit)
+        elif declared is None or isinstance(declared, int):
+            channels = tuple(Channel(str(index), self.unit) for index in range(count))
+        else:
+            named = (one if isinstance(one, Channel) else Channel(str(one)) for one in declared)
+            channels = tuple(one._replace(unit=one.unit or self.unit) for one in named)
+        if len(channels) != count:
+            raise ValueError(f"it declares {len(channels)} channels but read {count} values")
+        return channels
+
+
+def _as_vector(answer: Any) -> np.ndarray:
+    values = np.array(answer if np.ndim(answer) else float(answer), float)
+    if values.size == 0:
+        return np.array([math.nan])
+    if values.size != max(values.shape, default=1):
+        raise ValueError(f"read() gave shape {values.shape}, not a number or a row of numbers")
+    return values.ravel()
 
 
 class PluginShutter(_Plugin):

@@ -1,5 +1,6 @@
 """What the scan loop asks of a projector and of a detector."""
 
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
@@ -14,6 +15,19 @@ class Region(NamedTuple):
     left: float = 0.0
     height: float = 1.0
     width: float = 1.0
+
+
+MAX_CHANNELS = 8192
+"""The most values in one reading: twice the longest line sensor of a compact spectrometer."""
+
+
+class Channel(NamedTuple):
+    """One of the values in a reading, such as `Channel("red", "V", 620.0)`."""
+
+    name: str
+    unit: str = ""
+    wavelength: float | None = None
+    """In nanometres."""
 
 
 class Instrument(Protocol):
@@ -49,6 +63,8 @@ class Projector(Instrument, Protocol):
 
 
 class Detector(Instrument, Protocol):
+    """Gives one number for each reading. See `ChannelDetector` for several."""
+
     unit: str
 
     def set_integration(self, seconds: float) -> float:
@@ -56,12 +72,42 @@ class Detector(Instrument, Protocol):
         ...
 
     def set_range(self, peak: float | None) -> float | None:
-        """Lock a range that holds `peak`, or range freely on None. Returns the range's top."""
+        """Lock a range that holds `peak`, or range freely on None. Returns the range's top.
+
+        With several channels, `peak` is the brightest one's, and all share the range.
+        """
         ...
 
-    def read(self) -> float:
+    def read(self) -> float | np.ndarray:
         """One fresh, finite reading. Raises OverRange or ReadingFailed in place of a bad one."""
         ...
+
+
+class ChannelDetector(Detector, Protocol):
+    """Gives a vector for each reading. Its `unit` is that of its first channel."""
+
+    @property
+    def channels(self) -> Sequence[Channel]:
+        """Known once it is open, and the same until it is closed. Names differ from each other."""
+        ...
+
+    def read(self) -> float | np.ndarray:
+        """One fresh value per channel: inf where that channel is over range, NaN where it has none.
+
+        Raises ReadingFailed if the whole reading was lost, and may raise OverRange if all of it
+        is over range. With a single channel it may answer as any other detector does.
+        """
+        ...
+
+
+def channels_of(detector: Detector) -> tuple[Channel, ...]:
+    """The channels of an open detector. One that declares none has a single, unnamed one."""
+    return tuple(getattr(detector, "channels", None) or [Channel("", detector.unit)])
+
+
+def spectral_channels(wavelengths: Iterable[float], unit: str) -> tuple[Channel, ...]:
+    """Channels named by their wavelengths in nanometres: `spectral_channels([500, 510], "W")`."""
+    return tuple(Channel(f"{float(nm):.7g} nm", unit, float(nm)) for nm in wavelengths)
 
 
 class Shutter(Instrument, Protocol):
@@ -114,7 +160,10 @@ class TriggeredDetector(Detector, Protocol):
         """Get ready for a batch; called before the projector plays."""
 
     def collect(self, exact: bool = True) -> np.ndarray:
-        """One value per pulse, inf where over range. If `exact`, a wrong count fails."""
+        """(pulses,) or (pulses, channels), inf where over range.
+
+        If `exact`, a wrong count of pulses fails.
+        """
         ...
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from ghostbench.drivers import InstrumentError, ReadingFailed, Region
 from ghostbench.drivers.bench import Bench, BenchConfig
-from ghostbench.drivers.protocols import FreeRunningProjector
+from ghostbench.drivers.protocols import FreeRunningProjector, channels_of
 from ghostbench.drivers.registry import BUILT_IN
 
 SHAPE = 8, 12
@@ -46,15 +46,32 @@ def light_up(bench):
 def measure(bench, pattern, region=None):
     bench.projector.show(pattern, region)
     bench.clock.sleep(bench.projector.settling_time)
-    return bench.detector.read()
+    return np.sum(bench.detector.read())
+
+
+@pytest.mark.parametrize("name", BUILT_IN["detector"])
+def test_a_reading_has_one_value_for_each_declared_channel(connect, name):
+    bench = connect(detector={"driver": name})
+    channels = channels_of(bench.detector)
+    assert len({channel.name for channel in channels}) == len(channels) > 0
+    assert channels[0].unit == bench.detector.unit
+    assert all(channel.wavelength is None or channel.wavelength > 0 for channel in channels)
+    bench.projector.show(PATTERNS[0])
+    bench.clock.sleep(bench.projector.settling_time)
+    first = bench.detector.read()
+    kept = np.array(first)
+    assert np.ndim(first) <= 1 and np.size(first) == len(channels) and np.isfinite(first).all()
+    measure(bench, PATTERNS[1])
+    assert np.array_equal(first, kept) and channels_of(bench.detector) == channels
 
 
 @pytest.mark.parametrize(("role", "name"), EVERY)
 def test_readings_are_fresh_and_linear_in_the_pattern(connect, role, name):
     bench = connect(**{role: {"driver": name}})
     all_on = measure(bench, np.ones(SHAPE))
-    top = bench.detector.set_range(1.5 * all_on)
-    assert all_on > 0 and (top is None or top >= 1.5 * all_on)
+    peak = 1.5 * np.max(bench.detector.read())
+    top = bench.detector.set_range(peak)
+    assert all_on > 0 and (top is None or top >= peak)
     readings = np.array([measure(bench, pattern) for pattern in PATTERNS[:5]])
     assert readings / all_on == pytest.approx(SHARES[:5], abs=0.005)
     assert measure(bench, np.full(SHAPE, 0.3)) / all_on == pytest.approx(0.3, abs=0.01)
@@ -66,7 +83,7 @@ def test_readings_are_fresh_and_linear_in_the_pattern(connect, role, name):
 
     bench.set_light(False)
     bench.clock.sleep(bench.projector.settling_time)
-    assert abs(bench.detector.read()) < 0.001 * all_on
+    assert abs(np.sum(bench.detector.read())) < 0.001 * all_on
     assert json.loads(json.dumps(bench.describe(), allow_nan=False))[role]["driver"] == name
 
 
@@ -124,6 +141,7 @@ def test_a_batch_reads_as_its_patterns_do_one_by_one(connect, choices):
             values = projector.match(detector.collect(exact=False))
         else:
             values = detector.collect()[: len(patterns)]
+        values = values.reshape(len(patterns), len(channels_of(detector))).sum(axis=1)
         assert values[1:] / values[0] == pytest.approx(SHARES[order], abs=0.005)
     share = measure(bench, PATTERNS[0]) / measure(bench, np.ones(SHAPE))
     assert share == pytest.approx(SHARES[0], abs=0.005)

@@ -117,3 +117,42 @@ def test_one_instrument_cannot_be_detector_and_monitor(example):
     config = load_bench(example)
     with pytest.raises(InstrumentError, match="detector and the monitor are both"):
         Bench(config.replace(monitor=config.detector)).open()
+
+
+def detector(tmp_path, body):
+    (tmp_path / "mine.py").write_text(
+        f"from ghostbench.drivers import Channel\nclass Mine:\n  unit = 'V'\n  {body}\n"
+        "  answer = [1, 2]\n  def read(self): return self.answer\n"
+    )
+    return Bench(BenchConfig(detector={"driver": f"{tmp_path / 'mine.py'}:Mine"})).detector
+
+
+@pytest.mark.parametrize(
+    ("declared", "first"),
+    [
+        ("pass", ("0", "V", None)),
+        ("channels = ['X', 'Y']", ("X", "V", None)),
+        ("wavelengths = [500.5, 501]", ("500.5 nm", "V", 500.5)),
+        ("channels = [Channel('R', 'A', 620), Channel('phase', 'deg')]", ("R", "A", 620)),
+    ],
+)
+def test_a_plugin_may_read_an_array(tmp_path, declared, first):
+    mine = detector(tmp_path, declared)
+    assert (len(mine.channels), mine.channels[0], mine.unit) == (2, first, first[1])
+    mine.instrument.answer = [np.inf, 2]
+    assert mine.read().tolist() == [np.inf, 2]
+    for answer, error in ([1, 2, 3], ReadingFailed), (np.inf, OverRange), ([], ReadingFailed):
+        mine.instrument.answer = answer
+        with pytest.raises(error):
+            mine.read()
+
+
+def test_a_plugin_that_reads_one_number_has_one_channel_whatever_its_attributes(tmp_path):
+    mine = detector(tmp_path, "channels = ['ai0', 'ai1']")
+    mine.instrument.answer = 1.5
+    assert (mine.channels, mine.read()) == ((("", "V", None),), 1.5)
+
+
+def test_channels_that_do_not_fit_the_reading_are_explained(tmp_path):
+    with pytest.raises(InstrumentError, match="declares 3 channels but read 2"):
+        detector(tmp_path, "channels = ['r', 'g', 'b']").read()
