@@ -11,16 +11,31 @@ Values = Any
 """A float or an array of them."""
 
 
+def progress(index: Values, span: float) -> Values:
+    """The share of a scan of `span` readings that is done at reading `index`."""
+    return np.minimum(index / span, 1)
+
+
 def source_gain(
     settings: SimulationSettings, index: Values, span: float, rng: np.random.Generator
 ) -> Values:
     """The source's relative power at reading `index` of a scan of `span` readings."""
-    gain = 1 + settings.drift * np.minimum(index / span, 1)
+    gain = 1 + settings.drift * progress(index, span)
+    if settings.source_step:
+        gain = gain * (1 + settings.source_step * (progress(index, span) > settings.fault_at))
     if settings.flicker:
         gain = gain * (1 + settings.flicker * np.sin(math.tau * index / settings.flicker_period))
     if settings.jitter:
         gain = gain * np.abs(rng.normal(1, settings.jitter, np.shape(index)))
     return gain
+
+
+def room_change(settings: SimulationSettings, index: Values, span: float) -> Values:
+    """What the room light has gained by reading `index`, over the mean signal."""
+    if not (settings.room_drift or settings.room_step):
+        return 0.0
+    done = progress(index, span)
+    return settings.room_drift * done + settings.room_step * (done > settings.fault_at)
 
 
 def hum(settings: SimulationSettings, start: Values, duration: float) -> Values:
@@ -44,7 +59,7 @@ def detect(
     all_on: Values,
     rng: np.random.Generator,
 ) -> Values:
-    """Add room light and noise to `light`, whose mean over the scan is `mean`, and clip it."""
+    """Add room light and noise to `light`, whose mean over the scan is `mean`, and limit it."""
     size = np.shape(light) or None
     room = settings.background * mean
     reading = light + room
@@ -52,10 +67,18 @@ def detect(
         fluctuating = mean * 10 ** (-settings.snr_db / 10)
         reading = reading + fluctuating * rng.uniform(0, 2, size)
         room = room + fluctuating
-    if settings.noise:
-        level = mean + room
+    level = mean + room
+    if settings.photons is not None:
+        photon = level / settings.photons
+        reading = photon * rng.poisson(np.maximum(reading, 0) / photon)
+    elif settings.noise:
         variance = 1 - settings.shot + settings.shot * abs(reading) / level
         reading = reading + settings.noise * level * variance**0.5 * rng.standard_normal(size)
+    if settings.soft_limit is not None:
+        limit = settings.soft_limit * np.maximum(all_on + room, level)
+        reading = limit * np.tanh(reading / limit)
+    if settings.coarse:
+        reading = settings.coarse * mean * np.round(reading / (settings.coarse * mean))
     if settings.saturation is not None:
         reading = np.minimum(reading, settings.saturation * (all_on + room))
     return reading
@@ -63,9 +86,13 @@ def detect(
 
 def settle(levels: np.ndarray, before: Values, wait: float, constant: float) -> np.ndarray:
     """What a slow detector reads `wait` after each step of `levels`, along the last axis."""
-    if not constant:
+    return remember(levels, before, math.exp(-wait / constant) if constant else 0.0)
+
+
+def remember(levels: np.ndarray, before: Values, kept: float) -> np.ndarray:
+    """Readings of `levels`, along the last axis, that each keep a share of the one before."""
+    if not kept:
         return levels
-    kept = math.exp(-wait / constant)
     settled = np.empty_like(levels)
     for step in range(levels.shape[-1]):
         before = settled[..., step] = levels[..., step] * (1 - kept) + before * kept

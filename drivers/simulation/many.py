@@ -7,6 +7,7 @@ import numpy as np
 from ..protocols import Region
 from . import effects
 from .geometry import Stage, as_scenes
+from .mishaps import Mishaps
 from .settings import SimulationSettings
 
 _DARK_READINGS = 8
@@ -54,7 +55,14 @@ def simulate_readings(
     late = settings.lag + int(settings.delay / period)
     levels = np.hstack([np.repeat(leak, late, axis=1), levels])[:, :count]
     index = np.broadcast_to(np.arange(count), levels.shape)
-    levels = levels * effects.source_gain(settings, index, max(count - 1, 1), rng)
+    span = max(count - 1, 1)
+    gain = effects.source_gain(settings, index, span, rng)
+    mishaps = Mishaps(settings, rng, stage.leak)
+    if mishaps.wanted:
+        levels = mishaps.disturb(levels, gain, effects.progress(index[0], span), mean)
+    else:
+        levels = levels * gain
+    levels = levels + mean * effects.room_change(settings, index, span)
 
     light = np.hstack([levels, all_on, np.repeat(leak, _DARK_READINGS, axis=1)])
     light += mean * effects.hum(settings, np.arange(light.shape[1]) * period, period / 2)

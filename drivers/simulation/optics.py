@@ -12,6 +12,7 @@ from ..clock import Clock, Pacer, VirtualClock
 from ..protocols import Region
 from . import effects
 from .geometry import Shape, Stage, as_scenes
+from .mishaps import Mishaps
 from .settings import SimulationSettings
 
 _WHOLE = Region()
@@ -68,6 +69,7 @@ class Optics(LightPort):
         self.source = 1.0
         self.shutter_open = True
         self._rng = np.random.default_rng(settings.seed)
+        self._mishaps = Mishaps(settings, np.random.default_rng([settings.seed, 3]))
         self._pacer = Pacer()
         self._response = effects.SlowResponse(settings.delay, settings.settling)
         self._late: deque[float] = deque([0.0] * settings.lag)
@@ -98,6 +100,8 @@ class Optics(LightPort):
         """Spread the drift over `exposures` readings of patterns that are `fill` on, on average."""
         self._index, self._fill = done, fill
         self._span = exposures - 1 if exposures > 1 else math.inf
+        self._mishaps.mended = False
+        self._mend()
         if done:
             # A resumed scan must not replay the noise of its first part.
             self._rng = np.random.default_rng([self.settings.seed, 2, done])
@@ -113,10 +117,12 @@ class Optics(LightPort):
 
     def set_source(self, power: float) -> None:
         self.source = power
+        self._mend()
         self._update()
 
     def set_shutter(self, is_open: bool) -> None:
         self.shutter_open = is_open
+        self._mend()
         self._update()
 
     def illuminate(self, light: np.ndarray, region: Region = _WHOLE, delay: float = 0.0) -> None:
@@ -130,8 +136,9 @@ class Optics(LightPort):
         self._pace(1)
         self._late.append(self._response.mean(start, start + integration))
         self.gain = float(effects.source_gain(self.settings, self._index, self._span, self._rng))
+        light = self._disturbed(self._late.popleft(), self.gain, self._index)
         self._index += 1
-        return float(self._detect(self._late.popleft() * self.gain, start, integration))
+        return float(self._detect(light, start, integration))
 
     def play(
         self, lights: Iterable[np.ndarray], region: Region, period: float, pulse: float
@@ -149,8 +156,9 @@ class Optics(LightPort):
         self._late = deque(queue[count:])
         steps = np.arange(count)
         gain = effects.source_gain(self.settings, self._index + steps, self._span, self._rng)
+        light = self._disturbed(queue[:count], gain, self._index + steps)
         self._index += count
-        values = self._detect(queue[:count] * gain, start + steps * period, period)
+        values = self._detect(light, start + steps * period, period)
         self.clock.sleep(count * period)
         self._pace(count)
         self.hear(Pulses(values, start, period, pulse))
@@ -181,6 +189,22 @@ class Optics(LightPort):
             rows, columns = shape
             self._weights[shape, region] = self._stage.weights((rows, columns), region).ravel()
         return self._weights[shape, region]
+
+    def _mend(self) -> None:
+        """Whoever switches the light or resumes a scan has seen to a fault that had begun."""
+        if effects.progress(self._index, self._span) > self.settings.fault_at:
+            self._mishaps.mended = True
+
+    def _disturbed(
+        self, level: effects.Values, gain: effects.Values, index: effects.Values
+    ) -> effects.Values:
+        if self._mishaps.wanted:
+            done = effects.progress(np.atleast_1d(index), self._span)
+            light = self._mishaps.disturb(np.atleast_1d(level), gain, done, self._mean)
+            light = light.reshape(np.shape(level))
+        else:
+            light = level * gain
+        return light + self._mean * effects.room_change(self.settings, index, self._span)
 
     def _detect(self, light: effects.Values, start: effects.Values, time: float) -> effects.Values:
         light = light + self._mean * effects.hum(self.settings, start, time)

@@ -16,6 +16,15 @@ class SimulationSettings(Settings):
         ge=0,
         le=1,
     )
+    photons: float | None = setting(
+        None,
+        "Photon counts",
+        "Photons in the mean reading. Counting them replaces the noise",
+        advanced=True,
+        gt=0,
+        le=1e9,
+        empty="none",
+    )
     snr_db: float | None = setting(
         None,
         "Signal to background",
@@ -28,6 +37,22 @@ class SimulationSettings(Settings):
     )
     background: float = setting(
         0.01, "Background", "Steady room light over the mean signal", ge=0, le=1000
+    )
+    room_drift: float = setting(
+        0.0,
+        "Room light drift",
+        "Change of the room light across the scan, over the mean signal",
+        advanced=True,
+        ge=-100,
+        le=100,
+    )
+    room_step: float = setting(
+        0.0,
+        "Room light step",
+        "Sudden change of the room light, over the mean signal",
+        advanced=True,
+        ge=-100,
+        le=100,
     )
     hum: float = setting(
         0.0,
@@ -63,6 +88,9 @@ class SimulationSettings(Settings):
     drift: float = setting(
         0.001, "Drift", "Relative change of the source across the scan", gt=-1, le=100
     )
+    source_step: float = setting(
+        0.0, "Source step", "Sudden relative change of the source", advanced=True, gt=-1, le=100
+    )
     flicker: float = setting(
         0.0, "Flicker", "Relative amplitude of a regular ripple of the source", ge=0, le=1
     )
@@ -96,6 +124,30 @@ class SimulationSettings(Settings):
         ge=0,
         le=100,
     )
+    memory: float = setting(
+        0.0,
+        "Detector memory",
+        "Share of each reading that stays in the next",
+        advanced=True,
+        ge=0,
+        lt=1,
+    )
+    soft_limit: float | None = setting(
+        None,
+        "Soft limit",
+        "Readings bend towards this multiple of the all-on reading",
+        advanced=True,
+        gt=0,
+        empty="none",
+    )
+    coarse: float = setting(
+        0.0,
+        "Coarse steps",
+        "Readings are rounded to steps of this size, over the mean signal",
+        advanced=True,
+        ge=0,
+        le=100,
+    )
     saturation: float | None = setting(
         None,
         "Saturation",
@@ -103,6 +155,57 @@ class SimulationSettings(Settings):
         advanced=True,
         gt=0,
         empty="none",
+    )
+    bright_outliers: float = setting(
+        0.0,
+        "Bright outliers",
+        "Share of the readings that a flash of stray light hits",
+        advanced=True,
+        ge=0,
+        le=1,
+    )
+    dark_outliers: float = setting(
+        0.0,
+        "Dark outliers",
+        "Share of the readings that lose their light",
+        advanced=True,
+        ge=0,
+        le=1,
+    )
+    outlier_size: float = setting(
+        0.5, "Outlier size", "Light of a flash, over the mean signal", advanced=True, gt=0, le=1000
+    )
+    outlier_length: int = setting(
+        1,
+        "Outlier length",
+        "Readings in a row that each outlier lasts",
+        advanced=True,
+        ge=1,
+        le=10_000,
+    )
+    frozen: float = setting(
+        0.0,
+        "Frozen projector",
+        "Share of the scan for which the projector keeps one picture",
+        advanced=True,
+        ge=0,
+        le=1,
+    )
+    blocked: float = setting(
+        0.0,
+        "Blocked beam",
+        "Share of the scan for which the beam is blocked",
+        advanced=True,
+        ge=0,
+        le=1,
+    )
+    fault_at: float = setting(
+        0.5,
+        "Faults begin at",
+        "Share of the scan that is done before a step, a freeze or a block",
+        advanced=True,
+        ge=0,
+        lt=1,
     )
     power: float = setting(
         1e-3,
