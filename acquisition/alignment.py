@@ -110,7 +110,13 @@ class LiveMeter:
         for detector in sampler.detectors:
             detector.set_range(None)
         picture = alignment_pattern(choice, sampler.shape, self._outline)[None]
-        return lambda: float(sampler.measure(picture)[0, 0])
+
+        def level() -> float:
+            sampler.sum.forget()
+            total = float(sampler.measure(picture)[0, 0])
+            return math.inf if sampler.sum.warning else total
+
+        return level
 
 
 def _frame(box: Box, line: float) -> list[Box]:

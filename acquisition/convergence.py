@@ -42,7 +42,7 @@ class Convergence:
         self._next_look = _GROWTH * readings
         if find_incomplete(run.patterns):
             return False  # A wrong picture can stop changing too.
-        before, image = self._image, self._solver.solve(run, Recipe()).values
+        before, image = self._image, self._solver.solve(run.total, Recipe()).values
         self._image = image
         quiet = before is not None and np.std(image - before) < _TOLERANCE * np.std(image)
         self._quiet_looks = self._quiet_looks + 1 if quiet else 0

@@ -120,6 +120,7 @@ def prepare_light(sampler: Sampler, checkpoint: Checkpoint, peak: float = 0.0) -
 
     for detector in sampler.detectors:
         detector.set_range(None)
+    sampler.sum.forget()
     steady = relight(sampler, checkpoint)
     on, off = level(1), level(0)
     # Noisy light needs more readings before it can be called absent.
@@ -128,7 +129,7 @@ def prepare_light(sampler: Sampler, checkpoint: Checkpoint, peak: float = 0.0) -
     _check_contrast(on[:, 0], off[:, 0])
 
     peaks = HEADROOM * np.abs(on).max(axis=0)
-    peaks[0] = max(peaks[0], peak)
+    peaks[0] = max(peaks[0] * sampler.sum.brightest_share, peak)
     pairs = zip(sampler.detectors, peaks.tolist(), strict=True)
     tops = tuple(detector.set_range(highest or None) for detector, highest in pairs)
     dark, all_on = float(off[:, 0].mean()), float(on[:, 0].mean())

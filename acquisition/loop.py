@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ..storage.channels import summed_rows
 from ..storage.exposures import Flag, Kind, make_rows
 from .control import Control, Question
 from .light import Light, late_light, light_off, prepare_light, relight, rest
@@ -86,8 +87,12 @@ class ScanLoop:
             self._warn("unsteady", "The light was still changing when the readings began.")
         if self._light.advice:
             self._warn("weak-light", self._light.advice)
+        if saturated := self._sampler.sum.warning:
+            self._warn("saturated-channels", saturated)
+        first = len(self._recorder.snapshot().raw)
         self._record_all(blocks(Kind.DARK, Kind.ALL_ON))
-        if late := late_light(self._recorder.snapshot().raw):
+        opening = summed_rows(self._recorder.snapshot().raw[first:], self._sampler.sum.summed)
+        if late := late_light(opening):
             self._warn("unsettled", late)
 
     def _record_all(self, steps: np.ndarray, flags: int = 0) -> None:
@@ -121,12 +126,13 @@ class ScanLoop:
         return last
 
     def _rows(self, steps: np.ndarray, samples: Samples, flags: int) -> np.ndarray:
-        values, times = samples
-        failed, over_range = np.isnan(values).any(axis=1), np.isinf(values).any(axis=1)
+        values, times, channels = samples
+        failed = np.isnan(values).any(axis=1)
         # A reading whose monitor failed cannot be divided by it, so it counts as missing too.
+        over_range = np.isinf(values[:, 1:]).any(axis=1)
         return make_rows(
             steps["kind"],
-            np.where(failed | over_range, np.nan, values[:, 0]),
+            np.where((failed | over_range)[:, None], np.nan, channels),
             pattern=steps["pattern"],
             frame=steps["frame"],
             time=times - self._time_zero,

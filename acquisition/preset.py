@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Literal
 
+from ..drivers.bench import BenchConfig
 from ..resources import PRESETS
 from .plan import ScanPlan
 
@@ -18,9 +19,17 @@ class Preset:
     network_method: str
     network_shows: Literal["edges", "image"]
     target: str
-    """The simulated bench's object: a file in resources/targets."""
+    """The simulated bench's object: a built-in target."""
     outline: tuple[float, float, float, float] | None = None
     """Where the network expects the object: top, left, height, width as fractions of the field."""
+    channels: int | None = None
+    """Of a simulated bench; by default it keeps its own."""
+
+    def on(self, config: BenchConfig) -> BenchConfig:
+        """The bench for this experiment. A real one has the channels that it has."""
+        if self.channels is None or config.kind == "real":
+            return config
+        return config.replace(simulation=config.simulation.replace(channels=self.channels))
 
 
 @cache

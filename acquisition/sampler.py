@@ -1,6 +1,7 @@
 """Turns pictures into readings, one by one or in triggered batches."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -14,7 +15,9 @@ from ..drivers.protocols import (
     Region,
     TriggeredDetector,
     TriggeredProjector,
+    channels_of,
 )
+from .channel_sum import ChannelSum
 from .plan import ScanPlan
 from .regions import scan_region
 from .timing import Timing, choose_timing
@@ -28,9 +31,14 @@ Shape = tuple[int, int]
 
 class Samples(NamedTuple):
     values: np.ndarray
-    """(pictures, detectors): NaN where a reading failed, inf where it was over range."""
+    """(pictures, detectors): NaN where a reading failed, inf where it was over range.
+
+    A detector of several channels counts with their sum.
+    """
     times: np.ndarray
     """The start of each reading, on the bench's clock."""
+    channels: np.ndarray
+    """(pictures, channels) of the bucket detector."""
 
 
 class Sampler:
@@ -51,6 +59,9 @@ class Sampler:
         if not timing.batch:
             taken = [one.set_integration(timing.integration) for one in self.detectors]
             self.timing = timing._replace(integration=taken[0])
+        self.sum = ChannelSum(channels_of(bench.detector))
+        if bench.monitor and (count := len(channels_of(bench.monitor))) > 1:
+            raise ValueError(f"The monitor has {count} channels; give it a single one.")
 
     def show(self, picture: np.ndarray) -> None:
         """Returns once the light has settled."""
@@ -66,7 +77,7 @@ class Sampler:
     def take(self, pictures: np.ndarray) -> Samples:
         self.show(pictures[0])
         start = self.bench.clock.now()
-        return Samples(np.array([[self._read(one) for one in self.detectors]]), np.array([start]))
+        return self._samples([self._read(one) for one in self.detectors], np.array([start]))
 
     def confirmed(self, samples: Samples) -> Samples:
         """The latest samples, or failed ones if the projector has lost their picture meanwhile."""
@@ -75,7 +86,7 @@ class Sampler:
         except ReadingFailed as error:
             self.failure = str(error)
             self.forget_picture()
-            return samples._replace(values=np.full_like(samples.values, math.nan))
+            return self._samples([math.nan] * len(self.detectors), samples.times)
         return samples
 
     def measure(self, pictures: np.ndarray, progress: Progress | None = None) -> np.ndarray:
@@ -85,13 +96,16 @@ class Sampler:
             if progress:
                 progress(start, len(pictures))
             for _ in range(ATTEMPTS):
-                values = self.take(pictures[start : start + self.batch]).values
-                if not np.isnan(values).any():
-                    parts.append(values)
+                samples = self.take(pictures[start : start + self.batch])
+                if not np.isnan(samples.values).any():
+                    parts.append(samples)
                     break
             else:
                 raise self.keeps_failing()
-        return np.concatenate(parts)
+        values, _, channels = map(np.concatenate, zip(*parts, strict=True))
+        self.sum.learn(channels)
+        values[:, 0] = self.sum.of(channels)
+        return values
 
     def keeps_failing(self) -> InstrumentError:
         return InstrumentError(f"Readings keep failing. {self.failure}")
@@ -99,7 +113,17 @@ class Sampler:
     def _masked(self, pictures: np.ndarray) -> np.ndarray:
         return pictures if self.mask is None else pictures * self.mask
 
-    def _read(self, detector: Detector) -> float:
+    def _samples(self, answers: Sequence[float | np.ndarray], times: np.ndarray) -> Samples:
+        """From each detector's answer. A lone NaN or inf stands for all of its values."""
+        channels = np.empty((len(times), len(self.sum.channels)))
+        values = np.empty((len(times), len(answers)))
+        channels[:] = answers[0]
+        values[:, 0] = self.sum.of(channels)
+        if len(answers) > 1:
+            values[:, 1:] = answers[1]
+        return Samples(values, times, channels)
+
+    def _read(self, detector: Detector) -> float | np.ndarray:
         try:
             return detector.read()
         except OverRange:
@@ -120,7 +144,7 @@ class TriggeredSampler(Sampler):
         detectors = cast(list[TriggeredDetector], self.detectors)
         self.forget_picture()
         count = len(pictures)
-        values = np.full((count, len(detectors)), math.nan)
+        answers = [math.nan] * len(detectors)
         start = self.bench.clock.now()
         try:
             asked = self.timing.integration
@@ -132,20 +156,20 @@ class TriggeredSampler(Sampler):
                 detector.arm(pulses, period)
             start = self.bench.clock.now()
             projector.play()
-            values = self._collect(detectors)[:count]
+            answers = [one[:count].reshape(count, -1) for one in self._collect(detectors)]
         except ReadingFailed as error:
             self.failure = str(error)
-        return Samples(values, start + self.timing.integration * np.arange(count))
+        return self._samples(answers, start + self.timing.integration * np.arange(count))
 
     def confirmed(self, samples: Samples) -> Samples:
         """The pulses have vouched for them."""
         return samples
 
-    def _collect(self, detectors: list[TriggeredDetector]) -> np.ndarray:
+    def _collect(self, detectors: list[TriggeredDetector]) -> list[np.ndarray]:
         projector = self.bench.projector
         if not isinstance(projector, FreeRunningProjector):
-            return np.column_stack([detector.collect() for detector in detectors])
-        return projector.match(detectors[0].collect(exact=False))[:, None]
+            return [detector.collect() for detector in detectors]
+        return [projector.match(detectors[0].collect(exact=False))]
 
 
 def make_sampler(bench: Bench, plan: ScanPlan) -> Sampler:

@@ -16,6 +16,7 @@ from ..drivers.errors import InstrumentError
 from ..reconstruction import PatternSet
 from ..reconstruction.diagnosis.repairs import Repair
 from ..storage import Recorder, Run, load_run
+from ..storage.channels import check_run_size, describe_channels, scan_table_type, summed_rows
 from ..storage.exposures import Kind
 from ..storage.files import PathLike, check_new_run
 from ..storage.run import Source
@@ -40,6 +41,7 @@ from .schedule import exposure_count, remaining_steps
 from .setup import FlatField
 
 EXTENDABLE = ("count", "ratio", "repeats", "frames")
+_ROOM_FOR_RETAKES = 1.25
 
 
 class Scan:
@@ -163,7 +165,7 @@ class Scan:
         control.report(state="preparing", message="Making the patterns.")
         patterns = self._patterns()
         plan = self.plan = self.plan.fitted_to(patterns)
-        steps = remaining_steps(plan, len(patterns), earlier and _as_corrected(earlier))
+        steps = remaining_steps(plan, len(patterns), earlier and _as_corrected(earlier.total))
         total = len(patterns) * plan.repeats * plan.frames
         left = int(np.count_nonzero(steps["kind"] == int(Kind.PATTERN)))
         control.report(done=total - left, total=total)
@@ -172,8 +174,11 @@ class Scan:
             control.report(message=f"{self.path} was already complete.")
             return earlier
 
-        sampler, light = self._prepare(bench, patterns)
+        sampler, exposures = make_sampler(bench, plan), exposure_count(plan, left)
+        check_run_size(exposures + (len(earlier.raw) if earlier else 0), len(sampler.sum.channels))
+        light = self._prepare(sampler, patterns)
         recorder = self._recorder = self._open_run(sampler, light, patterns)
+        recorder.reserve(round(_ROOM_FOR_RETAKES * exposures))
         self._begin(sampler, patterns, exposure_count(plan, total))
         loop = ScanLoop(sampler, light, patterns, recorder, control, self._elapsed())
         finished = False
@@ -190,9 +195,8 @@ class Scan:
             return self.earlier.planned_patterns
         return self.plan.make_patterns()
 
-    def _prepare(self, bench: Bench, patterns: PatternSet) -> tuple[Sampler, Light]:
-        control, plan = self._control, self.plan
-        sampler = make_sampler(bench, plan)
+    def _prepare(self, sampler: Sampler, patterns: PatternSet) -> Light:
+        control, plan, bench = self._control, self.plan, sampler.bench
         sampler.mask, sampler.on_upload = self._mask, self._report_upload
         if self.earlier:
             _check_same_bench(self.earlier, sampler)
@@ -208,10 +212,12 @@ class Scan:
             before = ScanPlan(**self.earlier.plan)
             readings = len(self.earlier.planned_patterns) * before.repeats
             self._begin(sampler, patterns, exposure_count(before, readings))
-            self._changed = what_changed(self.earlier, self._repairs, sampler, control.check)
+            raw = summed_rows(self.earlier.raw, sampler.sum.summed)
+            summed = replace(self.earlier, raw=raw, channels=())
+            self._changed = what_changed(summed, self._repairs, sampler, control.check)
             self._confirm_change(sampler)
         control.check()
-        return sampler, light
+        return light
 
     def _report_upload(self, done: int, total: int) -> None:
         self._control.report(upload=done / total if done < total else None)
@@ -264,6 +270,8 @@ class Scan:
         field = bench.projector.field(shape, region)
         run = Run(
             patterns,
+            np.empty(0, scan_table_type(len(sampler.sum.channels))),
+            channels=sampler.sum.channels,
             plan=plan,
             instruments=bench.describe() | {"timing": used},
             source=cast(Source, bench.kind),
@@ -331,6 +339,12 @@ def _check_same_bench(run: Run, sampler: Sampler) -> None:
         raise ValueError(
             f"This run is {run.source} and in {run.unit}, but this bench is {bench.kind} and "
             f"reads {bench.detector.unit}; resume it on the bench that began it."
+        )
+    # A run of an earlier release did not name its single channel.
+    if (run.has_channels or len(sampler.sum.channels) > 1) and run.channels != sampler.sum.channels:
+        raise ValueError(
+            f"This run has {describe_channels(run.channels)}, which are not this detector's "
+            f"{describe_channels(sampler.sum.channels)}; restore the detector's settings."
         )
     if run.field and not np.allclose(run.field, field, atol=1e-6):
         raise ValueError(

@@ -13,6 +13,7 @@ import numpy as np
 
 from ..common.progress import Progress
 from ..drivers.bench import Bench, BenchConfig
+from ..storage.channels import describe_channels
 from .light import light_off, may_light, prepare_light, read_level
 from .plan import ScanPlan
 from .sampler import Sampler, make_sampler
@@ -158,10 +159,13 @@ class _Test:
             f"Dark {light.dark:.4g} {unit}, bright {light.all_on:.4g} {unit}, "
             f"noise {self._noise:.2%} of the difference."
         )
+        if len(channels := self._stepped.sum.channels) > 1:
+            detail += f" These are sums over {describe_channels(channels)}."
         worries = [
             not light.steady and "The light is still drifting; let the source warm up.",
             self._noise > _TOLERANCE and "That is noisy; integrate longer or add light.",
             light.dark > self._step and "Stray light exceeds the signal; shield the detector.",
+            self._stepped.sum.warning,
             getattr(bench.detector, "advice", lambda _: None)(self._step / 2),
         ]
         found = [worry for worry in worries if worry]
@@ -204,6 +208,7 @@ class _Test:
         sampler = make_sampler(self._bench, ScanPlan(size=_SHAPE))
         if not sampler.timing.batch:
             return "skipped", "This bench steps from pattern to pattern."
+        sampler.sum = self._stepped.sum
         self._triggered = self._measure(sampler, _flat(np.tile(_FLASHES, 4)))
         rate = 1 / sampler.timing.integration
         return "passed", f"All {len(self._triggered)} pulses came, at {rate:.0f} a second."

@@ -11,7 +11,7 @@ from .errors import InstrumentError
 from .locks import instrument_lock
 from .plugins import PluginDetector, PluginProjector, PluginShutter
 from .program_end import close_at_end
-from .protocols import Detector, Projector, Region, Shutter
+from .protocols import Detector, Projector, Region, Shutter, channels_of
 from .registry import BUILT_IN, Role
 from .simulation import Optics
 
@@ -141,17 +141,27 @@ class Bench:
             self.scene = scene
 
     def truth(self, shape: tuple[int, int], region: Region | None = None) -> np.ndarray | None:
-        """The object as a perfect scan would show it, where it is known."""
+        """The object as a perfect scan would show it, where it is known.
+
+        It has a plane for each channel if the detector's channels are those of the simulation.
+        """
         if self.optics is None or self._hardware:
             return None
-        return self.optics.truth(shape, self.projector.field(shape, region))
+        truth = self.optics.truth(shape, self.projector.field(shape, region))
+        return truth.mean(axis=0) if self._merges_channels else truth
 
     def response(self, shape: tuple[int, int], region: Region | None = None) -> np.ndarray | None:
         """Known gain and illumination: an image divided by this compares with `truth`."""
         if self.optics is None or self._hardware:
             return None
         per_watt = getattr(getattr(self.detector, "emulator", None), "units_per_watt", 1.0)
-        return per_watt * self.optics.response(shape, self.projector.field(shape, region))
+        merged = len(self.optics.channels) if self._merges_channels else 1
+        return merged * per_watt * self.optics.response(shape, self.projector.field(shape, region))
+
+    @property
+    def _merges_channels(self) -> bool:
+        simulated = self.config.simulation.channels
+        return simulated > 1 and len(channels_of(self.detector)) != simulated
 
     def pixel_size(self, shape: tuple[int, int], region: Region | None = None) -> float | None:
         """Width of this scan's pixels at the object, in millimetres, if the bench was measured."""

@@ -145,7 +145,7 @@ class FreeRunningProjector(TriggeredProjector, Protocol):
     """Has no exact pulse count: `load` returns an upper bound, and markers locate the batch."""
 
     def match(self, values: np.ndarray) -> np.ndarray:
-        """One value per loaded pattern. Raises ReadingFailed on a dropped or repeated frame."""
+        """One reading per loaded pattern. Raises ReadingFailed on a dropped or repeated frame."""
         ...
 
 

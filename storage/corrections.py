@@ -1,6 +1,6 @@
 """From the raw table to corrected values: repairs, dark steps, the monitor, then the light."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from ..reconstruction.diagnosis.repairs import Repair, apply_repairs
 from ..reconstruction.diagnosis.trend import Trend, fit_trend, scatter
+from .channel_corrections import RowCorrection
 from .exposures import Kind, usable_values
 
 _FEWEST_REFERENCES = 3
@@ -71,6 +72,22 @@ class Corrections:
             # Halving a sum and differencing neighbours cancel in the variance.
             noise = scatter(np.diff(pair_means[-20_000:]))
         return Corrected(values, dark, noise or None, drift, use_references, steps)
+
+
+def row_correction(
+    raw: np.ndarray, repairs: tuple[Repair, ...], corrected: Corrected
+) -> RowCorrection:
+    """What was done to this table of one channel, in a form that serves any other."""
+    kinds, segments = raw["kind"], raw["segment"]
+    scanned = np.isin(segments, segments[kinds == int(Kind.PATTERN)])
+    rows, ones = np.arange(len(raw)), np.ones(len(raw))
+    source = apply_repairs(rows, [replace(r, gains=np.empty(0)) for r in repairs], segments)
+    factor = apply_repairs(ones, [replace(r, offset=0.0) for r in repairs], segments)
+    source, factor = np.where(scanned, source, rows), np.where(scanned, factor, ones)
+    _divide_by_monitor(factor, raw["monitor"], kinds, 0.0)
+    for gains in corrected.drift, corrected.steps:
+        factor /= 1 if gains is None else gains
+    return RowCorrection(np.nan_to_num(source, nan=-1).astype(int), 1 / factor)
 
 
 def _good_rows(values: np.ndarray, kinds: np.ndarray, kind: Kind) -> np.ndarray:

@@ -23,6 +23,8 @@ class Flag(IntFlag):
     """Taken again because an earlier row was bad. The row itself is good."""
     DISCARDED = 8
     """The value is kept but cannot be trusted, as after a dropped frame."""
+    PARTLY_OVER_RANGE = 16
+    """Some channels were over range, and are missing. The others are good."""
 
 
 UNUSABLE = Flag.OVER_RANGE | Flag.FAILED | Flag.DISCARDED
@@ -41,6 +43,19 @@ EXPOSURE = np.dtype(
 )
 
 
+def exposure_type(channels: int, single_precision: bool = False) -> np.dtype:
+    """`EXPOSURE` or, for several channels, the same with an array in the column `value`."""
+    if channels == 1:
+        return EXPOSURE
+    value = "value", "<f4" if single_precision else "<f8", (channels,)
+    return np.dtype([value if column[0] == "value" else column for column in EXPOSURE.descr])
+
+
+def type_for(values: np.ndarray) -> np.dtype:
+    """The type of a table that holds these values, which are (rows,) or (rows, channels)."""
+    return exposure_type(values.shape[1] if values.ndim > 1 else 1, values.dtype == np.float32)
+
+
 def make_rows(
     kind: ArrayLike,
     values: ArrayLike,
@@ -51,10 +66,14 @@ def make_rows(
     flags: ArrayLike = 0,
     monitor: ArrayLike = np.nan,
 ) -> np.ndarray:
-    """One row per value; the other columns are broadcast. Infinity is stored as over-range."""
-    rows = np.zeros(np.size(values), EXPOSURE)
+    """One row per value or, of (rows, channels), per vector; the other columns are broadcast.
+
+    Infinity is stored as over-range.
+    """
+    values = np.asarray(values)
+    rows = np.zeros(len(values) if values.ndim else 1, type_for(values))
     rows["kind"] = kind
-    rows["value"] = values
+    rows["value"] = values.reshape(rows["value"].shape)
     rows["pattern"] = pattern
     rows["frame"] = frame
     rows["time"] = time
@@ -63,13 +82,16 @@ def make_rows(
     over_range = np.isinf(rows["value"])
     if over_range.any():
         rows["value"][over_range] = np.nan
-        rows["flags"][over_range] |= int(Flag.OVER_RANGE)
+        some = over_range.reshape(len(rows), -1).any(axis=1)
+        lost = np.isnan(rows["value"]).reshape(len(rows), -1).all(axis=1)
+        rows["flags"][some & lost] |= int(Flag.OVER_RANGE)
+        rows["flags"][some & ~lost] |= int(Flag.PARTLY_OVER_RANGE)
     return rows
 
 
 def from_stored(table: np.ndarray) -> np.ndarray:
     """A file's table, column by column by name. One that it lacks is as `make_rows` leaves it."""
-    if table.dtype == EXPOSURE:
+    if table.dtype == type_for(table["value"]):
         return table
     rows = make_rows(table["kind"], table["value"], pattern=table["pattern"])
     for name in set(table.dtype.names or ()) & set(EXPOSURE.names or ()):

@@ -16,17 +16,18 @@ MAX_PIXELS = 64_000_000
 IMAGE_SUFFIXES = (".png", ".tif", ".tiff", ".npy")
 
 
-def read_image(path: PathLike) -> np.ndarray:
+def read_image(path: PathLike, planes: bool = False) -> np.ndarray:
     """A picture or a 2-D NPY array as grey values in 0..1. Transparent parts are black.
 
     Integers are divided by their type's top, unless they are a mask of 0 and 1. Other values
-    that leave 0..1 are scaled into it.
+    that leave 0..1 are scaled into it. With `planes`, a colour picture is (3, rows, columns), and
+    a 3-D array is taken too.
     """
     path = Path(path)
     if not path.is_file():
         raise FileNotFoundError(f"There is no image at {path}; check the name.")
     try:
-        pixels = _read_pixels(path)
+        pixels = _read_pixels(path, planes)
     except (OSError, ValueError, EOFError, SyntaxError, Image.DecompressionBombError) as error:
         raise ValueError(
             f"Cannot read {path} as an image ({error}); save it as PNG, TIFF, JPEG or 2-D NPY."
@@ -40,10 +41,11 @@ def read_image(path: PathLike) -> np.ndarray:
     return image if low == 0 and high <= 1 else (image - low) / ((high - low) or 1.0)
 
 
-def _read_pixels(path: Path) -> np.ndarray:
+def _read_pixels(path: Path, planes: bool) -> np.ndarray:
     if path.suffix.lower() == ".npy":
         array = np.load(path, mmap_mode="r")
-        if not isinstance(array, np.ndarray) or array.ndim != 2 or array.dtype.kind not in "buif":
+        is_real = isinstance(array, np.ndarray) and array.dtype.kind in "buif"
+        if not is_real or array.ndim not in (2, 2 + planes):
             raise ValueError("it is not a 2-D array of real numbers")
         _check_size(array.size)
         return np.array(array)
@@ -55,10 +57,13 @@ def _read_pixels(path: Path) -> np.ndarray:
         picture = ImageOps.exif_transpose(opened)
         if picture.mode.startswith(("I", "F")):
             return np.asarray(picture)
-        if not picture.has_transparency_data:
-            return np.asarray(picture.convert("L"))
-        black = Image.new("RGBA", picture.size, "black")
-        return np.asarray(Image.alpha_composite(black, picture.convert("RGBA")).convert("L"))
+        in_colour = planes and Image.getmodebase(picture.mode) != "L"
+        if picture.has_transparency_data:
+            black = Image.new("RGBA", picture.size, "black")
+            picture = Image.alpha_composite(black, picture.convert("RGBA"))
+        if in_colour:
+            return np.moveaxis(np.asarray(picture.convert("RGB")), 2, 0)
+        return np.asarray(picture.convert("L"))
 
 
 def _check_size(pixels: int) -> None:

@@ -11,7 +11,6 @@ from typing import Any, Self
 
 import numpy as np
 
-from .exposures import EXPOSURE
 from .files import PathLike, check_free, explaining_write_errors
 from .home import home
 from .left_notes import clearing_left_notes, left_notes
@@ -86,19 +85,23 @@ class Recorder:
         """Add rows from `make_rows`. Raises OSError, keeping them, while no disk takes them."""
         if self._closing.is_set():
             raise ValueError(f"{self.path} is closed; reopen it to add readings.")
+        if len(rows) and rows.dtype["value"].shape != self._table.dtype["value"].shape:
+            raise ValueError(f"These readings have other channels than {self.path}.")
         with self._state:
             start, end = self._count, self._count + len(rows)
             if end > len(self._table):
-                # Snapshots keep the old table, whose filled part never changes.
-                table = np.empty(max(2 * end, 4096), EXPOSURE)
-                table[:start] = self._table[:start]
-                self._table = table
+                self._grow(max(2 * end, 4096))
             if end > start:
                 self._table[start:end] = rows
                 self._table["segment"][start:end] = self._segment
                 self._count = end
         if self._failure:
             raise self._failure
+
+    def reserve(self, rows: int) -> None:
+        """Make room for so many more rows, so that a large table is not copied in mid-scan."""
+        with self._state:
+            self._grow(self._count + rows)
 
     def new_segment(self) -> None:
         """Mark that the dark level or the gain may step here, as at a range change or a pause."""
@@ -141,6 +144,12 @@ class Recorder:
             self._change(status="failed", path=None)
             raise self._failure
         return run
+
+    def _grow(self, rows: int) -> None:
+        # Snapshots keep the old table, whose filled part never changes.
+        table = np.empty(rows, self._table.dtype)
+        table[: self._count] = self._table[: self._count]
+        self._table = table
 
     def _change(self, **fields: Any) -> None:
         with self._state:

@@ -1,6 +1,7 @@
 """A run: what was shown, what was read, and the corrected readings that follow from them."""
 
 import dataclasses
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -10,10 +11,13 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..drivers.protocols import Channel
 from ..reconstruction import PatternSet, as_pattern_set
 from ..reconstruction.diagnosis.repairs import Repair
-from .corrections import Corrected, Corrections
-from .exposures import EXPOSURE, Kind, make_rows
+from .channel_corrections import CorrectedChannels
+from .channels import alike_in_unit, checked_channels, find_band, find_channel, summed_rows
+from .corrections import Corrected, Corrections, row_correction
+from .exposures import EXPOSURE, Kind, make_rows, type_for
 
 Source = Literal["real", "emulated", "simulated", "imported"]
 Status = Literal["running", "complete", "stopped", "failed", "interrupted"]
@@ -54,10 +58,15 @@ class Run:
     path: Path | None = None
     given_noise: float | None = None
     """The standard deviation of one exposure, as the user stated it."""
+    channels: tuple[Channel, ...] = ()
+    """The name, unit and wavelength of each value in a reading; by default they are numbered."""
 
     def __post_init__(self) -> None:
-        if self.raw.dtype != EXPOSURE or self.raw.ndim != 1:
+        is_table = self.raw.ndim == 1 and self.raw.dtype.names == EXPOSURE.names
+        if not is_table or self.raw.dtype != type_for(self.raw["value"]):
             raise ValueError("raw must be a table of exposures; build it with make_rows.")
+        (count,) = self.raw.dtype["value"].shape or (1,)
+        object.__setattr__(self, "channels", checked_channels(self.channels, count, self.unit))
         object.__setattr__(self, "raw", _read_only(self.raw.view()))
         object.__setattr__(self, "repairs", tuple(self.repairs))
         object.__setattr__(self, "events", tuple(self.events))
@@ -70,28 +79,34 @@ class Run:
         cls,
         patterns: PatternSet | ArrayLike,
         readings: ArrayLike,
-        dark: float | None = None,
+        dark: ArrayLike | None = None,
         repeats: bool = False,
+        channels: Sequence[Channel] | int = (),
         **fields: Any,
     ) -> Self:
         """A run of one reading per pattern, or of the first patterns.
 
-        The rows of 2-D readings are video frames or, with `repeats`, passes to average.
+        The rows of 2-D readings are video frames or, with `repeats`, passes to average. With
+        `channels`, as a list or a number, the readings have one more axis at the end.
         """
-        patterns = as_pattern_set(patterns)
-        frames = np.atleast_2d(np.asarray(readings, dtype=float))
-        if frames.ndim > 2 or frames.shape[1] > len(patterns):
+        patterns, values = as_pattern_set(patterns), np.asarray(readings)
+        width = channels if isinstance(channels, int) else len(channels)
+        values = values if width and values.dtype == np.float32 else values.astype(float)
+        values = values if width else values[..., None]
+        values = np.array(values, copy=None, ndmin=3)
+        if values.ndim > 3 or values.shape[1] > len(patterns) or values.shape[2] != (width or 1):
+            each = f", each of {width} values" if width else ""
             raise ValueError(
                 f"Readings of shape {np.shape(readings)} do not fit {len(patterns)} patterns; "
-                "give at most one reading per pattern."
+                f"give at most one reading per pattern{each}."
             )
-        frame, pattern = np.indices(frames.shape).reshape(2, -1)
-        raw = make_rows(
-            Kind.PATTERN, frames.ravel(), pattern=pattern, frame=0 if repeats else frame
-        )
+        frame, pattern = np.indices(values.shape[:2]).reshape(2, -1)
+        values = values.reshape(-1, width or 1)
+        raw = make_rows(Kind.PATTERN, values, pattern=pattern, frame=0 if repeats else frame)
+        fields["channels"] = () if isinstance(channels, int) else channels
         if dark is not None:
             # It was not taken in step with the readings, so a lag repair must not reach it.
-            dark_row = make_rows(Kind.DARK, dark)
+            dark_row = make_rows(Kind.DARK, np.full((1, width or 1), dark, values.dtype))
             dark_row["segment"] = 1
             raw = np.concatenate([raw, dark_row])
         return cls(patterns, raw, **fields)
@@ -99,14 +114,19 @@ class Run:
     @cached_property
     def patterns(self) -> PatternSet:
         """The planned patterns, cut to those that the scan reached."""
-        count = len(self.readings)
+        count = self.raw["pattern"][self.pattern_rows].max(initial=-1) + 1
         planned = self.planned_patterns
-        return planned if count == len(planned) else planned[:count]
+        return planned if count == len(planned) else planned[: int(count)]
 
     @cached_property
     def readings(self) -> np.ndarray:
-        """One corrected value per pattern, with repeats averaged; NaN where there is none."""
+        """One corrected value per pattern, with repeats averaged; NaN where there is none.
+
+        With several channels it is (count, channels), and `dark` and `noise` are (channels,).
+        """
         rows = self.pattern_rows
+        if self.has_channels:
+            return _read_only(self._corrected_channels.readings(rows))
         shown = self.raw["pattern"][rows]
         sums = np.bincount(shown, np.nan_to_num(self.corrected.values[rows]))
         counts = self.counts[: len(sums)]
@@ -120,24 +140,88 @@ class Run:
         return np.bincount(self.raw["pattern"][good], minlength=len(self.planned_patterns))
 
     @property
-    def dark(self) -> float | None:
+    def dark(self) -> Any:
         """The reading with all mirrors off, or None if it was not measured."""
-        return self.corrected.dark
+        return self._corrected_channels.dark if self.has_channels else self.corrected.dark
 
     @cached_property
-    def noise(self) -> float | None:
+    def noise(self) -> Any:
         """The standard deviation of one of `readings`: as given, or from references or pairs."""
         counts = self.counts[self.counts > 0]
-        noise = self.corrected.noise if self.given_noise is None else self.given_noise
+        if not self.has_channels:
+            noise = self.corrected.noise if self.given_noise is None else self.given_noise
+        elif self.given_noise is None:
+            noise = self._corrected_channels.noise(moving=self.frame_count > 1)
+        else:
+            noise = np.full(len(self.channels), self.given_noise)
         if noise is None or not len(counts):
             return None
         return noise * float(np.sqrt(np.mean(1 / counts)))
 
     @cached_property
     def corrected(self) -> Corrected:
-        """The corrected value of every row of `raw`."""
+        """The corrected value of every row of `raw`; with several channels, of their total."""
+        if self.has_channels:
+            return self.total.corrected
         pairs = bool(self.planned_patterns.pairs)
         return Corrections(self.repairs, pairs, moving=self.frame_count > 1).apply(self.raw)
+
+    @cached_property
+    def _corrected_channels(self) -> CorrectedChannels:
+        correction = row_correction(self.total.raw, self.repairs, self.corrected)
+        return CorrectedChannels(self.raw, correction, bool(self.planned_patterns.pairs))
+
+    @property
+    def has_channels(self) -> bool:
+        """Whether a reading is more than one number."""
+        return len(self.channels) > 1
+
+    @cached_property
+    def _total(self) -> Self:
+        return self._sum_of(np.flatnonzero(alike_in_unit(self.channels)), "total")
+
+    @property
+    def total(self) -> Self:
+        """This run with its channels added up; itself if it has only one.
+
+        Channels in another unit than the first are left out, and so are saturated ones.
+        """
+        return self._total if self.has_channels else self
+
+    def channel(self, which: str | int) -> Self:
+        """One channel as a run of its own: `run.channel("red")` or, from 0, `run.channel(2)`."""
+        index = find_channel(self.channels, which)
+        return self._corrected_part(np.array([index]), *self.channels[index][::2])
+
+    def band(self, low: float, high: float) -> Self:
+        """The sum of the channels between two wavelengths in nanometres: `run.band(500, 550)`."""
+        chosen = find_band(self.channels, low, high)
+        return self._corrected_part(chosen, f"{low:g} to {high:g} nm", (low + high) / 2)
+
+    def _sum_of(self, chosen: np.ndarray, name: str, wavelength: float | None = None) -> Self:
+        unit, truth, noise = self.channels[chosen[0]].unit, self.truth, self.given_noise
+        return dataclasses.replace(
+            self,
+            raw=summed_rows(self.raw, chosen),
+            unit=unit,
+            channels=(Channel(name, unit, wavelength),),
+            truth=truth if truth is None or truth.ndim < 3 else truth[chosen].mean(axis=0),
+            given_noise=noise and noise * len(chosen) ** 0.5,
+        )
+
+    def _corrected_part(self, chosen: np.ndarray, name: str, wavelength: float | None) -> Self:
+        """Corrected as the whole run is: a few dim channels could not show the light's drift."""
+        if not self.has_channels:
+            return self
+        part = self._sum_of(chosen, name, wavelength)
+        own = self._corrected_channels.of_table(part.raw)
+        dark, noise = own.dark, own.noise(moving=self.frame_count > 1)
+        vars(part)["corrected"] = self.corrected._replace(
+            values=own.values(np.arange(len(self.raw)))[:, 0],
+            dark=None if dark is None or np.isnan(dark[0]) else float(dark[0]),
+            noise=float(noise[0]) if noise is not None and noise[0] > 0 else None,
+        )
+        return part
 
     @cached_property
     def frame_count(self) -> int:
@@ -171,6 +255,9 @@ class Run:
         run = dataclasses.replace(self, frame_index=index % count)
         # What holds for the whole table is worked out once, not once a frame.
         vars(run).update(corrected=self.corrected, frame_count=count, _frames=self._frames)
+        if self.has_channels:
+            total, channels = self.total.frame(index), self._corrected_channels
+            vars(run).update(_total=total, _corrected_channels=channels)
         return run
 
 

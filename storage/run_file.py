@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from ..drivers.protocols import Channel
 from .exposures import Kind
 from .files import PathLike, atomic_write, check_free
 from .left_notes import clearing_left_notes, leave_notes, left_notes
@@ -51,6 +52,8 @@ class RunSummary(NamedTuple):
     checksum: str
     """Of the planned patterns."""
     has_truth: bool
+    channels: tuple[Channel, ...]
+    """Empty if the file names none."""
 
 
 def load_run(path: PathLike) -> Run:

@@ -12,6 +12,7 @@ from typing import Any, BinaryIO
 import h5py
 import numpy as np
 
+from ..drivers.protocols import Channel
 from ..reconstruction import PatternSet, restore_patterns
 from ..reconstruction.diagnosis.repairs import Repair
 from .exposures import Kind, from_stored
@@ -59,7 +60,8 @@ def encode_run(run: Run) -> memoryview:
 
 def attributes(run: Run) -> dict[str, Any]:
     marks = {"format": FORMAT, "format_version": VERSION, "started": run.started.isoformat()}
-    return marks | attribute_texts(run, _TEXT_FIELDS + _JSON_FIELDS)
+    channels = {"channels": to_json([channel._asdict() for channel in run.channels])}
+    return marks | channels | attribute_texts(run, _TEXT_FIELDS + _JSON_FIELDS)
 
 
 def attribute_texts(run: Run, names: Iterable[str]) -> dict[str, str]:
@@ -172,6 +174,10 @@ class RunReader:
         fields: dict[str, Any] = {name: _text(attrs[name]) for name in _TEXT_FIELDS}
         fields |= {name: json.loads(attrs[name]) for name in _JSON_FIELDS if name in attrs}
         fields["started"] = self.started
+        fields["channels"] = tuple(
+            Channel(str(one["name"]), str(one.get("unit", "")), one.get("wavelength"))
+            for one in json.loads(attrs.get("channels", "[]"))
+        )
         raw = self._table()
         if self.has_journal:
             journal = read_journal(self._stream, int(attrs["journal_offset"]))

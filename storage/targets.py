@@ -4,28 +4,41 @@ from pathlib import Path
 
 import numpy as np
 
+from ..drivers.simulation.objects import colour_object, spectral_object
+from ..drivers.simulation.spectrum import as_planes
 from ..resources import TARGETS
 from .images import read_image, resize
 
 _LARGEST_OBJECT = 1024
 """Rows or columns; no scan resolves more, and every run keeps a copy."""
+_MOST_VALUES = 2**24
+"""In all the planes of a cube together."""
+_DRAWN = {"colour": colour_object, "spectra": spectral_object}
 
 
 def target_names() -> list[str]:
-    return sorted(path.stem for path in TARGETS.glob("*.png"))
+    return sorted([*(path.stem for path in TARGETS.glob("*.png")), *_DRAWN])
 
 
-def load_object(name: str | Path) -> np.ndarray:
-    """A simulated bench's object: an image file, or a built-in target such as `box`."""
-    path = Path(name)
+def load_object(name: str | Path, channels: int = 1) -> np.ndarray:
+    """A simulated bench's object: an image file, an NPY cube, or a built-in target such as `box`.
+
+    It is grey for a bench of one channel, and else (planes, rows, columns).
+    """
+    path, target = Path(name), str(name).removesuffix(".png")
     if not path.exists():
-        target = str(name).removesuffix(".png")
+        if target in _DRAWN:
+            return as_planes(_DRAWN[target](), channels).astype(np.float32)
         if target not in target_names():
             raise FileNotFoundError(
                 f"There is no image {name}; give an image file, or one of "
                 f"{', '.join(target_names())}."
             )
         path = TARGETS / f"{target}.png"
-    image = read_image(path)
-    rows, columns = (min(side, _LARGEST_OBJECT) for side in image.shape)
-    return resize(image, (rows, columns))
+    is_array = path.suffix.lower() == ".npy"
+    planes = as_planes(read_image(path, planes=channels > 1 or is_array), channels)
+    largest = min(_LARGEST_OBJECT, int((_MOST_VALUES / planes[..., 0, 0].size) ** 0.5))
+    rows, columns = (min(side, largest) for side in planes.shape[-2:])
+    if planes.ndim == 2:
+        return resize(planes, (rows, columns))
+    return np.array([resize(plane, (rows, columns)) for plane in planes], np.float32)

@@ -38,7 +38,7 @@ class Take:
         else:
             self.label = campaign.settings.labels[index]
             if self.label in target_names():
-                station.scene = load_object(self.label)
+                station.scene = load_object(self.label, station.config.simulation.channels)
         self._name = f"{index + 1:05d}_{safe_name(self.label) or 'object'}"
         self.scans = [Scan(campaign.plan, self._free_path("take"), label=self.label, **options)]
         if campaign.settings.truth:

@@ -71,9 +71,9 @@ def _new(args: argparse.Namespace, given: dict[str, Any]) -> tuple["Station", "S
 
     preset = preset_named(args.preset)
     plan = preset.plan.replace(**given)
-    config = _bench(args, BenchConfig)
+    config = _bench(args, BenchConfig, preset.on)
     target = "" if config.kind == "real" else args.object or preset.target
-    scene = load_object(target) if target else None
+    scene = load_object(target, config.simulation.channels) if target else None
     path = args.out or next_run_path(args.label or Path(target).stem)
     check_new_run(path, args.force)
     if (seconds := estimate_duration(plan, config)) >= 1:
@@ -95,26 +95,35 @@ def _resumed(args: argparse.Namespace, given: dict[str, Any]) -> tuple["Station"
     earlier = scan.earlier
     assert earlier is not None
     config = _bench(args, lambda: bench_of(earlier))
-    return Station(config, load_object(args.object) if args.object else earlier.scene), scan
+    channels = config.simulation.channels
+    scene = load_object(args.object, channels) if args.object else earlier.scene
+    return Station(config, scene), scan
 
 
-def _bench(args: argparse.Namespace, default: Callable[[], "BenchConfig"]) -> "BenchConfig":
+def _bench(
+    args: argparse.Namespace,
+    default: Callable[[], "BenchConfig"],
+    adapt: Callable[["BenchConfig"], "BenchConfig"] = lambda config: config,
+) -> "BenchConfig":
     from ...drivers.bench import load_bench
 
     config = load_bench(args.bench) if args.bench else default()
     if args.object and config.kind == "real":
         raise ValueError("--object is for a simulated or emulated bench; leave it out.")
-    return with_simulation(config, args.sim)
+    return with_simulation(adapt(config), args.sim)
 
 
 def _report(result: "Run") -> None:
     import numpy as np
 
-    from ...storage.exposures import Kind
+    from ...storage.exposures import UNUSABLE, Kind
 
     raw = result.raw
-    readings = np.isfinite(raw["value"][raw["kind"] == Kind.PATTERN]).sum()
-    summary = f"{result.status.capitalize()}: {readings} readings on the {result.source} bench."
+    readings = np.count_nonzero((raw["kind"] == Kind.PATTERN) & (raw["flags"] & UNUSABLE == 0))
+    each = f" of {len(result.channels):,} channels" if result.has_channels else ""
+    summary = (
+        f"{result.status.capitalize()}: {readings} readings{each} on the {result.source} bench."
+    )
     resume = " Go on with --resume." if result.status == "stopped" else ""
     say(summary + resume)
     print(result.path)

@@ -48,7 +48,9 @@ class Workspace(QObject):
         self.plan: ScanPlan = self.preset.plan
         self.object_name = self.preset.target
         self._scene = load_object(self.object_name)
-        self.station = Station(_watchable(BenchConfig()), self._scene)
+        self._config = BenchConfig()
+        """The bench as its file has it."""
+        self.station = Station(_watchable(self._config), self._scene)
         self.bench_path: Path | None = None
         self.scan: Scan | None = None
         """The scan under way."""
@@ -86,7 +88,8 @@ class Workspace(QObject):
         except (ValueError, OSError) as error:
             self.report(error)
             return False
-        self.station = Station(_watchable(config), self.station.scene, replaces=self.station)
+        self._config = config
+        self._make_station()
         if self.plan.region and path != self.bench_path:
             self.set_plan(self.plan.replace(region=None))
         self.bench_path = path
@@ -96,7 +99,8 @@ class Workspace(QObject):
     def use_object(self, name: str) -> None:
         """Put a test target or an image file on a bench that is not real."""
         try:
-            self.station.scene = self._scene = load_object(name)
+            channels = self.station.config.simulation.channels
+            self.station.scene = self._scene = load_object(name, channels)
             self.object_name = name
         except (ValueError, OSError) as error:
             self.report(error)
@@ -104,6 +108,10 @@ class Workspace(QObject):
 
     def use_preset(self, preset: Preset) -> None:
         self.preset = preset
+        channels = preset.on(self._config).simulation.channels
+        if channels != self.station.config.simulation.channels and not self.scan:
+            self._make_station()
+            self.bench_changed.emit()
         self.set_plan(preset.plan)
         self.use_object(preset.target)
         self.preset_changed.emit()
@@ -146,6 +154,12 @@ class Workspace(QObject):
         """Ends any scan, with its readings saved, and darkens the bench."""
         self._poll.stop()
         self.station.close()
+
+    def _make_station(self) -> None:
+        config, old = _watchable(self.preset.on(self._config)), self.station
+        self.station = Station(config, old.scene, replaces=old)
+        if config.simulation.channels != old.config.simulation.channels:
+            self.use_object(self.object_name)
 
     def _follow_scan(self) -> None:
         assert self.scan

@@ -21,9 +21,10 @@ class MarkerReader:
         self._seen_alike: set[int] = set()
 
     def frames(self, values: np.ndarray, count: int) -> np.ndarray:
-        """The readings of the `count` frames between the markers, as (count, 24)."""
+        """The readings of the `count` frames between the markers, as (count, 24, ...)."""
         finite = np.isfinite(values)
         levels = np.where(finite, values, values[finite].max(initial=0))
+        levels = levels.sum(axis=1) if levels.ndim > 1 else levels
         markers = _find_markers(levels)
         if not len(markers):
             raise ReadingFailed(
@@ -35,7 +36,7 @@ class MarkerReader:
             raise ReadingFailed(f"A video frame was dropped or repeated; {_ADVICE}")
         between = slice(markers[0] + PLANES, markers[1])
         self._check_for_twins(levels[between].reshape(count, PLANES))
-        return values[between].reshape(count, PLANES)
+        return values[between].reshape(count, PLANES, *values.shape[1:])
 
     def _check_for_twins(self, frames: np.ndarray) -> None:
         """A repeat and a drop together keep the count, but leave two frames that read alike.

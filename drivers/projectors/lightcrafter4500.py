@@ -166,7 +166,8 @@ class LightCrafter4500(MirrorProjector):
         check_swap_times(times[_LEAD_FRAMES : 1 - _TAIL_FRAMES], self.frame_period)
 
     def match(self, values: np.ndarray) -> np.ndarray:
-        return self._markers.frames(values, -(-self._count // PLANES)).ravel()[: self._count]
+        frames = self._markers.frames(values, -(-self._count // PLANES))
+        return frames.reshape(-1, *values.shape[1:])[: self._count]
 
     def _connect(self, cleanup: ExitStack) -> None:
         settings, board = self.settings, self._board

@@ -104,17 +104,17 @@ class SlowResponse:
 
     def __init__(self, delay: float, constant: float) -> None:
         self._delay, self._constant = delay, constant
-        self._steps: list[tuple[float, float]] = []
-        self.target = 0.0
+        self._steps: list[tuple[float, Values]] = []
+        self.target: Values = 0.0
 
-    def step(self, time: float, target: float, delay: float = 0.0) -> None:
+    def step(self, time: float, target: Values, delay: float = 0.0) -> None:
         if delay or self._delay or self._constant:
             settled = time - 30 * self._constant
             self._steps = [step for step in self._steps if step[0] > settled]
             self._steps.append((time + delay + self._delay, target - self.target))
         self.target = target
 
-    def mean(self, start: float, end: float) -> float:
+    def mean(self, start: float, end: float) -> Values:
         end = max(end, start + 1e-6)
         late = sum(
             change * (self._owed(end - time) - self._owed(start - time))

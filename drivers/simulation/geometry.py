@@ -34,7 +34,7 @@ class Stage:
         rows, columns = scenes.shape[-2:]
         self._grid = grid = _working_size(rows, shape[0]), _working_size(columns, shape[1])
         if grid != (rows, columns):
-            scenes = _apply(scenes, _resize(rows, grid[0]), _resize(columns, grid[1]))
+            scenes = _apply(scenes, resampling(rows, grid[0]), resampling(columns, grid[1]))
         self._scenes = scenes
         # A Gaussian beam, which has lost `uneven` of its light in the corners.
         y, x = ((2 * np.arange(size) + 1) / size - 1 for size in grid)
@@ -77,7 +77,7 @@ def _working_size(size: int, pixels: int) -> int:
     return min(max(size, pixels), pixels * math.ceil(_FINEST / pixels))
 
 
-def _resize(size: int, new: int) -> np.ndarray:
+def resampling(size: int, new: int) -> np.ndarray:
     """Shrinks by averaging, and enlarges by linear interpolation between pixel centres."""
     if new < size:
         return _average(np.linspace(0, 1, new + 1), size)

@@ -82,6 +82,7 @@ class SimulatedDetector:
 
     def __init__(self, settings: SimulatedDetectorSettings, port: LightPort) -> None:
         self.has_trigger = settings.trigger
+        self.channels = port.channels
         self._port = port
         self._integration = 0.01
         self._pulses = 0
@@ -106,7 +107,9 @@ class SimulatedDetector:
     def set_range(self, peak: float | None) -> float | None:
         return None
 
-    def read(self) -> float:
+    def read(self) -> float | np.ndarray:
+        if len(self.channels) > 1:
+            return self._port.measure_channels(self._integration)
         return self._port.measure(self._integration)
 
     def arm(self, pulses: int, period: float) -> None:
@@ -114,7 +117,9 @@ class SimulatedDetector:
         self._port.listen()
 
     def collect(self, exact: bool = True) -> np.ndarray:
-        values = np.concatenate([[], *(train.values for train in self._port.take_pulses())])
+        trains = self._port.take_pulses()
+        parts = [train.values if train.channels is None else train.channels for train in trains]
+        values = np.concatenate(parts) if parts else np.empty(0)
         if exact and len(values) != self._pulses:
             raise ReadingFailed(f"{len(values)} trigger pulses came in place of {self._pulses}.")
         return values

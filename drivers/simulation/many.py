@@ -38,6 +38,11 @@ def simulate_readings(
     the same noise.
     """
     settings = settings or SimulationSettings()
+    if settings.channels > 1:
+        raise ValueError(
+            "Sweeps and simulated datasets are grey; leave out the simulation key channels, or "
+            "take each run with a scan."
+        )
     rng = rng or np.random.default_rng(settings.seed)
     count, rows, columns = patterns.shape
     shape, field = (rows, columns), Region()

@@ -10,13 +10,18 @@ class Mishaps:
     """A frozen projector, a blocked beam, outliers and a detector's memory.
 
     Arrays have time along their last axis, and each call goes on where the last one ended.
-    `before` is the light before the first reading.
+    `before` is the light before the first reading. With `one_bench`, the rows are channels, which
+    all have their outliers at the same time.
     """
 
     def __init__(
-        self, settings: SimulationSettings, rng: np.random.Generator, before: effects.Values = 0.0
+        self,
+        settings: SimulationSettings,
+        rng: np.random.Generator,
+        before: effects.Values = 0.0,
+        one_bench: bool = False,
     ) -> None:
-        self._settings, self._rng = settings, rng
+        self._settings, self._rng, self._one_bench = settings, rng, one_bench
         self.wanted = any(
             getattr(settings, key)
             for key in ("frozen", "blocked", "bright_outliers", "dark_outliers", "memory")
@@ -38,7 +43,7 @@ class Mishaps:
         settings = self._settings
         light = self._freeze(levels, self._during(settings.frozen, progress)) * gain
         light = light * ~self._during(settings.blocked, progress)
-        scanning = np.broadcast_to(progress > 0, light.shape)
+        scanning = np.broadcast_to(progress > 0, progress.shape if self._one_bench else light.shape)
         light = light * ~self._outliers("dark", settings.dark_outliers, scanning)
         bright = self._outliers("bright", settings.bright_outliers, scanning)
         light = light + settings.outlier_size * mean * bright

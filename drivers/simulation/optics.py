@@ -9,11 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ..clock import Clock, Pacer, VirtualClock
-from ..protocols import Region
+from ..protocols import Channel, Region
 from . import effects
-from .geometry import Shape, Stage, as_scenes
+from .geometry import Shape, Stage
 from .mishaps import Mishaps
 from .settings import SimulationSettings
+from .spectrum import as_planes, mixing, simulated_channels
 
 _WHOLE = Region()
 _MONITOR_SHARE = 0.05
@@ -28,10 +29,14 @@ class Pulses(NamedTuple):
     start: float
     period: float
     width: float
+    channels: np.ndarray | None = None
+    """(pulses, channels), where the light has several; `values` are then their sums."""
 
 
 class LightPort(ABC):
     """A place where a detector can stand."""
+
+    channels: tuple[Channel, ...] = simulated_channels(1)
 
     def __init__(self, clock: Clock) -> None:
         self.clock = clock
@@ -40,6 +45,10 @@ class LightPort(ABC):
     @abstractmethod
     def measure(self, integration: float) -> float:
         """Watts, averaged over `integration` seconds."""
+
+    def measure_channels(self, integration: float) -> np.ndarray:
+        """As `measure`, with the watts in each of `channels`."""
+        return np.array([self.measure(integration)])
 
     def listen(self) -> None:
         """Start keeping trigger pulses."""
@@ -56,7 +65,11 @@ class LightPort(ABC):
 
 
 class Optics(LightPort):
-    """Source, mirrors, object and bucket. With no scene, the light meets no object."""
+    """Source, mirrors, object and bucket. With no scene, the light meets no object.
+
+    With several channels, the light is followed in each of the object's planes, along the first
+    axis of every array. The detector then spreads the planes over its channels.
+    """
 
     def __init__(
         self,
@@ -66,13 +79,13 @@ class Optics(LightPort):
     ) -> None:
         super().__init__(clock or VirtualClock())
         self.settings = settings = settings or SimulationSettings()
+        self.channels = simulated_channels(settings.channels)
         self.source = 1.0
         self.shutter_open = True
         self._rng = np.random.default_rng(settings.seed)
-        self._mishaps = Mishaps(settings, np.random.default_rng([settings.seed, 3]))
+        self._mishaps = Mishaps(settings, np.random.default_rng([settings.seed, 3]), one_bench=True)
         self._pacer = Pacer()
-        self._response = effects.SlowResponse(settings.delay, settings.settling)
-        self._late: deque[float] = deque([0.0] * settings.lag)
+        self._mixing = np.empty((0, 0))
         self._picture, self._region = np.zeros((1, 1)), _WHOLE
         self._shape, self._field = (64, 64), _WHOLE
         self._index, self._span, self._fill = 0, math.inf, 0.5
@@ -87,7 +100,14 @@ class Optics(LightPort):
         return self.source * self.shutter_open
 
     def set_scene(self, scene: np.ndarray | None) -> None:
-        self._scene = np.ones((1, 1)) if scene is None else as_scenes(scene, 2)
+        settings = self.settings
+        self._scene = as_planes(np.ones((1, 1)) if scene is None else scene, settings.channels)
+        planes = self._scene.shape[:-2]
+        # Light that is still on its way stays, unless the new object has other planes.
+        if self._mixing.shape[1] != math.prod(planes):
+            self._mixing = mixing(math.prod(planes), settings.channels) / settings.channels
+            self._response = effects.SlowResponse(settings.delay, settings.settling)
+            self._late: deque[effects.Values] = deque([np.zeros(planes)[()]] * settings.lag)
         self._set_stage()
 
     def place(self, shape: Shape, field: Region) -> None:
@@ -108,12 +128,18 @@ class Optics(LightPort):
         self._scale_noise()
 
     def truth(self, shape: Shape, region: Region | None = None) -> np.ndarray:
-        """The object's transmission in each pixel of a scan."""
-        return self._stage.truth(shape, region or self._field)
+        """The object's transmission in each pixel of a scan, and in each channel if several."""
+        planes = self._stage.truth(shape, region or self._field)
+        if planes.ndim == 2:
+            return planes
+        return np.tensordot(self._mixing * len(self.channels), planes, 1).astype(np.float32)
 
     def response(self, shape: Shape, region: Region | None = None) -> np.ndarray:
-        """Watts per pixel of a clear object. Divide an image by it to compare it with `truth`."""
-        return self._stage.response(shape, region or self._field)
+        """Watts per pixel of a clear object. Divide an image by it to compare it with `truth`.
+
+        Channels share the power evenly, and this is one channel's part.
+        """
+        return self._stage.response(shape, region or self._field) / len(self.channels)
 
     def set_source(self, power: float) -> None:
         self.source = power
@@ -131,14 +157,11 @@ class Optics(LightPort):
         self._update(delay)
 
     def measure(self, integration: float) -> float:
-        start = self.clock.now()
-        self.clock.sleep(integration)
-        self._pace(1)
-        self._late.append(self._response.mean(start, start + integration))
-        self.gain = float(effects.source_gain(self.settings, self._index, self._span, self._rng))
-        light = self._disturbed(self._late.popleft(), self.gain, self._index)
-        self._index += 1
-        return float(self._detect(light, start, integration))
+        watts = self._measure(integration)
+        return float(watts if len(self.channels) == 1 else watts.sum())
+
+    def measure_channels(self, integration: float) -> np.ndarray:
+        return np.atleast_1d(self._measure(integration))
 
     def play(
         self, lights: Iterable[np.ndarray], region: Region, period: float, pulse: float
@@ -146,23 +169,40 @@ class Optics(LightPort):
         """Show pictures one `period` apart, with the trigger line high for `pulse` on each."""
         if isinstance(lights, np.ndarray):
             weights = self._weights_for(lights.shape[1:], region).astype(np.float32)
-            passed = lights.reshape(-1, weights.size).astype(np.float32, copy=False) @ weights
+            passed = lights.reshape(len(lights), -1).astype(np.float32, copy=False) @ weights.T
             levels = self.beam * (self._stage.leak + passed.astype(float))
         else:
             levels = np.array([self._level(light, region) for light in lights])
         count, start = len(levels), self.clock.now()
-        settled = effects.settle(levels, self._response.target, period / 2, self.settings.settling)
-        queue = np.concatenate([self._late, settled])
+        before, constant = self._response.target, self.settings.settling
+        settled = effects.settle(levels.T, before, period / 2, constant).T
+        queue = np.concatenate([np.reshape(self._late, (-1, *levels.shape[1:])), settled])
         self._late = deque(queue[count:])
         steps = np.arange(count)
         gain = effects.source_gain(self.settings, self._index + steps, self._span, self._rng)
-        light = self._disturbed(queue[:count], gain, self._index + steps)
+        light = self._disturbed(self._in_channels(queue[:count].T), gain, self._index + steps)
         self._index += count
         values = self._detect(light, start + steps * period, period)
         self.clock.sleep(count * period)
         self._pace(count)
-        self.hear(Pulses(values, start, period, pulse))
+        if values.ndim == 1:
+            self.hear(Pulses(values, start, period, pulse))
+        else:
+            self.hear(Pulses(values.sum(axis=0), start, period, pulse, values.T))
         self.monitor.hear(Pulses(self.monitor.power(gain), start, period, pulse))
+
+    def _measure(self, integration: float) -> effects.Values:
+        start = self.clock.now()
+        self.clock.sleep(integration)
+        self._pace(1)
+        self._late.append(self._response.mean(start, start + integration))
+        self.gain = float(effects.source_gain(self.settings, self._index, self._span, self._rng))
+        light = self._disturbed(self._in_channels(self._late.popleft()), self.gain, self._index)
+        self._index += 1
+        return self._detect(light, start, integration)
+
+    def _in_channels(self, planes: effects.Values) -> effects.Values:
+        return planes if len(self.channels) == 1 else self._mixing @ planes
 
     def _set_stage(self) -> None:
         self._stage = Stage(self._scene, self._shape, self._field, self.settings)
@@ -173,21 +213,24 @@ class Optics(LightPort):
     def _scale_noise(self) -> None:
         stage = self._stage
         signal = stage.leak + self._fill * (stage.all_on - stage.leak)
-        self._mean = float(effects.mean_signal(self.settings, signal))
+        # A detector's noise and its limit are the same in all of its channels.
+        self._mean = float(effects.mean_signal(self.settings, np.mean(self._in_channels(signal))))
+        self._all_on = float(np.max(self._in_channels(stage.all_on)))
 
     def _update(self, delay: float = 0.0) -> None:
         self._response.step(self.clock.now(), self._level(self._picture, self._region), delay)
 
-    def _level(self, light: np.ndarray, region: Region) -> float:
+    def _level(self, light: np.ndarray, region: Region) -> effects.Values:
         passed = self._weights_for(light.shape, region) @ light.ravel()
-        return self.beam * float(self._stage.leak + passed)
+        return self.beam * (self._stage.leak + passed)
 
     def _weights_for(self, shape: tuple[int, ...], region: Region) -> np.ndarray:
         if (shape, region) not in self._weights:
             if len(self._weights) > 8:
                 self._weights.clear()
             rows, columns = shape
-            self._weights[shape, region] = self._stage.weights((rows, columns), region).ravel()
+            weights = self._stage.weights((rows, columns), region)
+            self._weights[shape, region] = weights.reshape(*weights.shape[:-2], -1)
         return self._weights[shape, region]
 
     def _mend(self) -> None:
@@ -200,7 +243,8 @@ class Optics(LightPort):
     ) -> effects.Values:
         if self._mishaps.wanted:
             done = effects.progress(np.atleast_1d(index), self._span)
-            light = self._mishaps.disturb(np.atleast_1d(level), gain, done, self._mean)
+            in_time = level if np.ndim(index) else np.expand_dims(level, -1)
+            light = self._mishaps.disturb(in_time, gain, done, self._mean)
             light = light.reshape(np.shape(level))
         else:
             light = level * gain
@@ -208,7 +252,7 @@ class Optics(LightPort):
 
     def _detect(self, light: effects.Values, start: effects.Values, time: float) -> effects.Values:
         light = light + self._mean * effects.hum(self.settings, start, time)
-        return effects.detect(self.settings, light, self._mean, self._stage.all_on, self._rng)
+        return effects.detect(self.settings, light, self._mean, self._all_on, self._rng)
 
     def _pace(self, readings: int) -> None:
         if self.settings.rate:

@@ -1,6 +1,7 @@
 """Every effect of the simulated bench, by its key."""
 
 from ...common.units import parse_quantity
+from ..protocols import MAX_CHANNELS
 from ..settings import Settings, setting
 
 
@@ -215,6 +216,13 @@ class SimulationSettings(Settings):
         advanced=True,
         ge=1e-15,
         le=1e3,
+    )
+    channels: int = setting(
+        1,
+        "Channels",
+        "Values in a reading: 3 are red, green and blue, and any other number spans 400 to 700 nm",
+        ge=1,
+        le=MAX_CHANNELS,
     )
     rate: float | None = setting(
         None, "Rate", "Readings a second; without it, as fast as possible", unit="Hz", ge=0.01

@@ -11,8 +11,8 @@ from ghostbench.acquisition.timing import whole_periods
 from ghostbench.drivers.bench import BenchConfig, Choice
 from ghostbench.drivers.simulation import parse_simulation
 from ghostbench.reconstruction.registry import built_in_methods
-from ghostbench.resources import TARGETS
 from ghostbench.storage.exposures import Kind, make_rows
+from ghostbench.storage.targets import load_object
 
 
 def test_the_default_preset_is_the_edge_papers_experiment():
@@ -24,7 +24,7 @@ def test_the_default_preset_is_the_edge_papers_experiment():
 @pytest.mark.parametrize("name", presets())
 def test_presets_name_things_that_exist(name):
     preset = presets()[name]
-    assert (TARGETS / preset.target).is_file()
+    assert load_object(preset.target).ndim == 2
     assert preset.image_method in built_in_methods("image")
     methods = built_in_methods(preset.network_shows)
     assert preset.network_method in methods

@@ -196,7 +196,7 @@ def test_bad_keys_are_named(text, message):
         parse_simulation(text)
 
 
-@pytest.mark.parametrize("scene", [np.ones((2, 2, 3)), np.ones((0, 4)), np.full((2, 2), np.nan)])
+@pytest.mark.parametrize("scene", [np.ones((2, 2, 2, 3)), np.ones((0, 4)), np.full((2, 2), np.nan)])
 def test_bad_objects_are_refused(scene):
     with pytest.raises(ValueError, match="An object must"):
         Optics(scene=scene)
