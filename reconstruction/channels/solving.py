@@ -1,0 +1,180 @@
+"""From the readings of many channels to a cube, with a few solves of one image each.
+
+Each channel is divided by its noise, and the readings are turned into their independent spectra.
+The first of these is the brightness, with far less noise than any channel has. The others hold the
+differences in colour, which are weaker and so are smoothed more. What is left is noise.
+
+Where the channels show different things, such as two dyes, every such mixture has the edges of all.
+Then as many channels as there are spectra are solved instead, and the others follow from them.
+"""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..gaussian import GaussianModel
+from ..measurement import Progress
+from ..patterns import PatternSet, as_pattern_set
+from .components import Component, ComponentSolver, ImageSolver
+from .cube import Cube
+from .group import Group
+from .lines import find_lines, lines_among
+from .spectra import leading_spectra, noise_ceiling, unshared_noise
+
+_FEW = 16
+"""So many channels cannot show their own noise, and all their components are solved."""
+_OWN_SIGNAL = 0.6
+"""A stated noise this far below what other channels cannot predict shows a signal of its own."""
+_STILL_CLEAR = 0.8
+"""Of the noise's ceiling. A spectrum above it may lose a little to the first one."""
+_NEXT_SEARCH = 1.25
+"""A live view looks for lines again once the readings have grown by this factor."""
+_MOST_FILLED_IN_A_LINE = 0.1
+"""The share of a line that other channels may stand in for; they know nothing of it."""
+_DISTINCT = 0.45
+"""Where the colours hold this much detail beside the brightness, mixing the channels loses more
+than it gains. The crossing was measured on generated scenes, for 3 and for 200 channels."""
+
+
+def solve_channels(
+    patterns: PatternSet | ArrayLike,
+    readings: ArrayLike,
+    solve: ImageSolver,
+    dark: ArrayLike | None = None,
+    noise: ArrayLike | None = None,
+    start: Cube | None = None,
+    progress: Progress | None = None,
+) -> Cube:
+    """The image in every channel, from readings (count, channels) of the first patterns.
+
+    `solve(readings, dark, start, noise)` gives the image of one series. `dark` and `noise` are one
+    number or one per channel; None has them estimated. NaN is a missing reading. `start` is an
+    earlier cube of the same scan, which saves most of the work.
+
+        cube = solve_channels(patterns, readings, Reconstructor(patterns, "tv").solve, dark)
+        images = np.asarray(cube)  # (channels, rows, columns)
+    """
+    patterns = as_pattern_set(patterns)
+    values = _checked(readings, len(patterns))
+    width = values.shape[1]
+    darks, noises = _per_channel(dark, width, "dark"), _per_channel(noise, width, "noise")
+    if start and start.shape != (width, *patterns.image_shape):
+        start = None
+    whole = np.isfinite(np.ones(len(values), values.dtype) @ values) & (len(values) > 0)
+    measured = whole.copy()
+    measured[~whole] = np.isfinite(values[:, ~whole]).any(axis=0)
+
+    solver = ComponentSolver(patterns, solve, width, start, progress)
+    lines, searched = np.empty((0, width)), 0
+    if measured.sum() > _FEW:
+        group = Group(patterns, values, darks, measured)
+        if not whole[measured].all():
+            group.fill_gaps()
+        lines, searched = _solve_many(solver, group, noises[measured], start)
+    else:
+        _solve_few(solver, patterns, values, darks, noises)
+    if not measured.any():
+        return Cube(np.zeros((1, width)), np.zeros((1, *patterns.image_shape)))
+    spectra = np.where(measured, solver.cube.spectra, np.nan)
+    return Cube(spectra, solver.cube.images, lines, searched)
+
+
+def _solve_few(
+    solver: ComponentSolver,
+    patterns: PatternSet,
+    values: np.ndarray,
+    darks: np.ndarray,
+    noises: np.ndarray,
+) -> None:
+    """No channel can stand in for another here, so one with gaps of its own is solved alone."""
+    missing = ~np.isfinite(values)
+    values, lost = np.where(missing, np.nan, values.astype(float)), missing.all(axis=1)
+    together = ~missing[~lost].any(axis=0) & ~lost.all()
+    if together.any():
+        _solve_all_components(solver, Group(patterns, values, darks, together), noises[together])
+    for index in np.flatnonzero(~together & ~missing.all(axis=0)):
+        alone = np.eye(len(together))[index]
+        dark, noise = (None if np.isnan(x[index]) else float(x[index]) for x in (darks, noises))
+        solver.add([Component(values[:, index], alone, alone, dark, noise, is_light=True)])
+
+
+def _solve_all_components(solver: ComponentSolver, group: Group, noise: np.ndarray) -> None:
+    if not (is_stated := bool(np.isfinite(noise).all())):
+        model = GaussianModel(group.patterns)
+        noise = np.array([model.fit(column).noise for column in group.values.T])
+    group.set_noise(noise)
+    white = group.varying() / group.noise
+    covariance = white.T @ white
+    first, is_light = _brightness(group, np.linalg.eigh(covariance)[1][:, -1])
+    others = np.linalg.svd(first[None])[2][1:]
+    others = np.linalg.eigh(others @ covariance @ others.T)[1].T[::-1] @ others
+    _solve_spectra(solver, group, np.vstack([first, others]), is_light, 1.0 if is_stated else None)
+
+
+def _solve_many(
+    solver: ComponentSolver, group: Group, stated: np.ndarray, start: Cube | None
+) -> tuple[np.ndarray, int]:
+    """Returns the faint lines, and the number of readings in which they were looked for."""
+    white, count = group.varying().astype(np.float32, copy=False), len(group.values)
+    noise = unshared_noise(white)
+    group.set_noise(np.where(stated < _OWN_SIGNAL * noise, stated, noise))
+    white /= group.noise.astype(np.float32)
+    guess = None if start is None else np.nan_to_num(start.spectra[:, group.chosen]) / group.noise
+    strengths, spectra = leading_spectra(white, guess)
+
+    first, is_light = _brightness(group, spectra[0])
+    # The mean spectrum must be among them, since the varying readings do not show a flat field.
+    weighted = np.vstack([strengths[:, None] * spectra, count**0.5 * group.mean_spectrum()])
+    weighted -= np.outer(weighted @ first, first)
+    _, strengths, others = np.linalg.svd(weighted, full_matrices=False)
+    spectra = np.vstack([first, others[strengths > _STILL_CLEAR * noise_ceiling(white.shape)]])
+
+    if start and start.searched <= count < _NEXT_SEARCH * start.searched:
+        lines, searched = start.lines[:, group.chosen], start.searched
+    else:
+        lines, searched = find_lines(group.patterns[:count], white, spectra), count
+    # Each component's noise is left to the method: a flickering source adds to the first alone.
+    _solve_spectra(solver, group, spectra, is_light, None)
+    profiles = np.vstack([lines_among(spectra, group.noise), lines])
+    narrow = group.components(profiles, None, _MOST_FILLED_IN_A_LINE)
+    solver.add([line._replace(is_light=True, overlaps=True) for line in narrow])
+    return group.among_all(lines), searched
+
+
+def _solve_spectra(
+    solver: ComponentSolver, group: Group, spectra: np.ndarray, is_light: bool, noise: float | None
+) -> None:
+    brightness, *colours = group.components(spectra, noise)
+    solver.add([brightness._replace(is_light=is_light), *colours])
+    images = solver.cube.images
+    down, across = (np.abs(np.diff(images, axis=axis)).sum(axis=(1, 2)) for axis in (1, 2))
+    detail = down + across
+    if np.linalg.norm(detail[1:]) > _DISTINCT * detail[0]:
+        solver.start_again()
+        solver.add(group.as_channels(spectra, noise))
+
+
+def _brightness(group: Group, strongest: np.ndarray) -> tuple[np.ndarray, bool]:
+    """The first spectrum, and whether its image is sure to be positive."""
+    mean = group.mean_spectrum()
+    if group.mean_is_light and mean.any():
+        return mean / np.linalg.norm(mean), True
+    first = strongest * np.copysign(1, strongest.sum())
+    return first, bool((first >= 0).all())
+
+
+def _checked(readings: ArrayLike, count: int) -> np.ndarray:
+    values = np.asarray(readings)
+    if values.dtype.kind not in "buif" or values.ndim != 2 or len(values) > count:
+        raise ValueError(
+            f"The readings must be real numbers of shape (count, channels), for at most {count} "
+            f"patterns; these are {values.dtype} of shape {values.shape}."
+        )
+    return values if values.dtype == np.float32 else values.astype(float, copy=False)
+
+
+def _per_channel(level: ArrayLike | None, width: int, name: str) -> np.ndarray:
+    """NaN where it is unknown."""
+    levels = np.asarray(np.nan if level is None else level, float)
+    if levels.shape not in ((), (width,)):
+        raise ValueError(f"Give one {name}, or one for each of the {width} channels.")
+    return np.broadcast_to(levels, width)
