@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 import tracemalloc
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -121,7 +122,7 @@ def _line_heights(tv: Reconstructor, picture: np.ndarray) -> list[tuple[float, f
     return heights
 
 
-def speed(clock=time.perf_counter) -> None:
+def speed(clock: Callable[[], float] = time.perf_counter) -> None:
     print("\n| 64 x 64, 8,192 readings, 2,048 channels | Target | Measured |\n|---|---|---|")
     patterns = make_patterns("zigzag", SHAPE, 8192, pairs=True)
     readings = readings_of(patterns, printed(photographs()[0], 2048), 0.02).astype(np.float32)

@@ -54,6 +54,13 @@ class Group:
         varying[np.isnan(varying[:, 0])] = 0
         return varying
 
+    def detail(self) -> np.ndarray:
+        """What a flat field and an offset leave unexplained of the readings that were not lost."""
+        kept = ~np.isnan(self.values[:, 0])
+        flat = self.patterns.forward(np.ones(self.patterns.image_shape))[: len(kept)][kept]
+        terms = np.column_stack([flat, np.ones(len(flat))])
+        return self.values[kept] - terms @ np.linalg.lstsq(terms, self.values[kept])[0]
+
     def mean_spectrum(self) -> np.ndarray:
         mean = self._mean_reading()
         return (mean if self._dark is None else mean - self._dark) / self.noise

@@ -6,16 +6,19 @@ correlated with the patterns, and summed over boxes of every size in the picture
 """
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from ..patterns import PatternSet
+from ..patterns import PatternSet, TransformPatterns
 
 _WIDTHS = 1, 2, 4, 8, 16
 """Of a line, in channels."""
 _FALSE_ALARMS = 0.1
 """In a cube. Each costs one more solve, and leaves a few channels as noisy as on their own."""
+_INDEPENDENT_BOXES = 6
+"""For each value in the cube; the boxes overlap."""
 _BLOCK_VALUES = 2**17
 _MOST_VALUES = 2**25
 """In the correlated cube; a larger one is binned."""
@@ -45,14 +48,9 @@ def find_lines(patterns: PatternSet, white: np.ndarray, spectra: np.ndarray) -> 
         return np.empty((0, white.shape[1]))
     boxes = _correlated(patterns, white, spectra.astype(np.float32))
     # The largest of n normal numbers is rarely above this.
-    tests = 4 * boxes.size
+    tests = _INDEPENDENT_BOXES * boxes.size
     threshold = math.sqrt(2 * math.log(tests / _FALSE_ALARMS / math.sqrt(8 * math.log(tests))))
-    peaks = _peaks(boxes, threshold)
-    while max(boxes.shape[1:]) > 1:
-        # Boxes twice as large: first at every place, so that none straddles a patch, then apart.
-        boxes = _neighbour_sums(boxes)
-        peaks += _peaks(boxes, threshold)
-        boxes = np.ascontiguousarray(boxes[:, ::2, ::2])
+    peaks = [peak for sums in _box_sums(boxes) for peak in _peaks(sums, threshold)]
 
     lines, taken = [], np.zeros(white.shape[1], bool)
     for peak in sorted(peaks, key=lambda peak: -peak.score):
@@ -83,29 +81,50 @@ def lines_among(spectra: np.ndarray, noise: np.ndarray) -> np.ndarray:
 
 def _correlated(patterns: PatternSet, white: np.ndarray, spectra: np.ndarray) -> np.ndarray:
     """What the spectra leave over, as (channels, rows, columns)."""
-    amounts = spectra @ white.T
+    amounts = white @ spectra.T
     rows, columns = patterns.image_shape
     side = math.ceil(math.sqrt(white.shape[1] * rows * columns / _MOST_VALUES))
     step, parts = max(_BLOCK_VALUES // (rows * columns), 1), []
     for start in range(0, white.shape[1], step):
         block = slice(start, start + step)
-        values = white[:, block].T - spectra[:, block].T @ amounts
-        weights = np.zeros((len(values), len(patterns)))
-        if patterns.pairs:
-            paired = weights[:, : 2 * len(white)]
-            paired[:, 0::2], paired[:, 1::2] = values, -values
-        else:
-            weights[:] = values
-        images = patterns.adjoint(weights).astype(np.float32)
+        values = (white[:, block] - amounts @ spectra[:, block]).T
+        images = _adjoint(patterns, values)
         for axis in (1, 2) if side > 1 else ():
             images = np.add.reduceat(images, np.arange(0, images.shape[axis], side), axis)
         parts.append(images)
     return np.concatenate(parts)
 
 
-def _neighbour_sums(boxes: np.ndarray) -> np.ndarray:
-    boxes = boxes[:, :-1] + boxes[:, 1:] if boxes.shape[1] > 1 else boxes
-    return boxes[:, :, :-1] + boxes[:, :, 1:] if boxes.shape[2] > 1 else boxes
+def _adjoint(patterns: PatternSet, values: np.ndarray) -> np.ndarray:
+    """Up to a factor, for rows of values that have no mean or are the differences of pairs."""
+    count = values.shape[1]
+    if isinstance(patterns, TransformPatterns):
+        # In single precision, and without the complements, this is four times as fast.
+        waves = np.zeros((math.prod(patterns.image_shape), len(values)), np.float32)
+        waves[patterns.order[:count]] = values.T
+        images = np.ascontiguousarray(waves.T).reshape(-1, *patterns.image_shape)
+        return patterns.basis.transform(images).astype(np.float32, copy=False)
+    if patterns.pairs:
+        values = np.stack([values, -values], axis=2).reshape(len(values), -1)
+    return patterns[: values.shape[1]].adjoint(values).astype(np.float32)
+
+
+def _box_sums(images: np.ndarray) -> Iterator[np.ndarray]:
+    """Sums over squares of 1, 2, 3, 4, 6, 8, 12, ... pixels, each at closely spaced places."""
+    yield images
+    smallest = 2
+    while min(images.shape[1:]) >= smallest:
+        down = images
+        for side in range(2, min(4, *images.shape[1:]) + 1):
+            down = down[:, :-1] + images[:, side - 1 :]
+            if side >= smallest:
+                places = down.shape[2] - side + 1
+                sums = down[:, :, :places] + down[:, :, 1 : places + 1]
+                for column in range(2, side):
+                    sums += down[:, :, column : places + column]
+                yield sums
+        images = images[:, :-1:2] + images[:, 1::2]
+        images, smallest = images[:, :, :-1:2] + images[:, :, 1::2], 3
 
 
 def _peaks(boxes: np.ndarray, threshold: float) -> list[_Peak]:
@@ -132,7 +151,7 @@ def _peaks(boxes: np.ndarray, threshold: float) -> list[_Peak]:
 
 def _spread(values: np.ndarray) -> np.ndarray:
     """Each column's standard deviation, from its mean size, which a line hardly moves."""
-    sample = values[:: max(len(values) // 512, 1)]
+    sample = values[:: max(len(values) // 256, 1)]
     spread = math.sqrt(math.pi / 2) * np.abs(sample).mean(axis=0)
     # A column that happens to be quiet must not raise a false alarm.
     return np.maximum(spread, np.median(spread))

@@ -102,9 +102,12 @@ def _solve_all_components(solver: ComponentSolver, group: Group, noise: np.ndarr
         model = GaussianModel(group.patterns)
         noise = np.array([model.fit(column).noise for column in group.values.T])
     group.set_noise(noise)
-    white = group.varying() / group.noise
+    white = group.detail() / group.noise
     covariance = white.T @ white
-    first, is_light = _brightness(group, np.linalg.eigh(covariance)[1][:, -1])
+    # In a photograph, the colours share their detail more than their means.
+    first, is_light = _with_one_sign(np.linalg.eigh(covariance)[1][:, -1])
+    if not is_light:
+        first, is_light = _brightness(group, first)
     others = np.linalg.svd(first[None])[2][1:]
     others = np.linalg.eigh(others @ covariance @ others.T)[1].T[::-1] @ others
     _solve_spectra(solver, group, np.vstack([first, others]), is_light, 1.0 if is_stated else None)
@@ -158,8 +161,12 @@ def _brightness(group: Group, strongest: np.ndarray) -> tuple[np.ndarray, bool]:
     mean = group.mean_spectrum()
     if group.mean_is_light and mean.any():
         return mean / np.linalg.norm(mean), True
-    first = strongest * np.copysign(1, strongest.sum())
-    return first, bool((first >= 0).all())
+    return _with_one_sign(strongest)
+
+
+def _with_one_sign(spectrum: np.ndarray) -> tuple[np.ndarray, bool]:
+    spectrum = spectrum * np.copysign(1, spectrum.sum())
+    return spectrum, bool((spectrum >= 0).all())
 
 
 def _checked(readings: ArrayLike, count: int) -> np.ndarray:
