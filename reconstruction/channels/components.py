@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..measurement import Progress
+from ...common.progress import Progress
 from ..patterns import PatternSet
 from .cube import Cube
 

@@ -11,8 +11,8 @@ Then as many channels as there are spectra are solved instead, and the others fo
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ...common.progress import Progress
 from ..gaussian import GaussianModel
-from ..measurement import Progress
 from ..patterns import PatternSet, as_pattern_set
 from .components import Component, ComponentSolver, ImageSolver
 from .cube import Cube
