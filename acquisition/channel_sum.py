@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..drivers.protocols import Channel
-from ..storage.channels import alike_in_unit, describe_channels
+from ..storage.channels import choose_channels, describe_channels
 
 
 class ChannelSum:
@@ -13,7 +13,7 @@ class ChannelSum:
 
     def __init__(self, channels: Sequence[Channel]) -> None:
         self.channels = tuple(channels)
-        self.summed = np.flatnonzero(alike_in_unit(channels))
+        self.summed = np.array(choose_channels(channels))
         """The indices of the channels in the sum."""
         self._saturated = np.zeros(len(channels), bool)
         self._highest_value = self._highest_sum = 0.0
@@ -42,7 +42,7 @@ class ChannelSum:
 
     def forget(self) -> None:
         """Start again with all channels, as after a change of range."""
-        self.summed = np.flatnonzero(alike_in_unit(self.channels))
+        self.summed = np.array(choose_channels(self.channels))
         self._saturated[:] = False
 
     @property

@@ -23,8 +23,9 @@ from ..storage.exposures import Flag, usable_values
 def diagnose(run: Run) -> Diagnosis:
     """What is still wrong after the run's stored repairs. Findings' indices are patterns'.
 
-    A video is judged by the frame that its `readings` are of.
+    A video is judged by the frame that its `readings` are of, and channels by their total.
     """
+    run = run.total
     # A scan under way will still show the rest of its patterns.
     patterns = run.planned_patterns if run.status == "running" else run.patterns
     return with_coverage(_diagnose_in_step(run), patterns)

@@ -9,6 +9,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import DTypeLike
 
+from ..drivers.protocols import Channel
+from ..reconstruction.channels import Cube
 from ..reconstruction.methods.method import Shows
 from ..reconstruction.own_methods.loading import short_name
 from ..reconstruction.registry import MethodLike, built_in_methods
@@ -32,6 +34,8 @@ class Recipe:
     """Those that differ from the method's defaults."""
     image: "Recipe | None" = None
     """What an edge method that takes an image looks at; by default `tv`."""
+    channels: tuple[int, ...] | None = None
+    """The indices of the channels to add up. By default, an image has each, and edges the total."""
 
     @property
     def name(self) -> str:
@@ -66,7 +70,7 @@ class Picture:
     """
 
     values: np.ndarray
-    """(rows, columns), after the frames if it is a video."""
+    """(rows, columns), after the frames of a video and then after the channels, if several."""
     recipe: Recipe
     settings: dict[str, Any]
     """All of the method's settings, defaults included."""
@@ -84,6 +88,10 @@ class Picture:
     uncertainty: np.ndarray | None = None
     """Of each value, in its unit, from a method that gives one."""
     seconds: float = 0.0
+    channels: tuple[Channel, ...] = ()
+    """The name, unit and wavelength of each channel in `values`."""
+    cube: Cube | None = None
+    """All of a run's channels, if it has several, as a few spectra and an image for each."""
 
     @property
     def method(self) -> str:
@@ -120,7 +128,8 @@ class Picture:
 
         from ..storage.images import display_range
 
-        values = np.nan_to_num(self.values.reshape(-1, *self.shape[-2:])[-1])
+        frames = self.values.reshape(-1, len(self.channels) or 1, *self.shape[-2:])
+        values = np.nansum(frames[-1], axis=0)
         grey = np.interp(values, self.levels or display_range(values), (0, 255)).astype(np.uint8)
         zoom = max(1, _NOTEBOOK_PIXELS // max(grey.shape))
         Image.fromarray(grey.repeat(zoom, 0).repeat(zoom, 1)).save(png := BytesIO(), "PNG")

@@ -5,9 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from ..drivers.protocols import Channel
 from ..reconstruction.diagnosis import Repair
 from ..reconstruction.diagnosis.gains import describe_drift
 from ..storage import Run
+from ..storage.channels import describe_channels
 from ..storage.exposures import Flag, Kind
 from .runs import RunLike, as_run
 
@@ -40,6 +42,7 @@ def info(run: RunLike) -> RunFacts:
 def _facts(run: Run) -> dict[str, Any]:
     planned, raw, drift = run.planned_patterns, run.raw, run.corrected.drift
     times = raw["time"][np.isfinite(raw["time"])]
+    channels, run = run.channels, run.total
     missing = int(np.isnan(run.readings).sum())
     return {
         "file": str(run.path),
@@ -56,6 +59,7 @@ def _facts(run: Run) -> dict[str, Any]:
         "readings": f"{len(run.readings)} of {len(planned)}"
         + f", {missing} missing" * bool(missing),
         "frames": run.frame_count if run.frame_count > 1 else None,
+        "channels": [channel._asdict() for channel in channels] if len(channels) > 1 else None,
         "unit": run.unit,
         "dark": run.dark,
         "noise": run.noise,
@@ -94,6 +98,8 @@ def _lines(facts: dict[str, Any], indent: str = "") -> Iterator[str]:
         if isinstance(value, dict):
             yield name
             yield from _lines(value, indent + "  ")
+        elif key == "channels" and not indent:
+            yield f"{name:<15} {_text(describe_channels([Channel(**one) for one in value]))}"
         elif key in ("events", "repairs"):
             yield name
             yield from (f"{indent}  {_text(item)}" for item in value)

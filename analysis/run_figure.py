@@ -11,7 +11,7 @@ from ..storage.files import PathLike
 from .figures import Panel, check_figure_path, save_figure
 from .figures.page import png_of
 from .pictures import Recipe
-from .runs import RunLike, as_list, as_run, frame_text
+from .runs import RunLike, as_list, as_run, channel_text, frame_text
 from .solver import Solver
 
 
@@ -63,7 +63,7 @@ def figure(
     """
     if out:
         check_figure_path(out, force)
-    loaded = [as_run(run) for run in as_list(runs)]
+    loaded = [as_run(run).total for run in as_list(runs)]
     methods = [methods] if isinstance(methods, str) else methods
     with_truth = all(run.truth is not None for run in loaded)
     panels, captions, solver = [], [], Solver()
@@ -88,7 +88,8 @@ def caption_of(run: Run, count: int | None = None) -> str:
     patterns, count = run.planned_patterns, len(run.readings[:count])
     rows, columns = patterns.image_shape
     return (
-        f"{run.label or 'Run'}, {run.started:%Y-%m-%d %H:%M}, {frame_text(run)}{run.source}. "
+        f"{run.label or 'Run'}, {run.started:%Y-%m-%d %H:%M}, {frame_text(run)}"
+        f"{channel_text(run.total)}{run.source}. "
         f"{count:,} {patterns.family} patterns{' in pairs' if patterns.pairs else ''}, "
         f"{rows} x {columns} pixels ({count / (rows * columns):.1%})."
     )

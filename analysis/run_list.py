@@ -121,7 +121,7 @@ class Previews:
 
     def image(self, run: Run) -> np.ndarray:
         is_small = np.prod(run.planned_patterns.image_shape) <= _QUICK_TV_PIXELS
-        return self._solver.solve(run, Recipe("tv" if is_small else "linear")).values
+        return self._solver.solve(run.total, Recipe("tv" if is_small else "linear")).values
 
     def thumbnail(self, entry: Entry, solve: bool = True) -> np.ndarray | None:
         """uint8, at most THUMBNAIL pixels a side. Without `solve`, only one that is stored."""

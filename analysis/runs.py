@@ -26,3 +26,9 @@ def frame_text(run: Run) -> str:
     """For a caption: which frame of a video the readings are of, ending in a comma."""
     index = run.last_whole_frame if run.frame_index is None else run.frame_index
     return f"frame {index + 1}, " if run.frame_count > 1 else ""
+
+
+def channel_text(run: Run) -> str:
+    """For a caption: which channels a run of one is the sum of, ending in a comma."""
+    name = run.channels[0].name
+    return "total of the channels, " if name == "total" else f"{name}, " * bool(name)

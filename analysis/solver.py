@@ -9,11 +9,13 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from ..common.progress import Progress
+from ..drivers.protocols import Channel
 from ..reconstruction import PatternSet
 from ..reconstruction.methods.method import Method, Result
-from ..reconstruction.reconstructor import checked_data, solve_all
+from ..reconstruction.reconstructor import Level, checked_data, solve_all, solve_cube
 from ..reconstruction.registry import find_method, share_settings
 from ..storage import Run
+from ..storage.channels import channel_of_sum, choose_channels
 from .doubt import Fit, network_fit, noise_of_blocks
 from .pictures import Picture, Recipe
 
@@ -25,8 +27,8 @@ class Measured(NamedTuple):
     """All that a solve needs of a run, apart from its patterns. Small enough to send to a child."""
 
     readings: np.ndarray
-    dark: float | None = None
-    noise: float | None = None
+    dark: Level = None
+    noise: Level = None
     flat_field: np.ndarray | None = None
     unit: str = ""
     repairs: tuple[str, ...] = ()
@@ -34,6 +36,7 @@ class Measured(NamedTuple):
     """A rough noise level, where `noise` is not known."""
     growing: bool = False
     """The rest of the patterns are still to be shown."""
+    channels: tuple[Channel, ...] = ()
 
     @classmethod
     def of(cls, run: Run, count: int | None = None) -> Self:
@@ -45,8 +48,21 @@ class Measured(NamedTuple):
             run.flat_field,
             run.unit,
             tuple(dict.fromkeys(repair.kind for repair in run.repairs)),
-            None if run.noise else noise_of_blocks(run),
+            None if run.total.noise else noise_of_blocks(run),
             run.status == "running" and len(readings) == len(run.readings),
+            run.channels,
+        )
+
+    def part(self, chosen: Sequence[int]) -> Self:
+        """The sum of these channels."""
+        channel, taken = channel_of_sum(self.channels, chosen), list(chosen)
+        values = self.readings if len(taken) == len(self.channels) else self.readings[:, taken]
+        return self._replace(
+            readings=values.sum(axis=1),
+            dark=None if self.dark is None else float(self.dark[taken].sum()),
+            noise=None if self.noise is None else float(np.linalg.norm(self.noise[taken])),
+            unit=channel.unit,
+            channels=(channel,),
         )
 
     @property
@@ -91,20 +107,23 @@ class Solver:
         self, run: Run, recipe: Recipe, count: int | None = None, progress: Progress | None = None
     ) -> Picture:
         """Every frame, as one picture. A frame with no readings is NaN."""
-        stack = np.full((run.frame_count, *run.planned_patterns.image_shape), np.nan, np.float32)
-        picture, warnings = None, {}
-        for index in range(len(stack)):
+        stack, picture, warnings = None, None, {}
+        for index in range(run.frame_count):
             if progress:
-                progress(index, len(stack))
+                progress(index, run.frame_count)
             if np.isfinite((frame := run.frame(index)).readings[:count]).any():
                 picture = self.solve(frame, recipe, count)
+                if stack is None:
+                    stack = np.full((run.frame_count, *picture.shape), np.nan, np.float32)
                 stack[index] = picture.values
                 warnings |= {index + 1: picture.warnings[0]} if picture.warnings else {}
         picture = picture or self.solve(run, recipe, count)
         first = [f"Frame {number}: {text}" for number, text in warnings.items()][:1]
         more = f" The same goes for {len(warnings) - 1} more." * (len(warnings) > 1)
         summary, count = tuple(text + more for text in first), len(run.readings[:count])
-        return replace(picture, values=stack, count=count, warnings=summary, uncertainty=None)
+        return replace(
+            picture, values=stack, count=count, warnings=summary, uncertainty=None, cube=None
+        )
 
     def solve_stack(
         self,
@@ -117,6 +136,8 @@ class Solver:
         """A picture for each scan of one pattern set. A scan with no readings gives zeros."""
         began = time.perf_counter()
         method = self._prepare(patterns, scans, recipe)
+        if any(len(scan.channels) > 1 for scan in scans):
+            return [self._of_channels(method, patterns, x, recipe, progress, image) for x in scans]
         images = [image] * len(scans)
         if method.takes == "image" and image is None:
             images = self.solve_stack(patterns, scans, recipe.image or Recipe(), progress)
@@ -130,6 +151,35 @@ class Solver:
         seconds = (time.perf_counter() - began) / len(scans)
         solved = zip(scans, results, images, strict=True)
         return [_picture(method, recipe, *each, seconds) for each in solved]
+
+    def _of_channels(
+        self,
+        method: Method,
+        patterns: PatternSet,
+        scan: Measured,
+        recipe: Recipe,
+        progress: Progress | None,
+        image: Picture | None,
+    ) -> Picture:
+        """All channels are solved together, also where only some are asked for."""
+        began, chosen = time.perf_counter(), recipe.channels or choose_channels(scan.channels)
+        if recipe.shows == "edges":
+            if method.takes == "image" and (image is None or image.recipe.channels != chosen):
+                looked_at = replace(recipe.image or Recipe(), channels=chosen)
+                [image] = self.solve_stack(patterns, [scan], looked_at, progress, image)
+            seen = image if method.takes == "image" else None
+            return self.solve_stack(patterns, [scan.part(chosen)], recipe, progress, seen)[0]
+
+        start = image and image.cube and image.cube.times(scan.light)
+        cube = solve_cube(method, scan.readings, scan.dark, scan.noise, start, progress)
+        summed = Result(cube.mix(np.bincount(chosen, minlength=len(scan.channels))))
+        picture = _picture(
+            method, recipe, scan.part(chosen), summed, None, time.perf_counter() - began
+        )
+        picture = replace(picture, cube=(cube := cube.times(1 / scan.light)))
+        if recipe.channels:
+            return picture
+        return replace(picture, values=np.asarray(cube, np.float32), channels=scan.channels)
 
     def _prepare(self, patterns: PatternSet, scans: Sequence[Measured], recipe: Recipe) -> Method:
         kind = find_method(recipe.method, recipe.shows)
@@ -181,6 +231,7 @@ def _picture(
         expects=method.expects,
         uncertainty=uncertainty / scan.light if is_image and uncertainty is not None else None,
         seconds=seconds,
+        channels=scan.channels,
     )
 
 

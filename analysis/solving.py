@@ -8,6 +8,7 @@ from ..common.errors import SettingError
 from ..common.progress import Progress
 from ..reconstruction.picture_warning import warn_of
 from ..reconstruction.registry import MethodLike, find_method, share_settings
+from ..storage.channels import choose_channels
 from .pictures import Picture, Recipe
 from .runs import RunLike, as_run
 from .solver import Solver
@@ -19,6 +20,8 @@ def solve(
     *,
     count: int | None = None,
     frame: int | None = None,
+    channel: str | int | None = None,
+    band: tuple[float, float] | None = None,
     noise: float | None = None,
     progress: Progress | None = None,
     solver: Solver | None = None,
@@ -34,6 +37,8 @@ def solve(
         method: A method's name, `file.py:name`, or your own function or class.
         count: Use only the first readings.
         frame: One frame of a video, counted from 0. By default all, as a stack.
+        channel: One channel, by name or counted from 0. By default all, as a stack.
+        band: The sum of the channels between two wavelengths in nanometres, such as (500, 550).
         noise: The standard deviation of one exposure, in place of the measured or estimated one.
         progress: Called as `progress(done, total)`.
         solver: Give one `Solver` to many calls, so that the same patterns are prepared once.
@@ -42,7 +47,9 @@ def solve(
     Example:
         image = np.asarray(solve("scan.h5", "tv", smoothing=2))
     """
-    return _solve(run, Recipe(method, "image", settings), count, frame, noise, progress, solver)
+    return _solve(
+        run, Recipe(method, "image", settings), count, frame, channel, band, noise, progress, solver
+    )
 
 
 def edges(
@@ -52,6 +59,8 @@ def edges(
     image_method: MethodLike = "tv",
     count: int | None = None,
     frame: int | None = None,
+    channel: str | int | None = None,
+    band: tuple[float, float] | None = None,
     noise: float | None = None,
     progress: Progress | None = None,
     solver: Solver | None = None,
@@ -62,6 +71,7 @@ def edges(
     Args:
         image_method: The method whose image `hed` and `sobel` look at.
         settings: Each goes to whichever of the two methods has it.
+        channel, band: As for `solve`, but by default the total.
         The rest: As for `solve`.
 
     Example:
@@ -70,7 +80,7 @@ def edges(
     methods = find_method(method, "edges"), find_method(image_method)
     of_edges, of_image = share_settings(methods, settings)
     recipe = Recipe(method, "edges", of_edges, Recipe(image_method, "image", of_image))
-    return _solve(run, recipe, count, frame, noise, progress, solver)
+    return _solve(run, recipe, count, frame, channel, band, noise, progress, solver)
 
 
 def _solve(
@@ -78,6 +88,8 @@ def _solve(
     recipe: Recipe,
     count: int | None,
     frame: int | None,
+    channel: str | int | None,
+    band: tuple[float, float] | None,
     noise: float | None,
     progress: Progress | None,
     solver: Solver | None,
@@ -91,6 +103,8 @@ def _solve(
         run = replace(run, given_noise=noise)
     if frame is not None:
         run = run.frame(frame)
+    if channel is not None or band is not None:
+        recipe = replace(recipe, channels=choose_channels(run.channels, channel, band))
     if count is not None and not 1 <= count <= len(run.readings):
         raise SettingError(
             "{count} must be from 1 to {most} for {name}.",

@@ -8,10 +8,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..common.progress import Progress
+from .channels import Cube, solve_channels
 from .measurement.readings import checked_level, checked_readings
 from .methods.method import Data, Method, Result, Shows
 from .patterns import PatternSet, as_pattern_set
 from .registry import MethodLike, find_method, share_settings
+
+Level = Any
+"""A number, one for each channel, or None."""
 
 
 class Reconstructor:
@@ -42,9 +46,9 @@ class Reconstructor:
     def solve(
         self,
         readings: ArrayLike,
-        dark: float | None = None,
+        dark: Level = None,
         start: ArrayLike | None = None,
-        noise: float | None = None,
+        noise: Level = None,
         smoothing: float = 1.0,
         progress: Progress | None = None,
     ) -> np.ndarray:
@@ -52,6 +56,8 @@ class Reconstructor:
         method = self._method
         if smoothing != 1 and "smoothing" in method.Settings.model_fields:
             method = type(method)(self.patterns, method.settings.replace(smoothing=smoothing))
+        if _has_channels(np.shape(readings)):
+            return np.asarray(solve_cube(method, readings, dark, noise, progress=progress))
         data = checked_data(self.patterns, readings, dark, noise)
         if start is not None:
             start = np.asarray(start, dtype=float)
@@ -69,6 +75,9 @@ class Reconstructor:
     ) -> np.ndarray:
         """An image for each row of readings. NaN in `dark` or `noise` means unknown."""
         rows = np.asarray(readings, dtype=float)
+        if _has_channels(rows.shape[1:]):
+            levels = (np.full(rows.shape[::2], level, dtype=float) for level in (dark, noise))
+            return np.array([solve_cube(self._method, *x) for x in zip(rows, *levels, strict=True)])
         levels = (np.full(len(rows), level, dtype=float) for level in (dark, noise))
         scans = [checked_data(self.patterns, *each) for each in zip(rows, *levels, strict=True)]
         return np.array([result.image for result in solve_all(self._method, scans)])
@@ -78,9 +87,9 @@ def reconstruct(
     patterns: PatternSet | ArrayLike,
     readings: ArrayLike,
     method: MethodLike = "tv",
-    dark: float | None = None,
+    dark: Level = None,
     *,
-    noise: float | None = None,
+    noise: Level = None,
     smoothing: float = 1.0,
     start: ArrayLike | None = None,
     weights: str | Path | None = None,
@@ -93,11 +102,12 @@ def reconstruct(
 
     Args:
         patterns, method, weights, settings: As for `Reconstructor`.
-        readings: One for each of the first patterns, with NaN for a missing one.
+        readings: One for each of the first patterns, with NaN for a missing one. Readings
+            (count, channels) give (channels, rows, columns), and take a dark and a noise for each.
         dark: The reading with all mirrors off. None has it estimated.
         noise: The standard deviation of one reading. None has it estimated.
         smoothing: Multiplies the weight of the prior: above 1 is smoother, below 1 sharper.
-        start: An earlier image to go on from.
+        start: An earlier image of a single channel to go on from.
         progress: Called as `progress(done, total)`.
 
     Example:
@@ -164,6 +174,32 @@ def solve_all(method: Method, scans: Sequence[Data]) -> list[Result]:
     results = iter(method.solve_stack(with_readings) if with_readings else ())
     shape = 2, *method.patterns.image_shape
     return [next(results) if len(data.readings) else Result(*np.zeros(shape)) for data in scans]
+
+
+def solve_cube(
+    method: Method,
+    readings: ArrayLike,
+    dark: Level,
+    noise: Level,
+    start: Cube | None = None,
+    progress: Progress | None = None,
+) -> Cube:
+    """Readings (count, channels), solved together by an image method."""
+
+    def solve(
+        series: np.ndarray, dark: float | None, start: np.ndarray | None, noise: float | None
+    ) -> np.ndarray:
+        data = checked_data(method.patterns, series, dark, noise)._replace(image=start)
+        return np.asarray(solve_all(method, [data])[0].image)
+
+    # The difference of two colours is no digit, and a method of unknown scale may rescale it.
+    mix = method.has_unit and method.takes != "own"
+    return solve_channels(method.patterns, readings, solve, dark, noise, start, progress, mix)
+
+
+def _has_channels(shape: tuple[int, ...]) -> bool:
+    """A single row or column is one series."""
+    return len(shape) == 2 and min(shape) > 1
 
 
 def _prepared(

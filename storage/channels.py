@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from ..common.errors import SettingError
 from ..drivers.protocols import MAX_CHANNELS, Channel
 from .exposures import EXPOSURE, Flag, exposure_type
 
@@ -47,8 +48,39 @@ def _check_count(channels: int) -> None:
         )
 
 
-def find_channel(channels: Sequence[Channel], which: str | int) -> int:
-    """The index of a channel, given its name or its index from 0. A name wins over a number."""
+def choose_channels(
+    channels: Sequence[Channel],
+    channel: str | int | None = None,
+    band: Sequence[float] | None = None,
+) -> tuple[int, ...]:
+    """The indices of one channel, of a band from and to some nanometres, or else of the total.
+
+    The total is of the channels that have the first one's unit.
+    """
+    if channel is not None and band is not None:
+        raise SettingError("Give {channel} or {band}, not both.")
+    if channel is not None:
+        return (_find_channel(channels, channel),)
+    if band is not None:
+        return _find_band(channels, *band)
+    return tuple(index for index, one in enumerate(channels) if one.unit == channels[0].unit)
+
+
+def channel_of_sum(channels: Sequence[Channel], chosen: Sequence[int]) -> Channel:
+    """What to call the sum of these channels."""
+    first, last = channels[chosen[0]], channels[chosen[-1]]
+    if len(chosen) == 1:
+        return first
+    is_total = tuple(chosen) == choose_channels(channels)
+    if is_total or first.wavelength is None or last.wavelength is None:
+        return Channel("total" if is_total else f"{first.name} to {last.name}", first.unit)
+    return Channel(
+        f"{first.name} to {last.name}", first.unit, (first.wavelength + last.wavelength) / 2
+    )
+
+
+def _find_channel(channels: Sequence[Channel], which: str | int) -> int:
+    """By name, or by index from 0. A name wins over a number."""
     names = [channel.name for channel in channels]
     if which in names:
         return names.index(str(which))
@@ -60,8 +92,7 @@ def find_channel(channels: Sequence[Channel], which: str | int) -> int:
     )
 
 
-def find_band(channels: Sequence[Channel], low: float, high: float) -> np.ndarray:
-    """The indices of the channels from `low` to `high` nanometres, both included."""
+def _find_band(channels: Sequence[Channel], low: float, high: float) -> tuple[int, ...]:
     inside = [
         index
         for index, channel in enumerate(channels)
@@ -72,12 +103,7 @@ def find_band(channels: Sequence[Channel], low: float, high: float) -> np.ndarra
             f"No channel has a wavelength from {low:g} to {high:g} nm; the run has "
             f"{describe_channels(channels)}."
         )
-    return np.array(inside)
-
-
-def alike_in_unit(channels: Sequence[Channel]) -> np.ndarray:
-    """A mask of the channels that make up the total: those in the first one's unit."""
-    return np.array([channel.unit == channels[0].unit for channel in channels])
+    return tuple(inside)
 
 
 def describe_channels(channels: Sequence[Channel]) -> str:
@@ -89,7 +115,7 @@ def describe_channels(channels: Sequence[Channel]) -> str:
     return f"{len(names):,} channels ({listed})"
 
 
-def summed_rows(raw: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+def summed_rows(raw: np.ndarray, chosen: Sequence[int] | np.ndarray) -> np.ndarray:
     """The table with one value in each row: the sum of the channels with these indices.
 
     A sum must hold the same channels in every row. So those that miss more readings than most,
@@ -101,7 +127,7 @@ def summed_rows(raw: np.ndarray, chosen: np.ndarray) -> np.ndarray:
     for name in set(EXPOSURE.names or ()) - {"value"}:
         rows[name] = raw[name]
     is_range = np.array_equal(chosen, np.arange(chosen[0], chosen[-1] + 1))
-    values = raw["value"][:, slice(chosen[0], chosen[-1] + 1) if is_range else chosen]
+    values = raw["value"][:, slice(chosen[0], chosen[-1] + 1) if is_range else np.array(chosen)]
     sums = values.sum(axis=1)
     if (gaps := np.isnan(sums)).any():
         missing = np.isnan(values[gaps] if gaps.mean() < 0.5 else values).sum(axis=0)

@@ -15,7 +15,7 @@ from ..drivers.protocols import Channel
 from ..reconstruction import PatternSet, as_pattern_set
 from ..reconstruction.diagnosis.repairs import Repair
 from .channel_corrections import CorrectedChannels
-from .channels import alike_in_unit, checked_channels, find_band, find_channel, summed_rows
+from .channels import channel_of_sum, checked_channels, choose_channels, summed_rows
 from .corrections import Corrected, Corrections, row_correction
 from .exposures import EXPOSURE, Kind, make_rows, type_for
 
@@ -178,7 +178,7 @@ class Run:
 
     @cached_property
     def _total(self) -> Self:
-        return self._sum_of(np.flatnonzero(alike_in_unit(self.channels)), "total")
+        return self._sum_of(choose_channels(self.channels))
 
     @property
     def total(self) -> Self:
@@ -190,30 +190,20 @@ class Run:
 
     def channel(self, which: str | int) -> Self:
         """One channel as a run of its own: `run.channel("red")` or, from 0, `run.channel(2)`."""
-        index = find_channel(self.channels, which)
-        return self._corrected_part(np.array([index]), *self.channels[index][::2])
+        return self.part(choose_channels(self.channels, channel=which))
 
     def band(self, low: float, high: float) -> Self:
         """The sum of the channels between two wavelengths in nanometres: `run.band(500, 550)`."""
-        chosen = find_band(self.channels, low, high)
-        return self._corrected_part(chosen, f"{low:g} to {high:g} nm", (low + high) / 2)
+        return self.part(choose_channels(self.channels, band=(low, high)))
 
-    def _sum_of(self, chosen: np.ndarray, name: str, wavelength: float | None = None) -> Self:
-        unit, truth, noise = self.channels[chosen[0]].unit, self.truth, self.given_noise
-        return dataclasses.replace(
-            self,
-            raw=summed_rows(self.raw, chosen),
-            unit=unit,
-            channels=(Channel(name, unit, wavelength),),
-            truth=truth if truth is None or truth.ndim < 3 else truth[chosen].mean(axis=0),
-            given_noise=noise and noise * len(chosen) ** 0.5,
-        )
+    def part(self, chosen: Sequence[int]) -> Self:
+        """The sum of the channels with these indices, as a run of one: `run.part([0, 2])`.
 
-    def _corrected_part(self, chosen: np.ndarray, name: str, wavelength: float | None) -> Self:
-        """Corrected as the whole run is: a few dim channels could not show the light's drift."""
+        It is corrected as the whole run is, since a few dim channels could not show a drift.
+        """
         if not self.has_channels:
             return self
-        part = self._sum_of(chosen, name, wavelength)
+        part = self._sum_of(chosen)
         own = self._corrected_channels.of_table(part.raw)
         dark, noise = own.dark, own.noise(moving=self.frame_count > 1)
         vars(part)["corrected"] = self.corrected._replace(
@@ -222,6 +212,20 @@ class Run:
             noise=float(noise[0]) if noise is not None and noise[0] > 0 else None,
         )
         return part
+
+    def _sum_of(self, chosen: Sequence[int]) -> Self:
+        channel, truth = channel_of_sum(self.channels, chosen), self.truth
+        if truth is not None and truth.ndim == 3:
+            shares = np.bincount(chosen, minlength=len(truth)) / len(chosen)
+            truth = np.tensordot(shares.astype(np.float32), truth, 1)
+        return dataclasses.replace(
+            self,
+            raw=summed_rows(self.raw, chosen),
+            unit=channel.unit,
+            channels=(channel,),
+            truth=truth,
+            given_noise=self.given_noise and self.given_noise * len(chosen) ** 0.5,
+        )
 
     @cached_property
     def frame_count(self) -> int:

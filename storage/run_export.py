@@ -26,7 +26,7 @@ def export_run(
     """Write a run with its `image`, and the `flat_field` that the image was divided by.
 
     In MATLAB, `A * (img(:) .* flat_field(:)) + dark` fits `y`. A dark level that was not measured
-    is fitted.
+    is fitted. With channels, `y` has a column and `img` a page for each.
     """
     path = Path(path)
     suffix = path.suffix.lower()
@@ -49,16 +49,23 @@ def export_run(
             exposures = {name: run.raw[name] for name in run.raw.dtype.names or ()}
             variables = {"y": run.readings, "img": np.asarray(image, float), "exposures": exposures}
             variables |= for_matlab(run.patterns) | shared
+            if run.has_channels:
+                # Channels come last, as MATLAB has them.
+                for name in {"img", "truth"} & {n for n in variables if np.ndim(variables[n]) == 3}:
+                    variables[name] = np.moveaxis(variables[name], 0, 2)
+                variables["dark"] = variables["dark"][None]
             savemat(file, variables, do_compression=True, oned_as="column")
     return path
 
 
 def _shared_variables(run: Run, image: np.ndarray) -> dict[str, Any]:
-    fitted_dark = np.nanmean(run.readings - run.patterns.forward(image))
+    dark = run.dark
+    if dark is None:
+        dark = np.nanmean(run.readings - run.patterns.forward(image).T, axis=0)
     variables = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
-        "dark": float(fitted_dark if run.dark is None else run.dark),
+        "dark": dark,
         "dark_measured": run.dark is not None,
         "noise": np.nan if run.noise is None else run.noise,
         "unit": run.unit,
@@ -70,6 +77,8 @@ def _shared_variables(run: Run, image: np.ndarray) -> dict[str, Any]:
         "instruments": to_json(run.instruments),
         "pattern_set": to_json(run.patterns.to_stored()[0]),
     }
+    if run.has_channels:
+        variables["channels"] = to_json([channel._asdict() for channel in run.channels])
     if run.truth is not None:
         variables["truth"] = run.truth
     if run.frame_count > 1:
@@ -78,7 +87,7 @@ def _shared_variables(run: Run, image: np.ndarray) -> dict[str, Any]:
 
 
 def _frame_readings(run: Run) -> np.ndarray:
-    frames = np.full((run.frame_count, len(run.readings)), np.nan)
+    frames = np.full((run.frame_count, *run.readings.shape), np.nan)
     for index, row in enumerate(frames):
         readings = run.frame(index).readings[: len(row)]
         row[: len(readings)] = readings

@@ -67,8 +67,12 @@ def _from_dataset(path: Path) -> tuple[PatternSet, *tuple[np.ndarray, ...]]:
         usable = (split != "test") & ("truth" in dataset.columns and dataset.read("has_truth"))
         if not usable.any():
             raise ValueError(f"{path} has no training samples with a truth; {_NO_TRUTH}.")
-        columns = (dataset.read(name)[usable] for name in ("readings", "dark", "truth", "object"))
-        return dataset.patterns, *columns, split[usable] == "validation"
+        names = "readings", "dark", "truth", "object"
+        readings, dark, truth, objects = (dataset.read(name)[usable] for name in names)
+        if readings.ndim == 3:
+            # The networks are grey, so they learn from the total of the channels.
+            readings, dark, truth = readings.sum(axis=2), dark.sum(axis=1), truth.mean(axis=1)
+        return dataset.patterns, readings, dark, truth, objects, split[usable] == "validation"
 
 
 def _from_runs(folder: Path, progress: Progress) -> tuple[PatternSet, *tuple[np.ndarray, ...]]:
@@ -78,7 +82,7 @@ def _from_runs(folder: Path, progress: Progress) -> tuple[PatternSet, *tuple[np.
         raise ValueError(f"{folder} holds datasets, not runs; {_EXPORT_IT}.")
     patterns, scans = None, []
     for done, path in enumerate(paths, 1):
-        run = load_run(path)
+        run = load_run(path).total
         progress(done, len(paths))
         if run.truth is None:
             continue

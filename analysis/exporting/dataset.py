@@ -89,9 +89,9 @@ def _sizes(splits: np.ndarray) -> str:
 
 
 def _by_pattern_set(sources: Sequence[Source], separate: bool) -> list[list[Source]]:
-    groups: dict[tuple[str, str], list[Source]] = {}
+    groups: dict[object, list[Source]] = {}
     for source in sources:
-        groups.setdefault((source.checksum, source.unit), []).append(source)
+        groups.setdefault((source.checksum, source.unit, source.channels), []).append(source)
     if not groups:
         raise ValueError("These runs have no readings; choose others.")
     if len(groups) > 1 and not separate:
@@ -106,6 +106,8 @@ def _by_pattern_set(sources: Sequence[Source], separate: bool) -> list[list[Sour
 
 def _difference(first: Source, second: Source) -> str:
     one, other = first.path.name, second.path.name
+    if first.channels != second.channels:
+        return f"{one} and {other} have different channels"
     if first.checksum == second.checksum:
         return f"{one} is in {first.unit or 'no unit'} and {other} in {second.unit or 'no unit'}"
     if first.outline == second.outline:
@@ -145,6 +147,8 @@ class _Builder:
             "images": self.images.description,
             "setups": self._setups,
         }
+        if channels := sources[0].channels:
+            info["channels"] = [channel._asdict() for channel in channels]
         self.header = Header(patterns, sum(s.count for s in sources), sources[0].unit, info)
 
     def batches(self) -> Iterator[Batch]:
@@ -165,7 +169,9 @@ class _Builder:
         size = len(batch["readings"])
         images = self.images.solve(batch, origin)
         for name in self._fill.keys() - batch.keys():
-            batch[name] = np.full((size, *self._patterns.image_shape), self._fill[name], np.float32)
+            channels = batch["readings"].shape[2:] if name == "truth" else ()
+            shape = size, *channels, *self._patterns.image_shape
+            batch[name] = np.full(shape, self._fill[name], np.float32)
         batch = {name: batch[name] for name in SAMPLE_COLUMNS if name in batch}
         if "truth" in batch:
             batch["edges"] = true_edges(batch["truth"]).astype(np.uint8)

@@ -30,7 +30,10 @@ def with_repeats(sources: list[Source]) -> list[Source]:
     firsts = (next(source.batches()) for source in runs)
     readings, noise = zip(*((first["readings"], first["noise"]) for first in firsts), strict=True)
     found: dict[Path, list[str]] = {source.path: [] for source in sources}
-    for run, repeat in find_repeats(np.concatenate(readings), np.concatenate(noise), anonymous):
+    readings, noise = np.concatenate(readings), np.concatenate(noise)
+    if readings.ndim == 3:
+        readings, noise = readings.sum(axis=2), np.linalg.norm(noise, axis=1)
+    for run, repeat in find_repeats(readings, noise, anonymous):
         found[runs[run].path].append(runs[repeat].aliases[0])
     return [replace(source, repeats=tuple(found[source.path])) for source in sources]
 

@@ -7,8 +7,10 @@ from collections import Counter
 import numpy as np
 
 from ...reconstruction import PatternSet
+from ...reconstruction.reconstructor import Level
 from ...reconstruction.registry import find_method, share_settings
 from ...reconstruction.sampling import count_at_ratio
+from ...storage.channels import checked_channels
 from ...storage.datasets import Batch
 from ..pictures import Recipe
 from ..solver import Measured, Solver
@@ -64,12 +66,17 @@ class ImageColumns:
 
 
 def _measured(batch: Batch, index: int, count: int) -> Measured:
-    def level(name: str) -> float | None:
-        return None if name not in batch or math.isnan(batch[name][index]) else batch[name][index]
+    def level(name: str) -> Level:
+        return (
+            None if name not in batch or np.isnan(batch[name][index]).all() else batch[name][index]
+        )
 
     flat_field = batch["flat_field"][index] if "flat_field" in batch else None
     readings, levels = batch["readings"][index, :count], (level("dark"), level("noise"))
-    return Measured(readings, *levels, flat_field, block_noise=level("block_noise"))
+    channels = checked_channels((), math.prod(readings.shape[1:]), "")
+    return Measured(
+        readings, *levels, flat_field, block_noise=level("block_noise"), channels=channels
+    )
 
 
 def _counts(patterns: PatternSet, ratios: tuple[float, ...] | None) -> list[int]:

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from ...drivers.protocols import Channel
 from ...reconstruction import PatternSet
 from ...storage.datasets import Batch, open_dataset
 from ...storage.datasets.formats import is_dataset
@@ -49,6 +50,8 @@ class Source:
     """The run has no truth, and no label other than the name of the file it was imported from."""
     repeats: tuple[str, ...] = ()
     """An alias of each run that has the same readings as this anonymous one."""
+    channels: tuple[Channel, ...] = ()
+    """Empty if a reading is one number."""
 
 
 def find_sources(paths: Iterable[Path]) -> list[Path]:
@@ -100,6 +103,7 @@ def _run_source(path: Path) -> Source:
         measurement=(summary.checksum, summary.started, hashlib.sha256(values.tobytes()).digest()),
         rows_and_repairs=(len(fields["raw"]), repairs),
         is_anonymous=not (summary.object_id or is_labelled or summary.has_truth),
+        channels=summary.channels if len(summary.channels) > 1 else (),
     )
 
 
@@ -107,16 +111,15 @@ def _run_batches(path: Path) -> Iterator[Batch]:
     """A sample per video frame. Readings that a stopped scan did not reach are missing."""
     run = load_run(path)
     for frame in map(run.frame, range(run.frame_count)):
-        measured = Measured.of(frame)
-        readings = np.full(len(run.planned_patterns), np.nan)
+        channels = frame.readings.shape[1:]
+        readings = np.full((len(run.planned_patterns), *channels), np.nan)
         readings[: len(frame.readings)] = frame.readings
-        # An unknown level becomes NaN.
-        dark, noise, block_noise = np.array([frame.dark, frame.noise, measured.block_noise], float)
         sample = {
             "readings": readings,
-            "dark": dark,
-            "noise": noise,
-            "block_noise": block_noise,
+            # An unknown level becomes NaN.
+            "dark": np.full(channels, frame.dark, float),
+            "noise": np.full(channels, frame.noise, float),
+            "block_noise": np.array(Measured.of(frame).block_noise, float),
             "has_truth": run.truth is not None,
             "label": run.label,
             "notes": run.notes,
@@ -126,9 +129,10 @@ def _run_batches(path: Path) -> Iterator[Batch]:
             "started": time_text(run.started),
             "setup": 0,
         }
-        for name, image in (("truth", run.truth), ("flat_field", run.flat_field)):
-            if image is not None:
-                sample[name] = image.astype(np.float32)
+        if run.truth is not None:
+            sample["truth"] = np.full((*channels, *run.truth.shape[-2:]), run.truth, np.float32)
+        if run.flat_field is not None:
+            sample["flat_field"] = run.flat_field.astype(np.float32)
         yield {name: np.array([value]) for name, value in sample.items()}
 
 
@@ -146,6 +150,7 @@ def _dataset_source(path: Path) -> Source:
             aliases=(),
             patterns=partial(_dataset_patterns, path),
             batches=partial(_dataset_batches, path),
+            channels=tuple(Channel(**one) for one in dataset.info.get("channels", ())),
         )
 
 
@@ -157,7 +162,8 @@ def _dataset_patterns(path: Path) -> PatternSet:
 def _dataset_batches(path: Path) -> Iterator[Batch]:
     with open_dataset(path) as dataset:
         names = [name for name in SAMPLE_COLUMNS if name in dataset.columns]
-        step = batch_size(dataset.patterns)
+        channels = len(dataset.info.get("channels", ())) or 1
+        step = max(batch_size(dataset.patterns) // channels, 1)
         for start in range(0, len(dataset), step):
             yield {name: dataset.read(name, start, start + step) for name in names}
 

@@ -50,7 +50,7 @@ def sweep(
     plan = SweepPlan(**settings)
     if out:
         output_paths(out, plan.format, force)
-    source = Simulation(plan) if run is None else Replay(plan, as_run(run))
+    source = Simulation(plan) if run is None else Replay(plan, as_run(run).total)
     done = _run(plan, source, solver or Solver(), progress)
     if out:
         done.save(out, plan.format, force)

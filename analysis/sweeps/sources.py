@@ -14,7 +14,7 @@ from ...storage import Run
 from ...storage.images import display_range
 from ...storage.targets import load_object
 from ..pictures import Recipe
-from ..runs import frame_text
+from ..runs import channel_text, frame_text
 from ..solver import Solver
 from .plan import SIMULATION_ONLY, SweepPlan
 
@@ -75,7 +75,7 @@ class Replay:
         self.reference_name = "tv from all readings" if run.truth is None else "truth"
         self.description = (
             f"{run.source.upper()} run {run.path.name if run.path else run.label}, "
-            f"{frame_text(run)}"
+            f"{frame_text(run)}{channel_text(run)}"
             f"{self.shape[0]} x {self.shape[1]}. Noise is added to the run's own."
         )
 

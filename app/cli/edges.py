@@ -43,15 +43,16 @@ def run(args: argparse.Namespace) -> None:
     if args.source.suffix.lower() == ".h5" or h5py.is_hdf5(args.source):
         run = chosen_run(args.source, args.frame, whole_video=False)
         settings |= {"image_method": args.image_method, "count": args.count}
+        settings |= {"channel": args.channel, "band": args.band}
         with progress_bar(args.source.name) as progress:
             found = edges(
                 run, args.method, noise=given_noise(args, run), progress=progress, **settings
             ).values
-    elif (args.count, args.frame, args.noise, args.image_method) == (None, None, None, "tv"):
+    elif {args.count, args.frame, args.noise, args.channel, args.band} == {
+        None
+    } and args.image_method == "tv":
         found = edges_of_image(read_image(args.source), args.method, **settings)
     else:
-        raise ValueError(
-            f"{args.source} is an image; --count, --frame and the image's options need a run."
-        )
+        raise ValueError(f"{args.source} is an image; the options that choose readings need a run.")
     save_image(args.out, found, levels=(0, 1), force=args.force)
     print(args.out)

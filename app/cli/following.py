@@ -64,7 +64,7 @@ def say_findings(run: "Run", process: "ProcessSolver | None" = None) -> bool:
     """True if something is still wrong. A scan under way is diagnosed in `process`."""
     from ...analysis.diagnosis import diagnose
 
-    if not len(run.readings):
+    if not len((run := run.total).readings):
         return False
     findings = (process.call(diagnose, run) if process else diagnose(run)).findings
     for finding in findings:

@@ -38,9 +38,15 @@ def run(args: argparse.Namespace) -> None:
     for out in outputs:
         check_output(out, args.force)
     options = method_settings(args) | {"count": args.count, "solver": Solver()}
+    options |= {"channel": args.channel, "band": args.band}
 
     def image_of(path: Path) -> np.ndarray:
         run = chosen_run(path, args.frame, whole_video=not is_png)
+        if is_png and run.has_channels and (args.channel, args.band) == (None, None):
+            raise ValueError(
+                f"{path} has {len(run.channels):,} channels; save them as .npy or .tif, or choose "
+                "a --channel or a --band."
+            )
         with progress_bar(path.name) as progress:
             return solve(
                 run, args.method, noise=given_noise(args, run), progress=progress, **options

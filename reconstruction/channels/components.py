@@ -44,7 +44,10 @@ class ComponentSolver:
         width: int,
         start: Cube | None,
         progress: Progress | None,
+        may_mix: bool,
     ) -> None:
+        self.may_mix = may_mix
+        """Whether the method can solve the differences between channels."""
         self._patterns, self._solve, self._start, self._progress = patterns, solve, start, progress
         self._empty = self.cube = Cube(np.empty((0, width)), np.empty((0, *patterns.image_shape)))
         self._flat_images: dict[tuple[float | None, bytes], np.ndarray] = {}

@@ -1,6 +1,6 @@
 """An image in many channels, held as a few spectra and one image for each."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -35,6 +35,10 @@ class Cube:
         """Each channel's mean over a pixel or a box: `cube.spectrum(slice(4, 8), 10)`."""
         inside = self.images[:, rows, columns].reshape(len(self.images), -1)
         return inside.mean(axis=1) @ self.spectra
+
+    def times(self, factor: np.ndarray | float) -> "Cube":
+        """Every channel multiplied by one image, such as the inverse of a flat field."""
+        return replace(self, images=self.images * factor)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> np.ndarray:
         spectra, images = np.asarray(self.spectra, dtype), np.asarray(self.images, dtype)

@@ -92,10 +92,14 @@ class Group:
         """
         from scipy.linalg import qr
 
-        chosen = spectra[:, qr(spectra, mode="r", pivoting=True)[-1][: len(spectra)]]
-        shapes = self.among_all(np.linalg.solve(chosen, spectra) * self.noise)
-        components = zip(self.components(chosen.T @ spectra, noise), shapes, strict=True)
-        return [one._replace(spectrum=shape, is_light=True) for one, shape in components]
+        indices = qr(spectra, mode="r", pivoting=True)[-1][: len(spectra)]
+        chosen, units = spectra[:, indices], self.noise[indices, None]
+        shapes = self.among_all(np.linalg.solve(chosen, spectra) * self.noise / units)
+        components = self.components(units * chosen.T @ spectra, None)
+        return [
+            one._replace(spectrum=shape, noise=noise and noise * unit.item(), is_light=True)
+            for one, shape, unit in zip(components, shapes, units, strict=True)
+        ]
 
     def among_all(self, spectra: np.ndarray) -> np.ndarray:
         """With zeros for the channels that are not in the group."""

@@ -43,12 +43,14 @@ def solve_channels(
     noise: ArrayLike | None = None,
     start: Cube | None = None,
     progress: Progress | None = None,
+    mix: bool = True,
 ) -> Cube:
     """The image in every channel, from readings (count, channels) of the first patterns.
 
     `solve(readings, dark, start, noise)` gives the image of one series. `dark` and `noise` are one
     number or one per channel; None has them estimated. NaN is a missing reading. `start` is an
-    earlier cube of the same scan, which saves most of the work.
+    earlier cube of the same scan, which saves most of the work. Without `mix`, the method only ever
+    sees single channels, or channels with the noise outside their spectra taken off.
 
         cube = solve_channels(patterns, readings, Reconstructor(patterns, "tv").solve, dark)
         images = np.asarray(cube)  # (channels, rows, columns)
@@ -63,7 +65,7 @@ def solve_channels(
     measured = whole.copy()
     measured[~whole] = np.isfinite(values[:, ~whole]).any(axis=0)
 
-    solver = ComponentSolver(patterns, solve, width, start, progress)
+    solver = ComponentSolver(patterns, solve, width, start, progress, mix)
     lines, searched = np.empty((0, width)), 0
     if measured.sum() > _FEW:
         group = Group(patterns, values, darks, measured)
@@ -88,7 +90,7 @@ def _solve_few(
     """No channel can stand in for another here, so one with gaps of its own is solved alone."""
     missing = ~np.isfinite(values)
     values, lost = np.where(missing, np.nan, values.astype(float)), missing.all(axis=1)
-    together = ~missing[~lost].any(axis=0) & ~lost.all()
+    together = ~missing[~lost].any(axis=0) & ~lost.all() & solver.may_mix
     if together.any():
         _solve_all_components(solver, Group(patterns, values, darks, together), noises[together])
     for index in np.flatnonzero(~together & ~missing.all(axis=0)):
@@ -146,14 +148,15 @@ def _solve_many(
 def _solve_spectra(
     solver: ComponentSolver, group: Group, spectra: np.ndarray, is_light: bool, noise: float | None
 ) -> None:
-    brightness, *colours = group.components(spectra, noise)
-    solver.add([brightness._replace(is_light=is_light), *colours])
-    images = solver.cube.images
-    down, across = (np.abs(np.diff(images, axis=axis)).sum(axis=(1, 2)) for axis in (1, 2))
-    detail = down + across
-    if np.linalg.norm(detail[1:]) > _DISTINCT * detail[0]:
+    if solver.may_mix:
+        brightness, *colours = group.components(spectra, noise)
+        solver.add([brightness._replace(is_light=is_light), *colours])
+        images = solver.cube.images
+        down, across = (np.abs(np.diff(images, axis=axis)).sum(axis=(1, 2)) for axis in (1, 2))
+        if np.linalg.norm((down + across)[1:]) <= _DISTINCT * (down + across)[0]:
+            return
         solver.start_again()
-        solver.add(group.as_channels(spectra, noise))
+    solver.add(group.as_channels(spectra, noise))
 
 
 def _brightness(group: Group, strongest: np.ndarray) -> tuple[np.ndarray, bool]:

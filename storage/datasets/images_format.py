@@ -26,6 +26,11 @@ _PICTURE = re.compile(r"\d{6,}_.+\.png")
 
 
 def write(path: Path, description: Description, batches: Iterable[Batch]) -> None:
+    if len(description.columns["readings"].shape) > 1:
+        raise ValueError(
+            "An image folder holds grey pictures, and these runs have several channels; export "
+            "them to .h5, .npz or .mat."
+        )
     keys = _file_keys(description.columns)
     if not keys:
         raise ValueError("These runs have no truth, so an image folder needs a method; choose one.")

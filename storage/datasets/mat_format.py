@@ -83,7 +83,7 @@ def _write_variable(
         size = count * column.nbytes
         file.write(_array_head(array_class, shape, name) + _tag(data_type, size))
         for values in batches:
-            column_major = values.swapaxes(1, 2) if column.is_picture else values
+            column_major = values.transpose(0, *range(values.ndim - 1, 0, -1))
             file.write(column_major.astype(column.dtype, copy=False).tobytes())
         file.write(bytes(-size % 8))
     end = file.tell()

@@ -67,7 +67,9 @@ class Watcher(QObject):
         def work() -> Diagnosis | None:
             with suppress(CancelledError):
                 return (
-                    self.process.call(diagnose, run, while_scanning) if scanning else diagnose(run)
+                    self.process.call(diagnose, run.total, while_scanning)
+                    if scanning
+                    else diagnose(run)
                 )
 
         in_background(self, work, finish, lambda e: finish(None, explain(e)))

@@ -16,6 +16,7 @@ def caption(picture: Picture, held_out: float | None = None) -> tuple[str, bool]
         return " ".join(picture.warnings), True
     ratio = picture.count / picture.values.size
     parts = [f"{picture.count:,} readings ({ratio:.1%})", f"{picture.seconds * 1e3:.0f} ms"]
+    parts += [channel.name for channel in picture.channels if channel.name]
     if picture.fit.share is not None:
         parts.append(f"explains\N{NO-BREAK SPACE}{picture.fit.share:.0%}")
     if held_out is not None:

@@ -45,7 +45,8 @@ class Saving:
         used, frame = views.used.value, self._workspace.shown_run
 
         def write(run: Run, target: SaveTarget, progress: Progress) -> None:
-            panels = [] if run.truth is None else [Panel("Truth", run.truth, levels=(0, 1))]
+            truth = run.total.truth
+            panels = [] if truth is None else [Panel("Truth", truth, levels=(0, 1))]
             for recipe in recipes or [Recipe()]:
                 picture = solve(run, recipe, progress)
                 title = recipe.title + " (poor fit)" * bool(picture.warnings)
@@ -82,7 +83,9 @@ class Saving:
 
         def solve(run: Run, recipe: Recipe, progress: Progress) -> Picture:
             with closing(ProcessSolver()) as solver:
-                return shown.get(recipe) or solver.solve(frame or run, recipe, count, progress)
+                return shown.get(recipe) or solver.solve(
+                    (frame or run).total, recipe, count, progress
+                )
 
         return solve
 

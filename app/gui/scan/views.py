@@ -167,7 +167,7 @@ class ScanViews(QSplitter):
         truth = run.truth if run else None if station.config.kind == "real" else station.scene
         self.truth.setVisible(truth is not None)
         if truth is not None:
-            self.truth.set_image(truth, (0, 1))
+            self.truth.set_image(truth.mean(axis=0) if truth.ndim == 3 else truth, (0, 1))
 
     def _show_pattern(self) -> None:
         scan = self._workspace.scan

@@ -41,8 +41,8 @@ class Request:
 
     @property
     def shown_run(self) -> Run:
-        """The run, or its frame that is on show."""
-        run = self.run
+        """The run, or its frame that is on show; of several channels, their total."""
+        run = self.run.total
         return run if self.frame is None else run.frame(min(self.frame, run.frame_count - 1))
 
     def has_readings_of(self, other: "Request") -> bool:
