@@ -127,17 +127,22 @@ class ScanLoop:
 
     def _rows(self, steps: np.ndarray, samples: Samples, flags: int) -> np.ndarray:
         values, times, channels = samples
-        failed = np.isnan(values).any(axis=1)
-        # A reading whose monitor failed cannot be divided by it, so it counts as missing too.
-        over_range = np.isinf(values[:, 1:]).any(axis=1)
+        failed, monitor = np.isnan(values).any(axis=1), np.nan
+        flagged = flags | failed * int(Flag.FAILED)
+        if values.shape[1] > 1:
+            # A reading whose monitor failed cannot be divided by it, so it counts as missing too.
+            over_range = np.isinf(values[:, 1])
+            channels = np.where((failed | over_range)[:, None], np.nan, channels)
+            monitor = np.where(over_range, np.nan, values[:, 1])
+            flagged |= over_range * int(Flag.OVER_RANGE)
         return make_rows(
             steps["kind"],
-            np.where((failed | over_range)[:, None], np.nan, channels),
+            channels,
             pattern=steps["pattern"],
             frame=steps["frame"],
             time=times - self._time_zero,
-            flags=flags | failed * int(Flag.FAILED) | over_range * int(Flag.OVER_RANGE),
-            monitor=np.where(over_range, np.nan, values[:, 1]) if values.shape[1] > 1 else np.nan,
+            flags=flagged,
+            monitor=monitor,
         )
 
     def _pause(self) -> None:

@@ -107,7 +107,9 @@ class Optics(LightPort):
         if self._mixing.shape[1] != math.prod(planes):
             self._mixing = mixing(math.prod(planes), settings.channels) / settings.channels
             self._response = effects.SlowResponse(settings.delay, settings.settling)
-            self._late: deque[effects.Values] = deque([np.zeros(planes)[()]] * settings.lag)
+            self._late: deque[effects.Values] = deque(
+                [np.zeros(planes) if planes else 0.0] * settings.lag
+            )
         self._set_stage()
 
     def place(self, shape: Shape, field: Region) -> None:
@@ -222,7 +224,8 @@ class Optics(LightPort):
 
     def _level(self, light: np.ndarray, region: Region) -> effects.Values:
         passed = self._weights_for(light.shape, region) @ light.ravel()
-        return self.beam * (self._stage.leak + passed)
+        level = self.beam * (self._stage.leak + passed)
+        return level if level.ndim else float(level)
 
     def _weights_for(self, shape: tuple[int, ...], region: Region) -> np.ndarray:
         if (shape, region) not in self._weights:

@@ -25,6 +25,8 @@ class Group:
         level = np.abs(sample).max(axis=0).astype(float)
         self.noise = self._least_noise = _ROUNDING * np.where(level, level, level.max() or 1)
         self._missing: np.ndarray | None = None
+        self.filled: np.ndarray | None = None
+        """The share of each channel's values that the others stand in for."""
 
     def set_noise(self, noise: np.ndarray) -> None:
         self.noise = np.maximum(noise, self._least_noise)
@@ -36,7 +38,7 @@ class Group:
         filled = self.values[~lost].astype(np.float32, copy=False)
         if missing[~lost].any():
             fill_missing(filled, missing[~lost], self._least_noise)
-            self._missing = missing
+            self._missing, self.filled = missing, missing[~lost].mean(axis=0)
         self.values = np.full(missing.shape, np.nan, np.float32)
         self.values[~lost] = filled
 

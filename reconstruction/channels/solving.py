@@ -120,7 +120,7 @@ def _solve_many(
 ) -> tuple[np.ndarray, int]:
     """Returns the faint lines, and the number of readings in which they were looked for."""
     white, count = group.varying().astype(np.float32, copy=False), len(group.values)
-    noise = unshared_noise(white)
+    noise = unshared_noise(white, group.filled)
     group.set_noise(np.where(stated < _OWN_SIGNAL * noise, stated, noise))
     white /= group.noise.astype(np.float32)
     guess = None if start is None else np.nan_to_num(start.spectra[:, group.chosen]) / group.noise

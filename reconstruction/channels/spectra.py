@@ -13,6 +13,7 @@ _GROUP = 48
 _MOST_ROWS = 1024
 """Enough to know a noise level to 2 %."""
 _FILLING_ROUNDS = 6
+_MOSTLY_MEASURED = 0.25
 
 
 def noise_ceiling(shape: tuple[int, ...]) -> float:
@@ -44,10 +45,11 @@ def leading_spectra(
         known, size, rounds = spectra, 3 * size, 3
 
 
-def unshared_noise(varying: np.ndarray) -> np.ndarray:
+def unshared_noise(varying: np.ndarray, filled: np.ndarray | None = None) -> np.ndarray:
     """The standard deviation of what the other channels cannot predict of each one.
 
     Those that predict it lie far apart, since neighbours in a spectrometer may share their noise.
+    `filled` is the share of each channel's values that were filled in, and so have no noise.
     """
     sample = varying[:: -(-len(varying) // _MOST_ROWS)]
     groups = -(-sample.shape[1] // min(_GROUP, max(len(sample) // 4, 1)))
@@ -59,7 +61,12 @@ def unshared_noise(varying: np.ndarray) -> np.ndarray:
         precision = np.linalg.inv(group.T @ group + 1e-12 * np.eye(len(lengths)))
         freedom = max(len(sample) - len(lengths), 1)
         noise[first::groups] = lengths / np.sqrt(precision.diagonal() * freedom)
-    return noise
+    if filled is None:
+        return noise
+    # With little left of a channel, what is left is fitted exactly and looks free of noise.
+    noise /= np.sqrt(1 - filled)
+    usual = np.median(noise[filled <= np.median(filled)])
+    return np.where(filled > _MOSTLY_MEASURED, np.maximum(noise, usual), noise)
 
 
 def fill_missing(readings: np.ndarray, missing: np.ndarray, floor: np.ndarray) -> None:
@@ -78,7 +85,9 @@ def fill_missing(readings: np.ndarray, missing: np.ndarray, floor: np.ndarray) -
         sample = np.delete(readings, rows, axis=0) if whole else readings.copy()
         mean = sample.mean(axis=0, dtype=float).astype(np.float32)
         sample -= mean
-        noise = np.maximum(unshared_noise(sample), floor).astype(np.float32)
+        noise = np.maximum(
+            unshared_noise(sample, None if whole else missing.mean(axis=0)), floor
+        ).astype(np.float32)
         sample /= noise
         values, spectra = leading_spectra(sample, spectra)
         # An all-on reading lies far from the mean, along the mean spectrum.
