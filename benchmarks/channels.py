@@ -18,7 +18,7 @@ import h5py
 import numpy as np
 
 from ghostbench.acquisition import Scan, ScanPlan
-from ghostbench.drivers.bench import Bench, BenchConfig
+from ghostbench.drivers.bench import Bench, BenchConfig, Choice
 from ghostbench.drivers.simulation import parse_simulation
 from ghostbench.reconstruction import PatternSet, Reconstructor, make_patterns
 from ghostbench.reconstruction.channels import Cube, solve_channels
@@ -156,7 +156,7 @@ def recording(folder: Path, seconds: int = 60) -> None:
     print("\n| Recording 2,048 channels | Target | Measured |\n|---|---|---|")
     plan = ScanPlan(patterns="zigzag", size=(32, 32), count=1000, repeats=seconds)
     for mode in "stepped", "triggered":
-        detector = {"driver": "simulated", "trigger": mode == "triggered"}
+        detector = Choice.model_validate({"driver": "simulated", "trigger": mode == "triggered"})
         config = BenchConfig(detector=detector, simulation=parse_simulation(_SPECTRA))
         with Bench(config, load_object("spectra", 2048)) as bench:
             began, worked = time.perf_counter(), time.process_time()
@@ -172,7 +172,7 @@ def recording(folder: Path, seconds: int = 60) -> None:
 def _whole_readings(path: Path) -> int:
     with h5py.File(path) as file:
         table = np.asarray(file["exposures"])
-    return int(np.isfinite(table["value"]).all(axis=1)[table["kind"] == Kind.PATTERN].sum())
+    return int(np.isfinite(table["value"][table["kind"] == Kind.PATTERN]).all(axis=1).sum())
 
 
 def _killed(folder: Path) -> str:

@@ -56,7 +56,12 @@ class Reconstructor:
         method = self._method
         if smoothing != 1 and "smoothing" in method.Settings.model_fields:
             method = type(method)(self.patterns, method.settings.replace(smoothing=smoothing))
-        if _has_channels(np.shape(readings)):
+        if _has_channels(shape := np.shape(readings)):
+            if shape[0] < shape[1] == len(self.patterns):
+                raise ValueError(
+                    f"Readings of shape {shape} have a column for each pattern; give channels as "
+                    "(count, channels), and several scans to solve_stack."
+                )
             return np.asarray(solve_cube(method, readings, dark, noise, progress=progress))
         data = checked_data(self.patterns, readings, dark, noise)
         if start is not None:

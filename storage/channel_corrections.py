@@ -1,7 +1,7 @@
 """The corrections that were found on a run's total, applied to each of its channels.
 
-Lag, the light's changes and lost rows are the same for all channels. The dark level and the noise
-are each channel's own.
+Lag, memory, the light's changes and lost rows are the same for all channels. The dark level, the
+share in the room light and the noise are each channel's own.
 """
 
 from functools import cached_property
@@ -21,11 +21,15 @@ _CLEAR_STEP = 4
 
 
 class RowCorrection(NamedTuple):
-    """For each row of the table: corrected = (value[source] - dark) / gain + dark."""
+    """For each row of the table: corrected = (value[source] - background - dark) / gain + dark."""
 
     source: np.ndarray
     """The row that holds this row's light; -1 if it is left out."""
     gain: np.ndarray
+    background: np.ndarray | None = None
+    """How the total's dark level changes. Each channel's share is fitted to its dark readings."""
+    memory: tuple[tuple[int, float], ...] = ()
+    """Pairs (k, weight): each adds `weight` times a value's rise over the one k rows before."""
 
 
 class CorrectedChannels:
@@ -34,7 +38,7 @@ class CorrectedChannels:
     def __init__(self, raw: np.ndarray, correction: RowCorrection, pairs: bool) -> None:
         self._raw, self._correction, self._pairs = raw, correction, pairs
         self._values = raw["value"] if raw["value"].ndim > 1 else raw["value"][:, None]
-        self._source, self._gain = correction
+        self._source, self._gain, self._background, self._memory = correction
         usable = (raw["flags"][self._source] & int(UNUSABLE)) == 0
         self._good = (self._source >= 0) & usable & np.isfinite(self._gain)
 
@@ -46,11 +50,11 @@ class CorrectedChannels:
     def dark(self) -> np.ndarray | None:
         """Each channel's reading with all mirrors off."""
         rows = self._rows_of(Kind.DARK)
-        return _typical(self._recorded(rows)) if len(rows) else None
+        return _typical(self._without_room(rows)) if len(rows) else None
 
     def values(self, rows: np.ndarray) -> np.ndarray:
         """The corrected values of these rows, as (rows, channels)."""
-        values = self._values[self._source[rows]]
+        values = self._without_room(rows)
         for segment, step in self._dark_steps.items():
             values[self._raw["segment"][rows] == segment] -= step
         if ((gain := self._gain[rows, None]) != 1).any():
@@ -106,9 +110,9 @@ class CorrectedChannels:
         segments = self._raw["segment"][rows]
         if self.dark is None or segments[0] == segments[-1]:
             return steps
-        noise = _scatter(self._recorded(rows))
+        noise = _scatter(self._without_room(rows))
         for segment in np.unique(segments).tolist():
-            darks = self._recorded(rows[segments == segment])
+            darks = self._without_room(rows[segments == segment])
             step = _typical(darks) - self.dark
             is_clear = np.abs(step) > _CLEAR_STEP * noise / len(darks) ** 0.5
             if len(darks) > 1 and is_clear.any():
@@ -118,8 +122,31 @@ class CorrectedChannels:
     def _rows_of(self, kind: Kind) -> np.ndarray:
         return np.flatnonzero(self._good & (self._raw["kind"] == int(kind)))
 
-    def _recorded(self, rows: np.ndarray) -> np.ndarray:
-        return self._values[self._source[rows]].astype(float)
+    def _in_step(self, rows: np.ndarray) -> np.ndarray:
+        values = self._values[self._source[rows]]
+        segments, rises = self._raw["segment"], []
+        for back, weight in self._memory:
+            before = np.clip(rows - back, 0, len(segments) - 1)
+            follows = (before == rows - back) & (segments[before] == segments[rows])
+            rise = np.nan_to_num(values - self._values[self._source[before]])
+            rises.append(weight * rise * (follows & self._good[before])[:, None])
+        return sum(rises, values)
+
+    def _without_room(self, rows: np.ndarray) -> np.ndarray:
+        values = self._in_step(rows)
+        if self._background is not None:
+            values -= self._background[rows, None] * self._room_shares
+        return values
+
+    @cached_property
+    def _room_shares(self) -> np.ndarray:
+        """Each channel's part of the background; none, where the dark readings do not show it."""
+        rows = self._rows_of(Kind.DARK)
+        if self._background is None or len(rows) < 2 or not np.ptp(self._background[rows]):
+            return np.zeros(self._values.shape[1])
+        change, darks = self._background[rows], self._in_step(rows)
+        change = change - change.mean()
+        return change @ np.nan_to_num(darks - _mean(darks)) / (change @ change)
 
 
 def _mean(values: np.ndarray, kept: np.ndarray | bool = True) -> np.ndarray:

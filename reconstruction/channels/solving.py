@@ -90,7 +90,7 @@ def _solve_few(
     """No channel can stand in for another here, so one with gaps of its own is solved alone."""
     missing = ~np.isfinite(values)
     values, lost = np.where(missing, np.nan, values.astype(float)), missing.all(axis=1)
-    together = ~missing[~lost].any(axis=0) & ~lost.all() & solver.may_mix
+    together = np.asarray(~missing[~lost].any(axis=0) & ~lost.all() & solver.may_mix)
     if together.any():
         _solve_all_components(solver, Group(patterns, values, darks, together), noises[together])
     for index in np.flatnonzero(~together & ~missing.all(axis=0)):

@@ -246,7 +246,8 @@ def test_progress_ends_complete_and_can_cancel():
     [
         ({"method": "fista"}, "choose from tv, tval3"),
         ({"readings": np.ones(201)}, "201 readings but only 200 patterns"),
-        ({"readings": np.ones((2, 50))}, "one row of real numbers"),
+        ({"readings": np.ones((2, 200))}, "a column for each pattern"),
+        ({"readings": np.ones((2, 5, 10))}, "one row of real numbers"),
         ({"readings": ["1", "2"]}, "one row of real numbers"),
         ({"dark": [1, 2]}, "dark cannot be"),
         ({"noise": -1}, "noise cannot be"),
