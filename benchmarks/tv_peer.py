@@ -10,6 +10,7 @@ import pylops
 import pyproximal
 from pyproximal.optimization.primaldual import PrimalDual
 
+from ghostbench.reconstruction.patterns import TransformPatterns
 from ghostbench.reconstruction.scores import psnr
 
 MOST_ITERATIONS = 500
@@ -31,7 +32,9 @@ class Peer:
         self.norm = 1.03 * float(np.linalg.norm(probe)) ** 0.5
         matrix /= self.norm
         self.matrix = pylops.MatrixMult(matrix, dtype="float32")
-        self.gradient = pylops.Gradient(self.shape, edge=False, kind="forward", dtype="float32")
+
+    def data(self, readings: np.ndarray) -> np.ndarray:
+        return (readings - self.removed * readings.mean()) / self.norm
 
     def solve(
         self,
@@ -43,13 +46,14 @@ class Peer:
         callback: Callable[[np.ndarray], None] | None = None,
     ) -> np.ndarray:
         """Minimise weight * TV(x) + |A x - y|² / 2. `balance` shares the dual step between them."""
-        data = balance * (readings - self.removed * readings.mean()) / self.norm
+        data = balance * self.data(readings)
+        gradient = pylops.Gradient(self.shape, edge=False, kind="forward", dtype="float32")
         fit = pyproximal.L2(b=data.astype(np.float32), sigma=self.norm**2 / weight / balance**2)
-        sizes = [len(readings), self.gradient.shape[0]]
+        sizes = [len(readings), gradient.shape[0]]
         image = PrimalDual(
             pyproximal.Box(0, np.inf),
             pyproximal.VStack([fit, pyproximal.L21(2)], nn=sizes),
-            pylops.VStack([balance * self.matrix, self.gradient], dtype="float32"),
+            pylops.VStack([balance * self.matrix, gradient], dtype="float32"),
             np.full(self.matrix.shape[1], readings.mean() / self.fill, np.float32),
             tau=step,
             # Larger than theory allows for the two blocks together; a run that diverges just loses.
@@ -93,6 +97,28 @@ class Peer:
                 if best is not before:
                     break
         return None if record[1] else (*best, record[0])
+
+
+class HadamardPeer(Peer):
+    """For the first patterns of a Hadamard order: orthonormal rows, by our own fast transform."""
+
+    def __init__(self, patterns: TransformPatterns) -> None:
+        self.shape, order = patterns.image_shape, patterns.order[: len(patterns)]
+        pixels, transform = math.prod(self.shape), patterns.basis.transform
+        self.fill, self.norm = pixels / 2, pixels**0.5 / 2
+
+        def forward(image: np.ndarray) -> np.ndarray:
+            return transform(image.reshape(self.shape)).take(order) / pixels**0.5
+
+        def adjoint(values: np.ndarray) -> np.ndarray:
+            coefficients = np.zeros(pixels, values.dtype)
+            coefficients[order] = values / pixels**0.5
+            return transform(coefficients.reshape(self.shape)).ravel()
+
+        self.matrix = pylops.FunctionOperator(forward, adjoint, len(order), pixels, dtype="float32")
+
+    def data(self, readings: np.ndarray) -> np.ndarray:
+        return (readings - readings[0] / 2) / self.norm
 
 
 def best_times(*works: Callable[[], object]) -> list[float]:

@@ -1,5 +1,8 @@
 """The time of `tv` at its defaults, against pyproximal run to the same PSNR."""
 
+import itertools
+from functools import partial
+
 import numpy as np
 
 from ghostbench.reconstruction import Reconstructor, make_patterns, reconstruct
@@ -7,7 +10,7 @@ from ghostbench.reconstruction.gaussian import GaussianModel
 from ghostbench.reconstruction.methods.tv import TvSolver
 from ghostbench.reconstruction.scores import psnr
 
-from .tv_peer import Peer, best_times
+from .tv_peer import HadamardPeer, Peer, best_times
 from .tv_trials import measure, target
 
 OBJECTS = ("nupt", "box", "phantom", "camera", "astronaut")
@@ -34,6 +37,31 @@ def race(truth: np.ndarray, noise: float, seed: int) -> tuple[float, list[float]
     )
 
 
+def race_by_transform() -> None:
+    patterns = make_patterns("zigzag", (256, 256), 2**14)
+    solver, peer, faster = Reconstructor(patterns), HadamardPeer(patterns), []
+    print("\n## The same, 256 x 256 Hadamard at 25 %\n")
+    print("| Object | Noise | PSNR, dB | tv, ms | Told the noise | Peer, ms |\n" + "|---" * 6 + "|")
+    for seed, (noise, name) in enumerate(itertools.product((0.0005, 0.003), OBJECTS)):
+        truth = target(name, 256)
+        readings = measure(patterns, truth, noise, seed)
+        probe = TvSolver(GaussianModel(patterns).system(readings, 0.0))
+        probe.solve()
+        score = psnr(solver.solve(readings, 0.0), truth)
+        if settings := peer.tune(readings, truth, probe.weight, min(score, 40)):
+            times = best_times(
+                partial(solver.solve, readings, 0.0),
+                partial(solver.solve, readings, 0.0, noise=noise * readings.mean()),
+                partial(peer.solve, readings, *settings),
+            )
+            faster.append(times[2] / np.array(times[:2]))
+            cells = " | ".join(f"{time:.0f}" for time in times)
+            print(f"| {name} | {noise:.2%} | {score:.1f} | {cells} |", flush=True)
+    print(
+        "\nTimes faster, median: {:.1f}; told the noise, {:.1f}".format(*np.median(faster, axis=0))
+    )
+
+
 def main() -> None:
     print("## tv against pyproximal, 512 white patterns of 64 x 64\n")
     print("| Object | Noise | PSNR, dB | tv, ms | Peer, ms | Faster by | Cold tv | Cold peer |")
@@ -53,3 +81,4 @@ def main() -> None:
     faster, slower = peer / ours, ours_cold / peer_cold
     print(f"| Prepared, times faster | 5 or more | {np.median(faster):.1f} | {faster.min():.1f} |")
     print(f"| Cold, times the peer's | 2 or less | {np.median(slower):.2f} | {slower.max():.2f} |")
+    race_by_transform()

@@ -113,10 +113,12 @@ def _greys_at(image: np.ndarray, ranks: np.ndarray) -> np.ndarray:
 
 def _patch_sums(power: np.ndarray, step: int) -> np.ndarray:
     """Sums over squares of twice `step` a side, `step` apart."""
-    for _ in range(2):
-        length = power.shape[1]
-        size = min(step, length)
-        strips = power[:, : length // size * size]
-        strips = strips.reshape(len(power), length // size, size, power.shape[2]).sum(axis=2)
-        power = (strips[:, 1:] + strips[:, :-1] if strips.shape[1] > 1 else strips).swapaxes(1, 2)
+    for axis in (1, 2):
+        lines = power.swapaxes(0, axis)
+        size = min(step, len(lines))
+        # Adding whole slices is many times quicker than summing along a short axis.
+        strips = np.asarray(
+            sum(lines[first : len(lines) // size * size : size] for first in range(size))
+        )
+        power = (strips[1:] + strips[:-1] if len(strips) > 1 else strips).swapaxes(0, axis)
     return power

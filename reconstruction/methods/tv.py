@@ -7,7 +7,6 @@ import numpy as np
 from ..measurement import Progress, System
 from ..noise import most_noise
 from .empty_field import flat_field, shows_nothing
-from .gradient import Gradient
 from .scaling import Scaling
 from .tv_splitting import Splitting
 from .tv_weight import Draft, WeightRule
@@ -40,7 +39,6 @@ class TvSolver:
         noise = most_noise(system) if noise is None else noise
         variation = scaling.pixel_noise(system.variation)
         self._rule = WeightRule(system, scaling.pixel_noise(noise), variation)
-        self._gradient = Gradient(system.operator.image_shape)
         weight = self._rule.weight(Draft(_FIRST_MISFIT * variation, _FIRST_SLOPE, 1))
         if system.operator.is_speckle(system.count):
             # Extrapolation needs strong denoising at first, so the weight comes down in steps.
@@ -116,7 +114,7 @@ class TvSolver:
             splitting.advance(self._weight)
             self.rounds += 1
             image = splitting.image
-            draft = Draft(splitting.misfit, self._slope(image), _contrast(image))
+            draft = Draft(splitting.misfit, _slope(splitting.slopes()), _contrast(image))
             wanted = goal or min(max(self._rule.weight(draft), _LEAST_WEIGHT), _MOST_WEIGHT)
             weight = min(
                 max(wanted, self._weight / _FASTEST_CHANGE), self._weight * _FASTEST_CHANGE
@@ -128,10 +126,6 @@ class TvSolver:
             if progress:
                 # Most solves take under twenty rounds; the bar slows down rather than overshoot.
                 progress(99 * self.rounds // (self.rounds + 8), 100)
-
-    def _slope(self, image: np.ndarray) -> float:
-        sizes = self._gradient.sizes(image)
-        return float(np.add.reduce(sizes)) / len(sizes) + _STEEPEST_SHARE * float(sizes.max())
 
     def _has_settled(self, splitting: Splitting, contrast: float) -> bool:
         tolerance = _TOLERANCE if splitting.extrapolating else _PLAIN_TOLERANCE
@@ -147,6 +141,10 @@ def gain_sign(system: System) -> float:
     solver = TvSolver(system)
     solver.settle_sign()
     return solver.scaling.sign or 1.0
+
+
+def _slope(sizes: np.ndarray) -> float:
+    return float(np.add.reduce(sizes)) / len(sizes) + _STEEPEST_SHARE * float(sizes.max())
 
 
 def _contrast(image: np.ndarray) -> float:

@@ -11,7 +11,6 @@ import math
 import numpy as np
 
 from ..measurement import Precision, System
-from .tv_denoiser import TvDenoiser
 
 # Fitted on generated scenes, for an image of unit variance.
 _RELAXATION = 1.75
@@ -29,6 +28,8 @@ class Splitting:
     def __init__(
         self, system: System, values: np.ndarray, guess: np.ndarray, lowest: float
     ) -> None:
+        from .tv_denoiser import TvDenoiser
+
         self._system, self._values = system, values
         self._denoise = TvDenoiser(system.operator.image_shape, lowest)
         self._anchor, self._pull = guess.copy(), np.zeros_like(guess)
@@ -44,6 +45,10 @@ class Splitting:
     @property
     def extrapolating(self) -> bool:
         return self._extra_reach > 1
+
+    def slopes(self) -> np.ndarray:
+        """The size of the gradient of `image` at each pixel."""
+        return self._denoise.slopes()
 
     def advance(self, weight: float) -> None:
         """`weight` is in multiples of the system's `pixel_power`, and may change between rounds."""

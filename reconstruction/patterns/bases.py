@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 # A few products with small Hadamard matrices beat butterflies written in numpy many times over.
-_LARGEST_FACTOR = 6
+_LARGEST_FACTOR = 5
 
 
 @dataclass(frozen=True)
@@ -43,11 +43,17 @@ def _hadamard(images: np.ndarray) -> np.ndarray:
     pixels = images.shape[-2] * images.shape[-1]
     bits = pixels.bit_length() - 1
     factors = -(-bits // _LARGEST_FACTOR)
-    result = images
-    for factor in range(factors):
+    result, done = images, 1
+    for factor in reversed(range(factors)):
         matrix = _sylvester((bits + factor) // factors, images.dtype)
-        # Each product moves the leading digits of the pixel index to its end.
-        result = result.reshape(-1, len(matrix), pixels // len(matrix)).swapaxes(1, 2) @ matrix
+        size = len(matrix)
+        # Each product transforms the next few binary digits of the pixel index.
+        result = (
+            matrix @ result.reshape(-1, size, done)
+            if done > 1
+            else result.reshape(-1, size) @ matrix
+        )
+        done *= size
     return result.reshape(images.shape)
 
 
