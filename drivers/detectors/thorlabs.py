@@ -7,8 +7,9 @@ from typing import Any, Self
 
 from ..clock import Clock
 from ..errors import InstrumentError, ReadingFailed, retry
+from ..links import tlpmx
 from ..links.text import if_garbled, parse_number, parse_reading
-from ..links.usb_discovery import UsbInstrument, find_usb_instruments
+from ..links.usb_discovery import UsbInstrument, find_usb_instruments, parse_address
 from ..links.visa import Connect, VisaLink, open_resource
 from ..protocols import Found
 from ..settings import Settings, setting
@@ -33,6 +34,7 @@ _SAMPLE_TIMES = (1 / 3000, 1e-3, 3e-3)
 """Thorlabs' documents give each of these for some meter, so the driver measures it."""
 _PHOTODIODE, _POWER_HEAD, _WAVELENGTH_SETTABLE = 1, 1, 32
 _ZEROING_LIMIT = 20.0
+_WITH_PEAK_MODE = "PM103", "PM100D2", "PM100D3"
 
 
 class ThorlabsSettings(Settings):
@@ -65,7 +67,7 @@ class ThorlabsMeter:
     ) -> None:
         self._settings = settings
         self._clock = clock or Clock()
-        self._link = VisaLink(_NAME, connect or (lambda: open_resource(self.identity())))
+        self._link = VisaLink(_NAME, connect or self._connect)
         self._meter: Any = None
         self._state: dict[str, Any] = {}
         self._overhead = 0.0
@@ -137,7 +139,7 @@ class ThorlabsMeter:
         if not self._clock.wait_until(has_ended, _ZEROING_LIMIT, 0.1):
             self._link.write("SENS:CORR:COLL:ZERO:ABOR")
             raise InstrumentError("Zeroing did not end; switch the meter off and on.")
-        if errors := retry(self._errors):
+        if errors := retry(self._link.errors):
             raise InstrumentError(f"Zeroing failed ({errors[0]}); cover the head and try again.")
 
     def advice(self, level: float) -> str | None:
@@ -149,9 +151,15 @@ class ThorlabsMeter:
             )
         return None
 
+    def _connect(self) -> Any:
+        address = self.identity()
+        if name := _on_thorlabs_driver().get(parse_address(address)):
+            return tlpmx.TlpmxResource(name)
+        return open_resource(address)
+
     def _set_up(self) -> None:
         identity = _fields(self._link.identify(), 4)
-        self._errors()
+        self._link.errors()
         head = _fields(self._link.query("SYST:SENS:IDN?"), 6)
         kind, flags = (int(parse_number(head[index], _NAME)) for index in (3, 5))
         if not flags & _POWER_HEAD:
@@ -170,6 +178,9 @@ class ThorlabsMeter:
         power.reference.state = 0
         self._confirm("absolute readings", "SENS:POW:REF:STAT?", 0)
         if kind == _PHOTODIODE:
+            if self._state["model"].upper().startswith(_WITH_PEAK_MODE):
+                # In peak mode it ignores averaging, and waits 10 s for a pulse.
+                self._link.write("SENS:FREQ:MODE CW")
             self._meter.input.pdiode.filter.lpass.state = 0
             self._confirm("full bandwidth", "INP:PDI:FILT:LPAS:STAT?", 0)
             self._state["slow_filter"] = False
@@ -226,7 +237,7 @@ class ThorlabsMeter:
 
     def _confirm(self, what: str, query: str, expected: float) -> None:
         """The meter ignores a value that it dislikes, and ThorlabsPM100 never asks."""
-        actual, errors = self._number(query), self._errors()
+        actual, errors = self._number(query), self._link.errors()
         if actual != expected or errors:
             reason = errors[0] if errors else f"it reports {actual:g}, not {expected:g}"
             raise ReadingFailed(
@@ -234,24 +245,29 @@ class ThorlabsMeter:
                 "check that the head supports it."
             )
 
-    def _errors(self) -> list[str]:
-        errors = []
-        for _ in range(32):
-            code, text = _fields(self._link.query("SYST:ERR?"), 2)
-            if parse_number(code, _NAME) == 0:
-                break
-            errors.append(text)
-        return errors
-
     def _number(self, query: str) -> float:
         with if_garbled(self._link.distrust):
             return parse_number(self._link.query(query), _NAME)
 
 
 def _meters() -> list[UsbInstrument]:
-    return find_usb_instruments(
-        lambda vendor, product: vendor == VENDOR and product in MODELS, "the Thorlabs power meter"
-    )
+    meters = list(filter(None, _on_thorlabs_driver()))
+    try:
+        meters += find_usb_instruments(_is_meter, "the Thorlabs power meter")
+    except InstrumentError:
+        if not meters:
+            raise
+    return list(dict.fromkeys(meters))
+
+
+def _on_thorlabs_driver() -> dict[UsbInstrument | None, str]:
+    """The USB meters that Thorlabs' Windows library sees, with its name for each."""
+    names = {parse_address(name): name for name in tlpmx.list_addresses()}
+    return {one: name for one, name in names.items() if one and _is_meter(one.vendor, one.product)}
+
+
+def _is_meter(vendor: int, product: int) -> bool:
+    return vendor == VENDOR and product in MODELS
 
 
 def _fields(reply: str, count: int) -> list[str]:

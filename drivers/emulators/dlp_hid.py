@@ -25,9 +25,13 @@ def require(condition: object, code: int = 6) -> None:
 
 
 class DlpHid(ABC):
-    """Stands in for both the `hid` module and its device. A subclass obeys the commands."""
+    """Stands in for both the `hid` module and its device. A subclass obeys the commands.
+
+    A `timeout` fault holds a reply back until the next one is sent.
+    """
 
     product: int
+    echoes_sequence = True
 
     def __init__(self, clock: Clock) -> None:
         self.faults = Faults()
@@ -39,6 +43,7 @@ class DlpHid(ABC):
         self._open = False
         self._message = b""
         self._replies: deque[bytes] = deque()
+        self._late: list[bytes] = []
 
     def enumerate(self, vendor: int, product: int) -> list[dict[str, Any]]:
         if self.faults.unplugged or (vendor, product) != (0x0451, self.product):
@@ -56,6 +61,7 @@ class DlpHid(ABC):
             raise OSError("open failed")
         self._open, self._message = True, b""
         self._replies.clear()
+        self._late.clear()
         self.faults.handles += 1
 
     def close(self) -> None:
@@ -108,13 +114,18 @@ class DlpHid(ABC):
             flags, data, code = flags | _ERROR, b"", refusal.code
         self._note_result(command, code)
         if flags & _REPLY_WANTED:
+            sequence *= self.echoes_sequence
             self._reply(struct.pack("<BBH", flags, sequence, len(data)) + data)
 
     def _reply(self, reply: bytes) -> None:
         fault = self.faults.next()
         if fault == "garble":
             reply = bytes([reply[0] ^ 0x9F]) + reply[1:]
-        if fault in (None, "garble"):
-            # Padding is whatever was in the buffer.
-            reply += b"\xa5" * (-len(reply) % 64)
-            self._replies += (reply[at : at + 64] for at in range(0, len(reply), 64))
+        # Padding is whatever was in the buffer.
+        reply += b"\xa5" * (-len(reply) % 64)
+        reports = [reply[at : at + 64] for at in range(0, len(reply), 64)]
+        if fault == "timeout":
+            self._late = reports
+        elif fault != "unplug":
+            self._replies += self._late + reports
+            self._late = []

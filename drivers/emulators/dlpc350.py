@@ -49,6 +49,8 @@ class Dlpc350Emulator(DlpHid):
     """`faults` are those of the USB cable; `window.faults` those of the video cable."""
 
     product = 0x6401
+    echoes_sequence = False
+    """TI promises the echo for the DLPC900 only."""
 
     def __init__(
         self, optics: Optics, geometry: GeometrySettings, screen: str | None, external_source: bool
@@ -59,6 +61,8 @@ class Dlpc350Emulator(DlpHid):
         self.window = OffscreenWindow(name, _SHAPE, optics.clock, self._take_frame)
         self.video_mask = 0xFFFFFF
         """The bits of each pixel that survive the video path."""
+        self.video_rate = 1 / FRAME_PERIOD
+        """Frames a second on the cable, whatever the desktop calls that."""
         self._optics = optics
         self._external_source = external_source
         self._start_up_frames = itertools.cycle([1, 0, 2])
@@ -69,7 +73,7 @@ class Dlpc350Emulator(DlpHid):
         self._registers = {command: bytes.fromhex(data) for command, data in _POWER_ON.items()}
         self._lut = bytearray(3 * 128)
         self._validation: int | None = None
-        self._busy = self._ignores_start = False
+        self._busy = self._fresh_from_video = self._stalled = False
         self._update_light()
 
     @property
@@ -95,14 +99,18 @@ class Dlpc350Emulator(DlpHid):
         match command:
             case 0x0205:
                 return struct.pack("<4I", 3 << 24 | 1 << 16, 3 << 24, 0, 0)
-            case 0x1A0A | 0x1A0B:
+            case 0x1A0A:
+                return bytes([1 | self._outlasts_frame() << 3])
+            case 0x1A0B:
                 return b"\x01"
             case 0x1A0C:
                 return bytes([self._value(_POWER) | (self._value(_RUN) == 2) << 1])
             case 0x071C:
                 locked = self._frame is not None and not self._value(_MODE)
                 rows, columns = self.window.shape
-                return struct.pack("<BHH23x", 2 * locked, columns, rows)
+                return struct.pack(
+                    "<BHH9xH12x", 2 * locked, columns, rows, round(100 * self.video_rate)
+                )
             case 0x1A1A:
                 busy, self._busy = self._busy, False
                 return bytes([0xFF if busy else self._validation or 0])
@@ -129,7 +137,7 @@ class Dlpc350Emulator(DlpHid):
             return
         if command == _MODE:
             require(self._value(_RUN) == 0)
-            self._ignores_start = data[0] > self._value(_MODE)
+            self._fresh_from_video = data[0] > self._value(_MODE)
         self._registers[command] = data
         self._update_light()
         if command == _RUN and data[0] == 2 and len(self._planes()) > 1:
@@ -144,8 +152,14 @@ class Dlpc350Emulator(DlpHid):
             return True
         if self._validation is None or self._validation & 0b11 or self._busy:
             return False
-        ignored, self._ignores_start = self._ignores_start, False
-        return not ignored
+        # After video mode the first start shows nothing, and no flag is known to say so.
+        self._stalled, self._fresh_from_video = self._fresh_from_video, False
+        return True
+
+    def _outlasts_frame(self) -> bool:
+        """The next frame then forces a buffer swap in the middle of a pattern."""
+        _, period = struct.unpack("<II", self._registers[_TIMING])
+        return bool(self._value(_RUN)) and period * len(self._entries()) > 1e6 / self.video_rate
 
     def _entries(self) -> list[int]:
         count = self._value(_CONFIG) + 1
@@ -188,7 +202,8 @@ class Dlpc350Emulator(DlpHid):
 
     def _is_streaming(self) -> bool:
         from_video = self._value(_SOURCE) == 0 and self._value(_TRIGGER) == 0
-        return self._value(_RUN) == 2 and from_video and self._frame is not None
+        running = self._value(_RUN) == 2 and not self._stalled
+        return running and from_video and self._frame is not None
 
     def _hold(self, delay: float) -> None:
         if not self._is_streaming():

@@ -1,6 +1,7 @@
 """A PM100D with an S142C head, after Thorlabs' SCPI reference.
 
-It starts as a meter that someone else has used: in dBm, relative, with the slow filter on.
+It starts as a meter that someone else has used: in dBm, relative, with the slow filter on, and in
+peak mode if its `model` has one.
 """
 
 import math
@@ -23,12 +24,15 @@ _SETTINGS = {
 _ZERO = "SENSe:CORRection:COLLect:ZERO"
 _FILTER_TIME = 1 / (2 * math.pi * 15)
 _USB_TIME = 0.003
+_WAIT_FOR_A_PEAK = 10.0
 
 
 class ThorlabsEmulator(VisaEmulator):
     def __init__(self, port: LightPort, sample_time: float = 1 / 3000) -> None:
         super().__init__(port.clock)
         self.sample_time = sample_time
+        self.model = "PM100D"
+        self.mode = "PEAK"
         self.head = 'S142C,1700001,"01-Jan-2026",1,2,289'
         self.limits = {
             "wavelength": (350, 1100),
@@ -51,7 +55,7 @@ class ThorlabsEmulator(VisaEmulator):
         if is_("READ?") or is_("MEASure[:SCALar][:POWer]?"):
             return self._read()
         if is_("*IDN?"):
-            return "Thorlabs,PM100D,P0000001,2.8.1"
+            return f"Thorlabs,{self.model},P0000001,2.8.1"
         if is_("SYSTem:SENSor:IDN?"):
             return self.head
         if is_("SYSTem:ERRor[:NEXT]?"):
@@ -65,12 +69,19 @@ class ThorlabsEmulator(VisaEmulator):
             return None
         if is_("CONFigure[:SCALar][:POWer]"):
             return None
+        if self._has_peak_mode and is_("SENSe:FREQuency:MODE") and argument in ("CW", "PEAK"):
+            self.mode = argument
+            return None
         for specification, name in _SETTINGS.items():
             if is_(f"{specification}?"):
                 return self._get(name, argument.upper()[:3])
             if is_(specification):
                 return self._set(name, argument.upper())
         return self._errors.append('-113,"Undefined header"')
+
+    @property
+    def _has_peak_mode(self) -> bool:
+        return self.model in ("PM103", "PM103A", "PM103U", "PM100D2", "PM100D3")
 
     def _get(self, name: str, limit: str) -> str:
         if name == "unit":
@@ -103,6 +114,9 @@ class ThorlabsEmulator(VisaEmulator):
 
     def _read(self) -> str | None:
         if self._clock.now() < self._zeroing_until:
+            return None
+        if self._has_peak_mode and self.mode == "PEAK":
+            self._clock.sleep(_WAIT_FOR_A_PEAK)  # Steady light has none.
             return None
         self._clock.sleep(_USB_TIME)
         power = self._port.measure(self.values["count"] * self.sample_time)

@@ -13,6 +13,7 @@ from ..projectors.mosaic import Mosaic
 from .faults import Faults
 
 FRAME_PERIOD = 1 / 60
+_SOFTWARE_SWAP = 0.004
 _DESKTOP = "Emulated desktop"
 Glitch = Literal["drop", "repeat", "late", "replace"]
 
@@ -34,6 +35,8 @@ class OffscreenWindow(PatternWindow):
         self.name, self.shape = name, shape
         self.scale = 1.0
         """The desktop's display scaling, from the next connection on."""
+        self.vsync = True
+        """False is software OpenGL, whose swaps do not wait for the screen."""
         self.faults = Faults()
         self._clock = clock
         self._receive = receive
@@ -56,7 +59,7 @@ class OffscreenWindow(PatternWindow):
 
     def cover(self, screen: ScreenInfo, dark: int) -> None:
         super().cover(screen, dark)
-        self.synchronised = True
+        self.has_opengl = True
         self._refresh(Mosaic.uniform(dark, self.shape))
 
     def present(self, frames: Sequence[Mosaic]) -> list[float]:
@@ -68,8 +71,14 @@ class OffscreenWindow(PatternWindow):
             self._child = self._child or self._start()
             self._child.process.kill()
             self._child.process.wait()
-        times = []
-        for frame in self._ask("read_back", frames):
+        times, drawn = [], self._draw(frames)
+        if not self.vsync:
+            # Each is drawn over before the screen comes to show it, except the last.
+            for _ in drawn[:-1]:
+                self._clock.sleep(_SOFTWARE_SWAP)
+                times.append(self._clock.now())
+            drawn = drawn[-1:]
+        for frame in drawn:
             glitch = self._glitches.pop(self._frames, None)
             self._frames += 1
             if glitch in ("late", "replace"):
@@ -81,6 +90,13 @@ class OffscreenWindow(PatternWindow):
                 self._refresh(frame)
                 times = [time + FRAME_PERIOD for time in times]
         return times
+
+    def _draw(self, frames: Sequence[Mosaic]) -> list[Mosaic]:
+        """Reading a screen back is slow, so a frame that is sent many times is drawn once."""
+        distinct = {id(frame): frame for frame in frames}
+        drawn = self._ask("read_back", list(distinct.values()))
+        by_id = dict(zip(distinct, drawn, strict=True))
+        return [by_id[id(frame)] for frame in frames]
 
     def _refresh(self, frame: Mosaic | None) -> None:
         due = self._clock.now() + FRAME_PERIOD

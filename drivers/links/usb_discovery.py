@@ -32,11 +32,9 @@ def find_usb_instruments(wanted: Callable[[int, int], bool], name: str) -> list[
     plugged = [
         device for device in bus or [] if wanted(device.idVendor, device.idProduct) and _tmc(device)
     ]
-    if listed is None:
-        found = [_read_identity(device) for device in plugged]
-    else:
-        found = [_parse_address(address) for address in listed]
-    usable = [each for each in found if each and wanted(each.vendor, each.product)]
+    # A vendor's VISA sees only what is bound to its own driver; libusb may reach the rest.
+    found = [*map(parse_address, listed or ()), *map(_read_identity, plugged)]
+    usable = [each for each in dict.fromkeys(found) if each and wanted(each.vendor, each.product)]
     if plugged and not usable:
         raise no_permission(name) if sys.platform == "linux" else _wrong_driver(name)
     return usable
@@ -104,7 +102,7 @@ def _read_identity(device: Any) -> UsbInstrument | None:
         usb.util.dispose_resources(device)
 
 
-def _parse_address(address: str) -> UsbInstrument | None:
+def parse_address(address: str) -> UsbInstrument | None:
     """NI-VISA writes the numbers in hex, and others in decimal."""
     try:
         _, vendor, product, serial, *_ = address.split("::")

@@ -6,22 +6,22 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from ..errors import InstrumentError, ReadingFailed
+from .text import if_garbled, parse_number
 from .usb_discovery import no_permission
 
 Connect = Callable[[], Any]
 """Opens a pyvisa resource, or an emulator that stands in for one."""
 
 _MOST_STALE_ANSWERS = 4
+_LONGEST_ERROR_QUEUE = 32
 
 
 def open_resource(address: str, ending: str = "\n", baud_rate: int = 9600) -> Any:
-    import pyvisa
-
     options: dict[str, Any] = {"read_termination": ending}
     if address.upper().startswith("ASRL"):
         options["baud_rate"] = baud_rate
     try:
-        return pyvisa.ResourceManager().open_resource(address, **options)
+        return _open_by_any_backend(address, options)
     # pyvisa-py reports some failures as a bare Exception.
     except Exception as error:
         if getattr(error, "errno", None) == errno.EACCES:
@@ -31,6 +31,19 @@ def open_resource(address: str, ending: str = "\n", baud_rate: int = 9600) -> An
             f"Cannot open {address} ({reason}); check the address and the cable, and close "
             "any other program that uses the instrument."
         ) from error
+
+
+def _open_by_any_backend(address: str, options: dict[str, Any]) -> Any:
+    import pyvisa
+
+    try:
+        return pyvisa.ResourceManager().open_resource(address, **options)
+    except pyvisa.VisaIOError as error:
+        is_unseen = error.error_code == pyvisa.constants.StatusCode.error_resource_not_found
+        if not (is_unseen and address.upper().startswith("USB")):
+            raise
+    # The installed VISA does not see an instrument that is bound to libusb.
+    return pyvisa.ResourceManager("@py").open_resource(address, **options)
 
 
 class VisaLink:
@@ -89,6 +102,17 @@ class VisaLink:
                 return answer
             previous = answer
         raise ReadingFailed(f"{self.name} answers out of turn; switch it off and on.")
+
+    def errors(self) -> list[str]:
+        """Empty SCPI's error queue. Returns what it held, oldest first."""
+        errors = []
+        for _ in range(_LONGEST_ERROR_QUEUE):
+            code, _, text = self.query("SYST:ERR?").partition(",")
+            with if_garbled(self.distrust):
+                if parse_number(code, self.name) == 0:
+                    break
+            errors.append(text.strip(' "') or code)
+        return errors
 
     def distrust(self) -> None:
         """An answer made no sense, so more of it may be on its way."""

@@ -3,12 +3,16 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ..errors import InstrumentError, retry
 from ..projectors.mosaic import Mosaic
 from .process import ScreenFault, WindowProcess
 
 WHITE = 0xFFFFFF
 _CUT_RATES = (23, 29, 59, 119)
+_TIMED_SWAPS = 60
+_SWAP_TOLERANCE = 0.1
 
 
 class ScreenInfo(NamedTuple):
@@ -59,8 +63,7 @@ class PatternWindow:
     """Frames are mosaics of 0xRRGGBB words, as large as the screen."""
 
     def __init__(self) -> None:
-        self.synchronised = False
-        """True if each frame waits for the screen's refresh."""
+        self.has_opengl = False
         self._child: WindowProcess | None = None
         self._cover: tuple[str, tuple[int, int], int] | None = None
 
@@ -70,8 +73,17 @@ class PatternWindow:
     def cover(self, screen: ScreenInfo, dark: int) -> None:
         """Fill the screen with the colour `dark`, which is also the window's last frame."""
         cover = screen.name, (screen.rows, screen.columns), dark
-        self.synchronised = retry(lambda: self._ask("cover", *cover))
+        self.has_opengl = retry(lambda: self._ask("cover", *cover))
         self._cover = cover
+
+    def waits_for_refresh(self, frame_period: float) -> bool:
+        """Time a second of dark frames. Software OpenGL, which Qt falls back on, never waits."""
+        if not (self.has_opengl and self._cover):
+            return False
+        _, shape, colour = self._cover
+        dark = Mosaic.uniform(colour, shape)
+        times = retry(lambda: self.present([dark] * _TIMED_SWAPS))
+        return bool(abs(np.median(np.diff(times)) / frame_period - 1) < _SWAP_TOLERANCE)
 
     def present(self, frames: Sequence[Mosaic]) -> list[float]:
         """Show one frame per refresh. Returns the times at which they were swapped.

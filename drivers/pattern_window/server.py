@@ -87,7 +87,7 @@ class Server(QObject):
             self._application.processEvents()
             time.sleep(0.002)
         self.present([self._dark])
-        return self._window.synchronised
+        return self._window.has_opengl
 
     def present(self, frames: Sequence[Mosaic]) -> list[float]:
         return [time.perf_counter() for _ in self._showing(frames)]

@@ -39,7 +39,7 @@ def make_window(screen: QScreen, frame: Mosaic) -> "Window":
 
 
 class Window(QWindow):
-    synchronised = False
+    has_opengl = False
 
     def __init__(self, screen: QScreen, frame: Mosaic) -> None:
         super().__init__(screen)
@@ -108,7 +108,7 @@ class _RasterWindow(Window):
 
 
 class _OpenGlWindow(Window):
-    synchronised = True
+    has_opengl = True
 
     def __init__(self, screen: QScreen, frame: Mosaic, context: QOpenGLContext) -> None:
         super().__init__(screen, frame)

@@ -1,6 +1,7 @@
 """ViALUX ALP boards, through ALP4lib and the vendor's library."""
 
 import ctypes
+import importlib
 import io
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, redirect_stdout
@@ -61,6 +62,19 @@ class AlpSettings(GeometrySettings):
     serial: int | None = setting(
         None, "Serial number", "Which board, where several are plugged in.", advanced=True, ge=1
     )
+
+
+def _usual_folders(version: str) -> list[str | None]:
+    """ViALUX's Windows installers have used two names. None leaves the choice to ALP4lib."""
+    try:
+        registry = importlib.import_module("winreg")
+        with registry.OpenKey(
+            registry.HKEY_LOCAL_MACHINE, rf"SOFTWARE\ViALUX\ALP-{version}"
+        ) as key:
+            installed = registry.QueryValueEx(key, "Path")[0]
+    except (ImportError, OSError):
+        return [None]
+    return [f"{installed}/ALP-{version} {name}" for name in ("API", "high-speed API")]
 
 
 class _Batch(NamedTuple):
@@ -185,14 +199,17 @@ class Alp(MirrorProjector):
         return ctypes.c_long.from_buffer(state).value == _PROJECTOR_IDLE
 
     def _load_vendor_library(self) -> Any:
-        folder = self.settings.library_folder
-        try:
-            return self._api.ALP4(self.settings.version, folder and folder.as_posix())
-        except (OSError, ValueError) as error:
-            raise _NoLibrary(
-                f"ViALUX's ALP-{self.settings.version} library cannot be loaded ({error}); "
-                "install it, or correct the settings version and library_folder."
-            ) from error
+        version, given = self.settings.version, self.settings.library_folder
+        errors = []
+        for folder in [given.as_posix()] if given else _usual_folders(version):
+            try:
+                return self._api.ALP4(version, folder)
+            except (OSError, ValueError) as error:
+                errors.append(error)
+        raise _NoLibrary(
+            f"ViALUX's ALP-{version} library cannot be loaded ({errors[0]}); "
+            "install it, or correct the settings version and library_folder."
+        ) from errors[0]
 
     def _connect(self, cleanup: ExitStack) -> None:
         self._api = require("ALP4", extra="alp")

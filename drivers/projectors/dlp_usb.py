@@ -15,11 +15,14 @@ LED_BITS = {"none": 0, "red": 1, "green": 2, "blue": 4, "white": 7}
 _LONGEST_MESSAGE = 512
 _TIMEOUT_MS = 2000
 _STALE_REPORTS = 16
+_LATE_REPLY_MS = 100
 
 
 class Board(NamedTuple):
     name: str
     product: int
+    echoes_sequence: bool
+    """Whether a reply is promised to carry its command's number. If not, all are sent as 0."""
 
 
 class CommandRefused(InstrumentError):
@@ -46,6 +49,7 @@ class DlpLink:
         self._hid = hid
         self._device: Any = None
         self._sequence = 0
+        self._reply_owed = False
 
     def discover(self) -> list[Found]:
         """Boards that can be opened. One that is there but out of reach raises an error."""
@@ -71,7 +75,7 @@ class DlpLink:
             device.open_path(paths[(number or 1) - 1])
         except OSError as error:
             raise InstrumentError(_cannot_open(name)) from error
-        self._device = device
+        self._device, self._reply_owed = device, False
 
     def close(self) -> None:
         device, self._device = self._device, None
@@ -98,7 +102,7 @@ class DlpLink:
         return data[:length]
 
     def _send(self, flags: int, command: int, data: bytes) -> None:
-        self._sequence = (self._sequence + 1) % 256
+        self._sequence = (self._sequence + self.board.echoes_sequence) % 256
         try:
             for report in reports(flags, self._sequence, command, data):
                 if self._device is None or self._device.write(report) < 0:
@@ -108,26 +112,41 @@ class DlpLink:
 
     def _reply(self, flags: int, command: int) -> bytes:
         """The first report of this command's reply; late replies to earlier ones are skipped."""
+        report = self._numbered_reply() if self.board.echoes_sequence else self._last_reply()
+        if len(report) < 4 or report[0] & ~ERROR != flags:
+            raise self._garbled()
+        if report[0] & ERROR:
+            raise CommandRefused(
+                f"The {self.board.name} refused command {command:04X}; close TI's program, "
+                "switch the board off and on, and connect again."
+            )
+        return report
+
+    def _numbered_reply(self) -> bytes:
         for _ in range(_STALE_REPORTS):
-            report = self._report()
-            if len(report) < 4 or report[1] != self._sequence:
-                continue
-            if report[0] & ~ERROR != flags:
-                break
-            if report[0] & ERROR:
-                raise CommandRefused(
-                    f"The {self.board.name} refused command {command:04X}; close TI's program, "
-                    "switch the board off and on, and connect again."
-                )
-            return report
+            if (report := self._report())[1:2] == bytes([self._sequence]):
+                return report
         raise self._garbled()
 
-    def _report(self) -> bytes:
+    def _last_reply(self) -> bytes:
+        """Without numbers, ours is the last to come. Such a board's replies fit one report."""
+        was_owed, self._reply_owed = self._reply_owed, True
+        report = self._report()
+        for _ in range(_STALE_REPORTS * was_owed):
+            if not (later := self._poll(_LATE_REPLY_MS)):
+                break
+            report = later
+        self._reply_owed = False
+        return report
+
+    def _poll(self, milliseconds: int) -> bytes:
         try:
-            report = bytes(self._device.read(REPORT_SIZE, _TIMEOUT_MS))
+            return bytes(self._device.read(REPORT_SIZE, milliseconds))
         except OSError as error:
             raise self._lost() from error
-        if not report:
+
+    def _report(self) -> bytes:
+        if not (report := self._poll(_TIMEOUT_MS)):
             raise ReadingFailed(
                 f"The {self.board.name} did not answer; close TI's program and check the USB cable."
             )

@@ -12,7 +12,7 @@ from ..errors import InstrumentError, ReadingFailed
 from .dlp_usb import Board, CommandRefused, DlpLink, version_text
 from .geometry import Panel
 
-BOARD = Board("LightCrafter 4500", 0x6401)
+BOARD = Board("LightCrafter 4500", 0x6401, echoes_sequence=False)
 PANEL = Panel(1140, 912, diamond=True)
 PLANES = 24
 PLANE_BITS = np.r_[8:16, 16:24, 0:8]
@@ -27,6 +27,7 @@ _VSYNC, _FOLLOW_PREVIOUS = 1, 3
 _NO_DELAY, _EARLIEST = 0xBB, 0x00
 _FAULT_BITS = 0b1000_0100
 """Without the sequencer's abort, bit 6, which a stop may leave set; the running flag tells."""
+_FORCED_SWAP = 0b1000
 _POLL = 0.1
 _POWER_CHANGE = 2.0
 """Seconds that TI's program leaves the board alone on entering or leaving standby."""
@@ -81,8 +82,8 @@ class Dlpc350:
         link.write(Command.FLIP_SHORT, 0)
         return version_text(link.read(Command.VERSION, 4))
 
-    def check_video(self) -> None:
-        """Only in video mode does the board report its input."""
+    def check_video(self) -> float:
+        """Returns the input's frame rate, or 0. Only in video mode does the board report it."""
 
         def is_exact() -> bool:
             status = self._link.read(Command.VIDEO_STATUS, 5)
@@ -94,6 +95,7 @@ class Dlpc350:
                 f"The {BOARD.name} gets no 912 x 1140 video signal; check its HDMI cable, and "
                 "that the screen's signal, not only its desktop, has that resolution."
             )
+        return int.from_bytes(self._link.read(Command.VIDEO_STATUS, 5)[14:16], "little") / 100
 
     def set_led_levels(self, levels: tuple[int, ...]) -> None:
         """Red, green and blue. On this board the wire value FF is off and 00 is full current."""
@@ -132,8 +134,13 @@ class Dlpc350:
             )
 
     def start(self) -> None:
+        """After video mode the first start may do nothing, so other labs' drivers send two."""
+        self._link.write(Command.RUN, _START)
+        self._clock.sleep(_POLL)
+        self.resume()
+
+    def resume(self) -> None:
         def started() -> bool:
-            # After video mode the board ignores the first start.
             self._link.write(Command.RUN, _START)
             return self._is_running()
 
@@ -144,10 +151,16 @@ class Dlpc350:
         self._link.write(Command.RUN, _PAUSE)
 
     def check_running(self) -> None:
-        if not self._is_running() or self._link.read(Command.HARDWARE_STATUS)[0] & _FAULT_BITS:
+        status = self._link.read(Command.HARDWARE_STATUS)[0]
+        if status & _FAULT_BITS or not self._is_running():
             raise InstrumentError(
                 f"The {BOARD.name} stopped showing patterns; check its HDMI cable and power, "
                 "close TI's program, and connect again."
+            )
+        if status & _FORCED_SWAP:
+            raise ReadingFailed(
+                f"The {BOARD.name} cut a pattern short because the next video frame came early; "
+                "give its screen a fixed refresh rate, and connect again."
             )
 
     def shut_down(self) -> None:

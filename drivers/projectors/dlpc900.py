@@ -21,7 +21,7 @@ from .mosaic import Mosaic
 if TYPE_CHECKING:
     from ..simulation import Optics
 
-BOARD = Board("DLPC900 board", 0xC900)
+BOARD = Board("DLPC900 board", 0xC900, echoes_sequence=True)
 BATCH = 400
 _DMDS = {1: ("DLP6500", Panel(1080, 1920), 1), 2: ("DLP9000", Panel(1600, 2560), 2)}
 """By type code: name, mirrors, controllers."""

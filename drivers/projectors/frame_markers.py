@@ -55,6 +55,11 @@ class MarkerReader:
 def check_swap_times(times: list[float], frame_period: float) -> None:
     if np.diff(times).max(initial=0) > 1.75 * frame_period:
         raise ReadingFailed(f"A video frame was late, so the one before was repeated; {_ADVICE}")
+    if np.diff(times).mean() < 0.75 * frame_period:
+        raise ReadingFailed(
+            "Frames were swapped faster than the screen shows them, so some were dropped; turn "
+            "the graphics driver's vertical sync on, or the setting fast off."
+        )
 
 
 def _find_markers(levels: np.ndarray) -> np.ndarray:

@@ -158,9 +158,10 @@ class LightCrafter4500(MirrorProjector):
         self._check_open()
         if self._planes != _ALL_PLANES:
             raise InstrumentError("No batch is loaded; load one before playing.")
-        retry(self._board.start)
+        retry(self._board.resume)
         try:
             times = self._window.present(self._frames)
+            self._board.check_running()
         finally:
             retry(self._board.pause)
         check_swap_times(times[_LEAD_FRAMES : 1 - _TAIL_FRAMES], self.frame_period)
@@ -182,25 +183,26 @@ class LightCrafter4500(MirrorProjector):
         retry(lambda: board.set_led_levels(levels))
         screen = choose_screen(self._window.screens(), settings.screen, PANEL.shape)
         self._window.cover(screen, WHITE * settings.inverted)
-        self.frame_period = screen.frame_period
-        if int(firmware.split(".")[0]) >= 2:
-            retry(board.check_video)
+        video_rate = retry(board.check_video) if int(firmware.split(".")[0]) >= 2 else 0
+        self.frame_period = _frame_period(screen.frame_period, video_rate)
+        synchronised = self._window.waits_for_refresh(self.frame_period)
         if settings.fast:
-            self._check_speed()
+            self._check_speed(synchronised)
         self._identity = {
             "model": BOARD.name,
             "firmware": firmware,
             "screen": screen.name,
             "refresh_rate": screen.refresh_rate,
-            "waits_for_refresh": self._window.synchronised,
+            "video_rate": video_rate or None,
+            "waits_for_refresh": synchronised,
             "led_levels": list(levels),
         }
 
-    def _check_speed(self) -> None:
-        if not self._window.synchronised:
+    def _check_speed(self, synchronised: bool) -> None:
+        if not synchronised:
             raise InstrumentError(
-                "24 patterns per frame need OpenGL to keep in step with the screen; "
-                "install the graphics driver, or turn the setting fast off."
+                "24 patterns per frame need OpenGL that keeps in step with the screen; install "
+                "the graphics driver and turn its vertical sync on, or turn the setting fast off."
             )
         if self._exposure(_ALL_PLANES) < SHORTEST_EXPOSURE:
             raise InstrumentError("24 patterns do not fit in a frame; set the screen to 120 Hz.")
@@ -231,6 +233,13 @@ class LightCrafter4500(MirrorProjector):
 
     def _frame(self, patterns: np.ndarray, region: Region | None) -> Mosaic:
         return self._batch_mirrors(pad_to_frame(patterns), region).packed(PLANE_BITS)
+
+
+def _frame_period(nominal: float, video_rate: float) -> float:
+    """The board's own measurement wins. Where the two nearly agree, the shorter one is safe."""
+    if not video_rate:
+        return nominal
+    return min(nominal, 1 / video_rate) if nominal * video_rate > 0.99 else 1 / video_rate
 
 
 def _all_planes(mirrors: Mosaic) -> Mosaic:

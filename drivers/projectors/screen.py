@@ -88,7 +88,7 @@ class Screen(MirrorProjector):
             "model": f"Screen {screen}",
             "screen": screen.name,
             "refresh_rate": screen.refresh_rate,
-            "waits_for_refresh": self._window.synchronised,
+            "waits_for_refresh": self._window.waits_for_refresh(self.frame_period),
         }
 
     def _hold(self, mirrors: Mosaic) -> None:

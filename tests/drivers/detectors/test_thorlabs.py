@@ -126,3 +126,11 @@ def test_scpi_keywords_are_short_or_long_and_nothing_between():
     header = scpi_header("SENSe:POWer[:DC]:RANGe[:UPPer]?")
     assert header.fullmatch("sens:pow:rang?") and header.fullmatch("Sense:Power:Dc:Range:UPPer?")
     assert not header.fullmatch("SENS:POWE:RANG?") and not header.fullmatch("SENS:POW:RANG")
+
+
+@pytest.mark.parametrize("model", ["PM103", "PM103U", "PM100D2"])
+def test_a_meter_left_in_peak_mode_measures_steady_light(build, model):
+    meter = build()
+    meter.emulator.model = model
+    meter.open()
+    assert meter.read() == pytest.approx(1e-4)

@@ -4,10 +4,12 @@ import pytest
 import pyvisa
 from pyvisa.ctwrapper import IVIVisaLibrary
 
-from ghostbench.drivers import InstrumentError
+from ghostbench.drivers import InstrumentError, ReadingFailed
 from ghostbench.drivers.detectors.scpi import ScpiDetector
 from ghostbench.drivers.detectors.thorlabs import ThorlabsMeter, ThorlabsSettings
-from ghostbench.drivers.links import usb_discovery
+from ghostbench.drivers.emulators.thorlabs import ThorlabsEmulator
+from ghostbench.drivers.emulators.tlpmx import TlpmxEmulator
+from ghostbench.drivers.links import tlpmx, usb_discovery
 
 
 class Device(list):
@@ -26,13 +28,20 @@ class Device(list):
 
 @pytest.fixture
 def computer(monkeypatch):
-    def set_up(bus, vendor_visa=None, platform="linux"):
+    def set_up(bus, vendor_visa=None, platform="linux", on_libusb=None, thorlabs_library=None):
         def manager(backend=""):
-            assert backend == "@ivi", "listing through pyvisa-py would probe the network"
-            return SimpleNamespace(
-                list_resources=lambda query: {"USB?*::INSTR": vendor_visa}[query]
-            )
+            def list_resources(query):
+                assert backend == "@ivi", "listing through pyvisa-py would probe the network"
+                return {"USB?*::INSTR": vendor_visa}[query]
 
+            def open_resource(address, **options):
+                if backend != "@py" or not on_libusb:
+                    raise pyvisa.VisaIOError(pyvisa.constants.StatusCode.error_resource_not_found)
+                return on_libusb.connect()
+
+            return SimpleNamespace(list_resources=list_resources, open_resource=open_resource)
+
+        monkeypatch.setattr(tlpmx, "load_library", lambda: thorlabs_library)
         monkeypatch.setattr(usb_discovery, "usb_bus", lambda: bus)
         monkeypatch.setattr(usb_discovery, "sys", SimpleNamespace(platform=platform))
         monkeypatch.setattr("usb.util.dispose_resources", lambda device: None)
@@ -80,3 +89,29 @@ def test_each_reason_for_a_missing_meter_has_its_own_fix(computer, state, messag
     computer(*state)
     with pytest.raises(InstrumentError, match=message):
         ThorlabsMeter(ThorlabsSettings()).open()
+
+
+def test_a_meter_that_the_installed_visa_cannot_see_is_reached_through_libusb(computer, lamp):
+    computer([Device("P1")], (), "win32", on_libusb=ThorlabsEmulator(lamp))
+    meter = ThorlabsMeter(ThorlabsSettings(), clock=lamp.clock)
+    meter.open()
+    assert meter.read() == pytest.approx(1e-4)
+
+
+@pytest.mark.parametrize("state", [([Device(None)], ()), ([Device(None)], None), (None, None)])
+def test_a_meter_on_its_default_windows_driver_is_reached_through_it(computer, lamp, state):
+    emulator = ThorlabsEmulator(lamp)
+    computer(*state, "win32", thorlabs_library=(library := TlpmxEmulator(emulator)))
+    assert ThorlabsMeter.discover() == [("PM100D P0000001", {"serial": "P0000001"})]
+    meter = ThorlabsMeter(ThorlabsSettings(), clock=lamp.clock)
+    meter.open()
+    emulator.faults.inject("timeout")
+    with pytest.raises(ReadingFailed, match="in time"):
+        meter.read()
+    lamp.set_source(0.5)
+    assert meter.read() == pytest.approx(5e-5)
+    emulator.faults.inject("unplug")
+    with pytest.raises(InstrumentError, match="plug it back in"):
+        meter.read()
+    meter.close()
+    assert emulator.faults.handles == 0 and not library.searched_network

@@ -37,7 +37,7 @@ def assert_exact(child, name, shape):
         drawn = child.call("read_back", frames(*shape))
         for sent, seen in zip(frames(*shape), drawn, strict=True):
             assert np.array_equal(seen.pixels(), sent.pixels())
-        return window.synchronised
+        return window.has_opengl
 
 
 @pytest.fixture
@@ -72,12 +72,12 @@ def test_frames_are_exact_on_a_real_display(opengl, scale, monkeypatch):
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
         try:
             monkeypatch.setenv("DISPLAY", f":{int(server.stdout.readline())}")
-            synchronised = assert_exact(process.WindowProcess("-platform", "xcb"), None, (570, 456))
+            has_opengl = assert_exact(process.WindowProcess("-platform", "xcb"), None, (570, 456))
         finally:
             server.terminate()
-    if opengl != "none" and not synchronised:
+    if opengl != "none" and not has_opengl:
         pytest.skip("this X server has no OpenGL")
-    assert synchronised == (opengl != "none")
+    assert has_opengl == (opengl != "none")
 
 
 def test_the_screen_is_chosen_by_name_or_because_it_is_the_only_fit():

@@ -1,4 +1,6 @@
 import sys
+from contextlib import nullcontext
+from types import SimpleNamespace
 
 import pytest
 
@@ -98,3 +100,29 @@ def test_a_board_is_found_through_the_library_that_is_installed(rig, monkeypatch
     assert emulator.faults.handles == 0
     emulator.faults.inject("unplug")
     assert Alp.discover() == []
+
+
+@pytest.mark.parametrize("folder", ["ALP-4.3 API", "ALP-4.3 high-speed API"])
+def test_the_windows_library_is_found_under_either_folder_name(rig, monkeypatch, folder):
+    import ALP4
+
+    def load(path):
+        if path != f"D:/ViALUX/{folder}/x64/alp4395.dll":
+            raise FileNotFoundError(path)
+        return emulator
+
+    emulator = rig("alp").emulator
+    registry = SimpleNamespace(
+        HKEY_LOCAL_MACHINE=0,
+        ConnectRegistry=lambda *_: 0,
+        OpenKey=lambda _, name: nullcontext({r"SOFTWARE\ViALUX\ALP-4.3": name}[name]),
+        QueryValueEx=lambda _, name: ({"Path": "D:/ViALUX"}[name], 1),
+    )
+    monkeypatch.setitem(sys.modules, "winreg", registry)
+    monkeypatch.setattr(ALP4, "_winreg", registry, raising=False)
+    monkeypatch.setattr(ALP4, "platform", SimpleNamespace(system=lambda: "Windows"))
+    monkeypatch.setattr(ALP4.ct, "CDLL", load)
+    board = Alp(AlpSettings())
+    board.open()
+    board.close()
+    assert board.describe()["serial"] == 12345

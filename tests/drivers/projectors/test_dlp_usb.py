@@ -3,9 +3,9 @@ import types
 
 import pytest
 
-from ghostbench.drivers.errors import InstrumentError, ReadingFailed
+from ghostbench.drivers.errors import InstrumentError, ReadingFailed, retry
 from ghostbench.drivers.links import usb_discovery
-from ghostbench.drivers.projectors import dlp_usb
+from ghostbench.drivers.projectors import dlpc900
 from ghostbench.drivers.projectors.dlp_usb import CommandRefused, DlpLink, reports
 from ghostbench.drivers.projectors.dlpc350 import BOARD
 
@@ -64,12 +64,18 @@ def test_one_of_several_boards_must_be_chosen():
     assert [found.settings for found in link.discover()] == [{"board": 1}, {"board": 2}]
 
 
-def test_a_late_reply_is_not_taken_for_the_next_one(rig):
-    emulator = rig("lightcrafter4500").emulator
-    link = DlpLink(BOARD, emulator)
+@pytest.mark.parametrize(
+    ("name", "board"), [("lightcrafter4500", BOARD), ("dlpc900", dlpc900.BOARD)]
+)
+def test_a_late_reply_is_not_taken_for_the_next_one(rig, name, board):
+    emulator = rig(name).emulator
+    link = DlpLink(board, emulator)
     link.open(None)
-    emulator.write(reports(0xC0, 200, 0x1A0A, b"")[0])
-    assert dlp_usb.version_text(link.read(0x0205, 4)) == "3.1.0"
+    power = link.read(0x0200)
+    emulator.faults.inject("timeout")
+    with pytest.raises(ReadingFailed, match="did not answer"):
+        link.read(0x0205, 4)
+    assert retry(lambda: link.read(0x0200)) == power
     with pytest.raises(ReadingFailed, match="garbled"):
         link.read(0x1A0A, size=2)
     with pytest.raises(CommandRefused, match="refused command 7777"):

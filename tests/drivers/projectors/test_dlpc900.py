@@ -44,9 +44,6 @@ def test_bit_positions_on_the_wire(rig, position, pixel):
 def test_the_driver_sends_the_reference_bytes_in_order(rig, wire_vectors, sent):
     vectors = {one["name"]: one for one in wire_vectors["dlpc900"]["commands"]}
     assert lut_entry(25, 100_000, 1000, leds=7).hex() == vectors["lut_25"]["data"]
-    # The reference asks for 1 repeat, which by TI's guide shows one pattern of the 26.
-    once = vectors["lut_config"]["message"].replace("1a0001000000", "1a001a000000")
-    vectors["lut_config"] = {"message": once}
     bench = rig("dlpc900", led="white").start()
     bench.projector.load(bench.patterns(26), 0.1)
     bench.play()

@@ -174,3 +174,45 @@ def test_readings_over_range_keep_their_place():
     for nothing in (np.empty(0), np.zeros(100), np.full(100, np.inf)):
         with pytest.raises(ReadingFailed, match="not seen"):
             MarkerReader().frames(nothing, 1)
+
+
+def test_every_message_has_sequence_zero_as_in_tis_library(rig):
+    assert {message[1] for message in rig(NAME).start().emulator.log} == {0}
+
+
+def test_opengl_that_does_not_wait_for_the_screen_is_found_on_connecting(rig):
+    bench = rig(NAME, fast=True)
+    bench.emulator.window.vsync = False
+    with pytest.raises(InstrumentError, match="in step with the screen"):
+        bench.projector.open()
+    stepped = rig(NAME)
+    stepped.emulator.window.vsync = False
+    assert stepped.start().projector.describe()["waits_for_refresh"] is False
+
+
+def test_swaps_that_stop_waiting_fail_the_batch(rig):
+    bench = rig(NAME, fast=True).start()
+    bench.projector.load(bench.patterns(72), 1e-3)
+    bench.emulator.window.vsync = False
+    with pytest.raises(ReadingFailed, match="faster than the screen"):
+        bench.play()
+
+
+@pytest.mark.parametrize("rate", [59.94, 60.3, 75])
+def test_an_exposure_never_outlasts_the_frame_that_the_board_really_gets(rig, rate):
+    bench = rig(NAME)
+    bench.emulator.video_rate = rate
+    projector = bench.start().projector
+    projector.check_shown()
+    assert 0.99 / rate < projector.frame_period <= 1 / rate
+    assert projector.describe()["video_rate"] == rate
+
+
+def test_a_forced_swap_is_not_measured_through(rig):
+    bench = rig(NAME, fast=True).start()
+    bench.emulator.video_rate = 61
+    with pytest.raises(InstrumentError, match="cut a pattern short"):
+        bench.projector.check_shown()
+    bench.projector.load(bench.patterns(24), 1e-3)
+    with pytest.raises(ReadingFailed, match="cut a pattern short"):
+        bench.play()
