@@ -77,6 +77,9 @@ class Bench:
             for role in sorted(self.instruments, key=lambda role: role != "shutter"):
                 opened.callback(self.instruments[role].close)
                 self.instruments[role].open()
+            for detector in self.detector, self.monitor:
+                if follow := getattr(detector, "follow", None):
+                    follow(self.projector)
             if self._hardware:
                 opened.callback(close_at_end(self.close, has_instruments=True))
             self._opened = opened.pop_all()

@@ -4,7 +4,8 @@ from ..protocols import Driver
 
 DETECTORS = {
     "thorlabs-pm": Driver("Thorlabs power meter", ".detectors.thorlabs:ThorlabsMeter"),
-    "nidaq": Driver("NI-DAQ with a photodiode", ".detectors.nidaq:NiDaq"),
+    "nidaq": Driver("NI-DAQ with photodiodes", ".detectors.nidaq:NiDaq"),
     "scpi": Driver("SCPI instrument", ".detectors.scpi:ScpiDetector"),
+    "sr830": Driver("SR830 lock-in", ".detectors.sr830:Sr830"),
     "serial": Driver("Serial device", ".detectors.serial_device:SerialDetector"),
 }

@@ -1,25 +1,23 @@
-"""A photodiode on an NI-DAQ, stepped or triggered.
+"""Photodiodes on an NI-DAQ, stepped or triggered.
 
-The trigger is recorded on a second analog input. Clocking samples from it would read each
+The trigger is recorded on another analog input. Clocking samples from it would read each
 pattern at its first instant, before the light has settled.
 """
 
 import math
-from typing import Annotated, Any, Literal, Self
+from collections.abc import Iterator
+from typing import Any, Self
 
 import numpy as np
-from pydantic import model_validator
 
 from ..clock import Clock
-from ..errors import InstrumentError, OverRange, ReadingFailed
+from ..errors import InstrumentError, ReadingFailed
 from ..links.daqmx import Daqmx
-from ..links.text import text_like
 from ..protocols import Found
-from ..settings import Settings, setting
 from ..simulation import LightPort
+from .nidaq_settings import NiDaqSettings
 from .pulses import average_pulses, check_pulses, find_pulses
-
-Channel = Annotated[str, text_like(r"[^/,:]+/ai\d+", "an analog input such as Dev1/ai0")]
+from .readings import as_reading, named_channels, split_names
 
 _TERMINALS = {
     "default": "DEFAULT",
@@ -31,73 +29,15 @@ _TERMINALS = {
 _FASTEST = 500e3
 _STEPPED_SAMPLES = 1000
 _BATCH_SAMPLES = 8e6
-_FEWEST_PER_PULSE = 8
+_FEWEST_PER_PULSE, _ENOUGH_PER_PULSE = 8, 32
+_FEWEST_PER_GAP, _ENOUGH_PER_GAP = 1.5, 2
+"""Samples between two pulses. With fewer than one, some pairs of pulses look like one pulse."""
+_MULTIPLEXER_SETTLING = 10e-6
+"""Seconds that NI-DAQmx adds between two inputs' conversions, when the sample rate leaves room."""
 _WAIT_FOR_PROJECTOR = 5.0
 _CLIPPED = 0.999
 _USUAL_RANGE = 10.0
 """Small USB devices list a wider one too, but refuse it on a single-ended input."""
-
-
-class NiDaqSettings(Settings):
-    channel: Channel = setting("Dev1/ai0", "Channel", "The photodiode's input")
-    terminal: Literal["default", "differential", "rse", "nrse", "pseudo-differential"] = setting(
-        "default", "Terminal mode", "How the inputs are wired"
-    )
-    voltage_range: float | None = setting(
-        None,
-        "Voltage range",
-        "Plus and minus; without it, the least that holds all-on",
-        unit="V",
-        gt=0,
-        le=1000,
-    )
-    inverted: bool = setting(False, "Inverted", "The voltage falls as the light rises")
-    trigger_channel: Channel | None = setting(
-        None,
-        "Trigger channel",
-        "The analog input with the projector's trigger, if it is wired",
-    )
-    trigger_threshold: float = setting(
-        1.0,
-        "Trigger threshold",
-        "Between its low and its high",
-        unit="V",
-        advanced=True,
-        gt=0,
-        lt=10,
-    )
-    trigger_active_low: bool = setting(
-        False, "Trigger active low", "The line is low while a pattern is shown", advanced=True
-    )
-    discard: float | None = setting(
-        None,
-        "Discarded time",
-        "Left out at each pulse's start; without it, a fifth of the pulse",
-        unit="s",
-        advanced=True,
-        ge=0,
-        le=10,
-    )
-    sample_rate: float | None = setting(
-        None,
-        "Sample rate",
-        "The most per channel; without it, what the device can do",
-        unit="Hz",
-        advanced=True,
-        ge=100,
-        le=1e7,
-    )
-
-    @property
-    def device(self) -> str:
-        return self.channel.partition("/")[0]
-
-    @model_validator(mode="after")
-    def _check_trigger(self) -> Self:
-        trigger = self.trigger_channel
-        if trigger and (trigger == self.channel or not trigger.startswith(f"{self.device}/")):
-            raise ValueError(f"trigger_channel must be another analog input of {self.device}.")
-        return self
 
 
 class NiDaq:
@@ -109,6 +49,9 @@ class NiDaq:
     ) -> None:
         self.emulator = library
         self._settings = settings
+        self._inputs = settings.inputs
+        names = split_names(settings.names) or [one.partition("/")[2] for one in self._inputs]
+        self.channels = named_channels(names, self.unit)
         self._daqmx = Daqmx(settings.device, library)
         self._clock = clock or Clock()
         self._leader = self
@@ -120,14 +63,16 @@ class NiDaq:
         self._state: dict[str, Any] = {}
         self._ranges: list[float] = []
         self._top = self._rate = self._armed_at = self._period = self._highest_sample = 0.0
-        self._integration, self._pulses = 0.02, 0
+        self._integration, self._pulses, self._gap = 0.02, 0, math.inf
+        self._terminals: dict[str, str] = {}
 
     @classmethod
     def emulated(cls, settings: NiDaqSettings, port: LightPort) -> Self:
         from ..emulators.daqmx import DaqmxEmulator
 
         emulator = DaqmxEmulator.on(port.clock)
-        emulator.wire_photodiode(settings.channel, port, settings.inverted)
+        has_minus_lead = settings.terminal in ("differential", "default")
+        emulator.wire_photodiodes(settings.inputs, port, settings.inverted, has_minus_lead)
         if settings.trigger_channel:
             emulator.wire_trigger(settings.trigger_channel, port, settings.trigger_active_low)
         return cls(settings, emulator, port.clock)
@@ -151,11 +96,15 @@ class NiDaq:
     def join(self, detector: object) -> None:
         """As a monitor on the detector's device, be sampled with it and report what it took."""
         if isinstance(detector, NiDaq) and detector._settings.device == self._settings.device:
-            taken = detector._settings.channel, detector._settings.trigger_channel
-            if self._settings.channel in taken:
+            if {*self._inputs} & {*detector._inputs, detector._settings.trigger_channel}:
                 raise ValueError(f"The detector uses {self._settings.channel}; move the monitor.")
             self._leader = detector
             detector._members.append(self)
+
+    def follow(self, projector: object) -> None:
+        """Once open, ask the projector for gaps between its pulses that these samples show."""
+        if self.has_trigger and (widen := getattr(projector, "widen_trigger_gap", None)):
+            self._gap = widen(_ENOUGH_PER_GAP / self._leader._fastest(triggered=True))
 
     def open(self) -> None:
         with self._daqmx.calling() as daqmx:
@@ -165,7 +114,10 @@ class NiDaq:
                 "model": device.product_type,
                 "serial": f"{device.serial_num:08X}",
                 "fastest_rate": device.ai_max_multi_chan_rate,
+                "multiplexed": not device.ai_simultaneous_sampling_supported,
             }
+            wired = filter(None, [*self._inputs, self._settings.trigger_channel])
+            self._terminals = {name: self._terminal(daqmx, name) for name in wired}
         self.set_range(None)
 
     def close(self) -> None:
@@ -173,7 +125,11 @@ class NiDaq:
         self._daqmx.close_task(task)
 
     def describe(self) -> dict[str, Any]:
-        return self._settings.model_dump(mode="json") | self._state | {"range": self._top}
+        return (
+            self._settings.model_dump(mode="json")
+            | self._state
+            | {"range": self._top, "terminals": self._terminals}
+        )
 
     def set_integration(self, seconds: float) -> float:
         self._integration = max(seconds, 1e-4)
@@ -190,21 +146,27 @@ class NiDaq:
         self._top = self._range_for(fixed or automatic)
         return self._top
 
-    def read(self) -> float:
-        if self._leader is self or not isinstance(self._share, float):
+    def read(self) -> float | np.ndarray:
+        if self._leader is self or np.ndim(self._share) != 1:
             self._leader._read_together()
-        value, self._share = self._share, None
-        if math.isinf(value):
-            raise OverRange(
-                f"{self._settings.channel} is over its {self._top:g} V range; "
-                "lower the amplifier's gain or raise the range."
-            )
-        return value
+        values, self._share = self._share, None
+        return as_reading(
+            values,
+            f"{self._settings.channel} is over its {self._top:g} V range; "
+            "lower the amplifier's gain or raise the range.",
+        )
 
     def arm(self, pulses: int, period: float) -> None:
         if self._leader is not self:
             return
-        rate = min(self._fastest(len(self._members) + 1), _BATCH_SAMPLES / (pulses * period))
+        needed = max(_ENOUGH_PER_PULSE / period, _ENOUGH_PER_GAP / self._gap)
+        rate = min(self._rate_for(needed, triggered=True), _BATCH_SAMPLES / (pulses * period))
+        if rate * self._gap < _FEWEST_PER_GAP:
+            raise InstrumentError(
+                f"At {rate / 1e3:.3g} kHz an input, the DAQ would miss the {1e6 * self._gap:.0f} µs "
+                f"gap between this projector's pulses; it needs {_ENOUGH_PER_GAP / self._gap / 1e3:.3g} "
+                "kHz, so raise sample_rate, use fewer inputs or a faster DAQ, or scan stepped."
+            )
         if rate * period < _FEWEST_PER_PULSE:
             raise InstrumentError(
                 f"The DAQ is too slow for {1 / period:.0f} patterns a second; make the pattern "
@@ -221,36 +183,34 @@ class NiDaq:
         if self._leader is self:
             self._collect_together(exact)
         values, self._share = self._share, None
-        if not isinstance(values, np.ndarray):
+        if np.ndim(values) != 2:
             raise ReadingFailed("The monitor has no batch, because the detector's was lost.")
-        return values
+        return values.T if len(values) > 1 else values[0]
 
     def _read_together(self) -> None:
-        rate = min(self._fastest(len(self._members)), _STEPPED_SAMPLES / self._integration)
+        rate = min(self._rate_for(0.0, triggered=False), _STEPPED_SAMPLES / self._integration)
         count = max(round(rate * self._integration), 2)
         with self._daqmx.calling():
             self._configure(rate, count, triggered=False)
             self._task.start()
-        samples = self._fetch(count, len(self._members))
-        for member, volts in zip(self._members, samples, strict=True):
-            highest = float(np.abs(volts).max())
-            member._highest_sample = max(member._highest_sample, highest)
+        for member, volts in self._by_member(self._fetch(count)):
+            highest = np.abs(volts).max(axis=1)
+            member._highest_sample = max(member._highest_sample, highest.max())
             clipped = highest >= _CLIPPED * member._top
-            member._share = math.inf if clipped else member._sign * float(volts.mean())
+            member._share = np.where(clipped, np.inf, member._sign * volts.mean(axis=1))
 
     def _collect_together(self, exact: bool) -> None:
         settings = self._settings
         # A USB device hands over samples late, so ask for all up to now, not for those at hand.
         elapsed = self._clock.now() - self._armed_at + 2 * self._period
-        samples = self._fetch(math.ceil(elapsed * self._rate), len(self._members) + 1)
+        samples = self._fetch(math.ceil(elapsed * self._rate))
         high = (samples[-1] > settings.trigger_threshold) != settings.trigger_active_low
         starts, ends = find_pulses(high)
         if exact:
             check_pulses(starts, ends, self._pulses)
         discard = None if settings.discard is None else math.ceil(settings.discard * self._rate)
-        tops = _CLIPPED * np.array([member._top for member in self._members])
-        means = average_pulses(samples[:-1], starts, ends, discard, tops)
-        for member, volts, signal in zip(self._members, means, samples[:-1], strict=True):
+        for member, signal in self._by_member(samples):
+            volts = average_pulses(signal, starts, ends, discard, _CLIPPED * member._top)
             member._highest_sample = max(member._highest_sample, signal.max(), -signal.min())
             member._share = np.where(np.isinf(volts), np.inf, member._sign * volts)
 
@@ -261,18 +221,42 @@ class NiDaq:
     def _range_for(self, volts: float) -> float:
         return next((top for top in self._ranges if top >= volts), self._ranges[-1])
 
-    def _fastest(self, channels: int) -> float:
-        device_limit = self._state["fastest_rate"] / channels
-        return min(device_limit, self._settings.sample_rate or _FASTEST)
+    def _terminal(self, daqmx: Any, name: str) -> str:
+        """NI's own default is differential on the low inputs, where a single wire floats."""
+        if self._settings.terminal != "automatic":
+            return _TERMINALS[self._settings.terminal]
+        offered = daqmx.system.PhysicalChannel(name).ai_term_cfgs
+        return "RSE" if daqmx.constants.TerminalConfiguration["RSE"] in offered else "DEFAULT"
+
+    def _task_inputs(self, triggered: bool) -> list[tuple[str, str, float]]:
+        """Name, terminal mode and range of each input that is sampled. The trigger is last."""
+        inputs = [(one, name, one._top) for one in self._members for name in one._inputs]
+        if triggered:
+            trigger = self._settings.trigger_channel or ""
+            inputs.append((self, trigger, self._range_for(_USUAL_RANGE)))
+        return [(name, one._terminals[name], top) for one, name, top in inputs]
+
+    def _by_member(self, samples: np.ndarray) -> Iterator[tuple[Self, np.ndarray]]:
+        ends = np.cumsum([len(member._inputs) for member in self._members])
+        return zip(self._members, np.split(samples, ends), strict=False)
+
+    def _fastest(self, triggered: bool) -> float:
+        sharing = len(self._task_inputs(triggered)) if self._state["multiplexed"] else 1
+        return min(self._state["fastest_rate"] / sharing, self._settings.sample_rate or _FASTEST)
+
+    def _rate_for(self, needed: float, triggered: bool) -> float:
+        """Switching between ranges at top speed carries each input over into the next."""
+        fastest, tops = self._fastest(triggered), [top for *_, top in self._task_inputs(triggered)]
+        if self._settings.sample_rate or not self._state["multiplexed"] or len(set(tops)) == 1:
+            return fastest
+        settled = 1 / (len(tops) * (1 / self._state["fastest_rate"] + _MULTIPLEXER_SETTLING))
+        return min(max(settled, needed), fastest)
 
     def _configure(self, rate: float, samples: int, triggered: bool) -> None:
         """Making a task is slow, so one is kept for as long as it fits."""
         for member in self._members:
             member._share = None
-        inputs = [(each._settings, each._settings.channel, each._top) for each in self._members]
-        if triggered:
-            trigger = self._settings.trigger_channel or ""
-            inputs.append((self._settings, trigger, self._range_for(_USUAL_RANGE)))
+        inputs = self._task_inputs(triggered)
         layout = rate, samples, inputs
         if layout == self._layout:
             self._task.stop()
@@ -281,8 +265,8 @@ class NiDaq:
         with self._daqmx.calling() as daqmx:
             constants = daqmx.constants
             self._task = task = daqmx.Task()
-            for settings, channel, top in inputs:
-                terminal = constants.TerminalConfiguration[_TERMINALS[settings.terminal]]
+            for channel, terminal_mode, top in inputs:
+                terminal = constants.TerminalConfiguration[terminal_mode]
                 task.ai_channels.add_ai_voltage_chan(
                     channel, terminal_config=terminal, min_val=-top, max_val=top
                 )
@@ -291,10 +275,10 @@ class NiDaq:
             task.control(constants.TaskMode["TASK_COMMIT"])
             self._rate, self._layout = task.timing.samp_clk_rate, layout
 
-    def _fetch(self, count: int, channels: int) -> np.ndarray:
+    def _fetch(self, count: int) -> np.ndarray:
         if self._task is None:
             raise ReadingFailed("The DAQ was not armed for this batch.")
-        samples = np.empty((channels, count))
+        samples = np.empty((len(self._layout[-1]), count))
         try:
             with self._daqmx.calling() as daqmx:
                 reader = daqmx.stream_readers.AnalogMultiChannelReader(self._task.in_stream)

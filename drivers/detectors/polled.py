@@ -1,15 +1,20 @@
-"""What detectors have in common that give one number when asked and have no settings we know."""
+"""What detectors have in common that answer with numbers when asked, and range themselves."""
 
 from abc import ABC, abstractmethod
-from statistics import fmean
 from typing import Any
 
+import numpy as np
+
+from ...common.settings import Settings, setting
 from ..clock import Clock
-from ..errors import OverRange, retry
-from ..settings import Settings, setting
+from ..errors import retry
+from .readings import Names, as_reading, named_channels, split_names
 
 
 class ScaleSettings(Settings):
+    names: Names = setting(
+        "", "Names", "One for each number of an answer that has several, such as X, Y"
+    )
     full_scale: float | None = setting(
         None,
         "Full scale",
@@ -23,7 +28,9 @@ class ScaleSettings(Settings):
 class PolledDetector(ABC):
     """Integrates by averaging answers until the time is up."""
 
-    def __init__(self, settings: ScaleSettings, clock: Clock) -> None:
+    def __init__(self, settings: ScaleSettings, unit: str, clock: Clock) -> None:
+        self.unit = unit
+        self.channels = named_channels(split_names(settings.names), unit)
         self._scale, self._clock = settings, clock
         self._integration = self._answer_time = 0.0
         self.emulator: Any = None
@@ -35,26 +42,30 @@ class PolledDetector(ABC):
     def set_range(self, peak: float | None) -> float | None:
         return self._scale.full_scale
 
-    def read(self) -> float:
+    def read(self) -> float | np.ndarray:
         end = self._clock.now() + self._integration - self._answer_time / 2
         values = [self._ask(first=True)]
         while self._clock.now() < end:
             values.append(self._ask(first=False))
-        return -fmean(values) if self._scale.inverted else fmean(values)
+        mean = np.mean(values, axis=0)
+        return as_reading(
+            np.where(np.isinf(mean), np.inf, -mean) if self._scale.inverted else mean,
+            "The detector is over its range; dim the light or raise the range.",
+        )
 
     @abstractmethod
-    def _ask(self, first: bool) -> float:
-        """One number. The `first` of a reading must have been measured after this call began."""
+    def _ask(self, first: bool) -> np.ndarray:
+        """A number for each channel, or inf.
+
+        The `first` of a reading must have been measured after this call began.
+        """
 
     def _check_answers(self) -> None:
         """Find out on connecting, not in mid-scan, whether the instrument answers."""
 
         def time_answer() -> None:
             start = self._clock.now()
-            try:
-                self._ask(first=True)
-            except OverRange:
-                return
+            self._ask(first=True)
             self._answer_time = self._clock.now() - start
 
         retry(time_answer)

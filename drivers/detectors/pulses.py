@@ -32,9 +32,9 @@ def check_pulses(starts: np.ndarray, ends: np.ndarray, expected: int) -> None:
 
 
 def average_pulses(
-    signals: np.ndarray, starts: np.ndarray, ends: np.ndarray, discard: int | None, tops: np.ndarray
+    signals: np.ndarray, starts: np.ndarray, ends: np.ndarray, discard: int | None, top: float
 ) -> np.ndarray:
-    """Per channel, the mean inside each pulse; inf where a sample reached that channel's top."""
+    """Per channel, the mean inside each pulse; inf where a sample reached `top`."""
     if not len(starts):
         return np.empty((len(signals), 0))
     usual = np.median(ends - starts)
@@ -50,4 +50,4 @@ def average_pulses(
     bounds = np.column_stack([first, last]).ravel()
     means = np.add.reduceat(signals, bounds, axis=1)[:, ::2] / (last - first)
     peaks = np.maximum.reduceat(np.abs(signals), bounds, axis=1)[:, ::2]
-    return np.where(peaks >= tops[:, None], np.inf, means)
+    return np.where(peaks >= top, np.inf, means)

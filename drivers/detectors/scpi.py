@@ -1,15 +1,18 @@
-"""Any instrument that answers a query with a number over VISA: a multimeter, a lock-in."""
+"""Any instrument that answers a query with numbers over VISA: a multimeter, a lock-in."""
 
 from contextlib import suppress
 from typing import Any, Self
 
+import numpy as np
+
+from ...common.settings import Settings, setting
 from ..clock import Clock
 from ..errors import InstrumentError, ReadingFailed, retry
-from ..links.text import LINE_ENDINGS, Command, LineEnding, if_garbled, parse_reading
+from ..links.scpi_setup import send_setup
+from ..links.text import LINE_ENDINGS, Command, LineEnding, if_garbled, parse_readings
 from ..links.usb_discovery import find_usb_instruments
 from ..links.visa import Connect, VisaLink, open_resource
 from ..protocols import Found
-from ..settings import Settings, setting
 from ..simulation import LightPort
 from .polled import PolledDetector, ScaleSettings
 from .thorlabs import VENDOR as THORLABS
@@ -21,7 +24,7 @@ class _Connection(Settings):
     setup: Command = setting("", "Set-up commands", "Sent on connecting, separated by semicolons")
     unit: str = setting("V", "Unit", "Of the readings", max_length=16)
     field: int = setting(
-        1, "Field", "Which of several comma-separated numbers to take", advanced=True, ge=1, le=64
+        1, "Field", "The first of the comma-separated numbers to take", advanced=True, ge=1, le=64
     )
     timeout: float = setting(
         3.0, "Timeout", "Longest wait for an answer", unit="s", advanced=True, gt=0, le=600
@@ -42,8 +45,7 @@ class ScpiDetector(PolledDetector):
     def __init__(
         self, settings: ScpiSettings, connect: Connect | None = None, clock: Clock | None = None
     ) -> None:
-        super().__init__(settings, clock or Clock())
-        self.unit = settings.unit
+        super().__init__(settings, settings.unit, clock or Clock())
         self._settings = settings
         self._ending = LINE_ENDINGS[settings.line_ending]
         self._link = VisaLink("The SCPI instrument", connect or self._connect, self._ending)
@@ -54,7 +56,7 @@ class ScpiDetector(PolledDetector):
 
         emulator = MultimeterEmulator(port, settings.query, settings.field, settings.inverted)
         detector = cls(settings, emulator.connect, port.clock)
-        detector.emulator = emulator
+        detector.emulator, emulator.inputs = emulator, len(detector.channels)
         return detector
 
     @staticmethod
@@ -70,7 +72,7 @@ class ScpiDetector(PolledDetector):
         # Old instruments have no *IDN?; the first reading shows whether anyone is there.
         with suppress(InstrumentError):
             retry(self._link.identify, attempts=2)
-        retry(self._send_setup)
+        retry(lambda: send_setup(self._link, self._settings.setup))
         self._check_answers()
 
     def close(self) -> None:
@@ -84,17 +86,13 @@ class ScpiDetector(PolledDetector):
             raise InstrumentError("The SCPI instrument has no address; give its VISA address.")
         return open_resource(self._settings.address, self._ending, self._settings.baud_rate)
 
-    def _send_setup(self) -> None:
-        for command in filter(None, map(str.strip, self._settings.setup.split(";"))):
-            # An answer that nobody reads would be taken for the first reading.
-            (self._link.query if "?" in command else self._link.write)(command)
-
-    def _ask(self, first: bool) -> float:
+    def _ask(self, first: bool) -> np.ndarray:
         reply = self._link.query(self._settings.query)
-        fields, wanted = reply.split(","), self._settings.field
+        fields, start = reply.split(","), self._settings.field - 1
+        end = start + len(self.channels)
         with if_garbled(self._link.distrust):
-            if wanted > len(fields):
+            if end > len(fields):
                 raise ReadingFailed(
-                    f"The answer {reply[:40]!r} has no field {wanted}; check the query."
+                    f"The answer {reply[:40]!r} has no field {end}; check the query."
                 )
-            return parse_reading(fields[wanted - 1], self._link.name, self._settings.full_scale)
+            return parse_readings(fields[start:end], self._link.name, self._settings.full_scale)

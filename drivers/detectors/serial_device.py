@@ -1,15 +1,18 @@
-"""A serial device, such as an Arduino, that sends one number per line."""
+"""A serial device, such as an Arduino, that sends a line of one or more numbers."""
 
 import math
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, Self
 
+import numpy as np
+
+from ...common.settings import setting
 from ..clock import Clock
-from ..errors import OverRange, ReadingFailed
+from ..errors import ReadingFailed
 from ..links.serial_port import SerialLink, SerialSettings, discover_ports
-from ..links.text import Command, if_garbled, parse_reading
-from ..settings import setting
+from ..links.text import Command, if_garbled, parse_readings
 from ..simulation import LightPort
 from .polled import PolledDetector, ScaleSettings
 
@@ -31,12 +34,11 @@ class SerialDetector(PolledDetector):
         connect: Callable[[], Any] | None = None,
         clock: Clock | None = None,
     ) -> None:
-        super().__init__(settings, clock or Clock())
-        self.unit = settings.unit
+        super().__init__(settings, settings.unit, clock or Clock())
         self._settings = settings
         self._link = SerialLink(settings, self._clock, connect)
         self._answer_owed = False
-        self._highest = 0.0
+        self._highest = np.zeros(len(self.channels))
 
     @classmethod
     def emulated(cls, settings: SerialDetectorSettings, port: LightPort) -> Self:
@@ -44,6 +46,7 @@ class SerialDetector(PolledDetector):
 
         emulator = SensorEmulator(port, settings.line_ending, settings.query, settings.inverted)
         detector = cls(settings, emulator.connect, port.clock)
+        emulator.inputs = len(detector.channels)
         detector.emulator = emulator
         return detector
 
@@ -60,7 +63,7 @@ class SerialDetector(PolledDetector):
     def describe(self) -> dict[str, Any]:
         return {"model": "Serial device", **self._settings.model_dump(mode="json")}
 
-    def _ask(self, first: bool) -> float:
+    def _ask(self, first: bool) -> np.ndarray:
         if self._settings.query:
             line = self._query()
         else:
@@ -72,13 +75,21 @@ class SerialDetector(PolledDetector):
                 self._link.read_line()
             line = self._link.read_line()
         with if_garbled(self._distrust):
-            value = parse_reading(line, self._link.name, self._settings.full_scale)
-        self._highest = max(self._highest, value)
+            values = parse_readings(self._fields(line), self._link.name, self._settings.full_scale)
+        self._highest = np.maximum(self._highest, np.where(np.isinf(values), 0, values))
         # Falling from a high dark level, it ends at zero. A signed sensor may start there.
         falls_to_zero = self._highest > 0.05 * (self._settings.full_scale or math.inf)
-        if value == 0 and self._settings.inverted and falls_to_zero:
-            raise OverRange(f"{self._link.name} is at the end of its range; dim the light.")
-        return value
+        return np.where((values == 0) & self._settings.inverted & falls_to_zero, np.inf, values)
+
+    def _fields(self, line: str) -> list[str]:
+        fields = re.split(r"\s*[,;]\s*|\s+", line)
+        if len(fields) != len(self.channels):
+            raise ReadingFailed(
+                f"{self._link.name} sent {line[:40]!r} in place of {len(self.channels)} "
+                f"number{'s' * (len(self.channels) > 1)}; check its cable, and that `names` has "
+                "a name for each number of a line."
+            )
+        return fields
 
     def _distrust(self) -> None:
         self._answer_owed = True

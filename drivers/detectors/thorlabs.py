@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable
 from typing import Any, Self
 
+from ...common.settings import Settings, setting
 from ..clock import Clock
 from ..errors import InstrumentError, ReadingFailed, retry
 from ..links import tlpmx
@@ -12,7 +13,6 @@ from ..links.text import if_garbled, parse_number, parse_reading
 from ..links.usb_discovery import UsbInstrument, find_usb_instruments, parse_address
 from ..links.visa import Connect, VisaLink, open_resource
 from ..protocols import Found
-from ..settings import Settings, setting
 from ..simulation import LightPort
 
 VENDOR = 0x1313

@@ -16,12 +16,15 @@ import numpy as np
 from ..clock import Clock
 from ..simulation import LightPort, Optics, Pulses
 from .faults import Faults
+from .light import measure, share_out
 
 _RANGES = (0.1, 0.2, 0.5, 1.0, 2.0, 5.0, 10.0)
 _FASTEST = 1e6
 _TIMEBASE = 100e6
 _LOGIC_HIGH = 3.3
 _START_TIME = 0.001
+_DIFFERENTIAL_INPUTS = 8
+"""Of 16. Each pairs with one of the upper eight, and is differential unless told otherwise."""
 
 
 class Error(Exception):
@@ -38,6 +41,9 @@ class _Wire(NamedTuple):
     port: LightPort
     is_trigger: bool
     inverted: bool
+    has_minus_lead: bool = True
+    place: tuple[int, int] = (0, 1)
+    """Which of how many photodiodes at its port."""
 
 
 class DaqmxEmulator:
@@ -60,7 +66,9 @@ class DaqmxEmulator:
         """Wider ranges that a single-ended input lacks, as on a USB-6009."""
         self.ghosting = 0.0
         """Share of the trigger's voltage that the multiplexer carries over into a signal."""
-        self.system = SimpleNamespace(Device=self._device)
+        self.switching_time = 1e-9
+        """Time constant with which the converter's amplifier settles on another range."""
+        self.system = SimpleNamespace(Device=self._device, PhysicalChannel=self._channel)
         self.wires: dict[str, _Wire] = {}
         self.lines: dict[str, Callable[[bool], None]] = {}
         self.reserved: dict[str, Task] = {}
@@ -71,8 +79,12 @@ class DaqmxEmulator:
         """The one library that detector, monitor and shutter of a bench share."""
         return cls._benches.setdefault(id(clock), cls(clock))
 
-    def wire_photodiode(self, channel: str, port: LightPort, inverted: bool) -> None:
-        self.wires[channel] = _Wire(port, False, inverted)
+    def wire_photodiodes(
+        self, channels: list[str], port: LightPort, inverted: bool, has_minus_lead: bool
+    ) -> None:
+        for index, channel in enumerate(channels):
+            place = index, len(channels)
+            self.wires[channel] = _Wire(port, False, inverted, has_minus_lead, place)
 
     def wire_trigger(self, channel: str, port: LightPort, active_low: bool) -> None:
         self.wires.setdefault(channel, _Wire(port, True, active_low))
@@ -87,16 +99,27 @@ class DaqmxEmulator:
         if self.faults.unplugged:
             raise DaqError("Device cannot be accessed.", -201003)
 
+    def _channel(self, name: str) -> SimpleNamespace:
+        modes = ["RSE", "NRSE"] + ["DIFF"] * _has_pair(name)
+        return SimpleNamespace(
+            ai_term_cfgs=[self.constants.TerminalConfiguration[m] for m in modes]
+        )
+
     def _device(self, name: str) -> SimpleNamespace:
         self.check_cable()
         return SimpleNamespace(
             product_type="Emulated DAQ",
             serial_num=1,
             ai_max_multi_chan_rate=_FASTEST,
+            ai_simultaneous_sampling_supported=False,
             ai_voltage_rngs=[
                 limit for top in _RANGES + self.differential_ranges for limit in (-top, top)
             ],
         )
+
+
+def _has_pair(channel: str) -> bool:
+    return int(channel.rpartition("ai")[2]) < _DIFFERENTIAL_INPUTS
 
 
 class Task:
@@ -107,6 +130,7 @@ class Task:
         self.samp_clk_rate = 1000.0
         self._daq = daq
         self._inputs: list[tuple[_Wire, float]] = []
+        self._floating: list[int] = []
         self._device = self._line = ""
         self._continuous, self._buffer = False, 0
         self._started_at: float | None = None
@@ -119,11 +143,13 @@ class Task:
         if physical_channel not in self._daq.wires:
             raise DaqError("Physical channel specified does not exist on this device.", -200170)
         limit = max(-min_val, max_val)
-        single_ended = terminal_config.name in ("RSE", "NRSE")
+        single_ended = terminal_config.name in ("RSE", "NRSE") or not _has_pair(physical_channel)
         ranges = _RANGES if single_ended else _RANGES + self._daq.differential_ranges
         if terminal_config.name == "PSEUDO_DIFF" or limit > ranges[-1]:
             raise DaqError("Requested value is not a supported value for this property.", -200077)
         top = next(top for top in ranges if top >= limit)
+        if not (single_ended or self._daq.wires[physical_channel].has_minus_lead):
+            self._floating.append(len(self._inputs))
         self._inputs.append((self._daq.wires[physical_channel], top))
         self._device = physical_channel.partition("/")[0]
 
@@ -179,13 +205,29 @@ class Task:
         elif garbled:
             raise DaqError("Onboard device memory overflow.", -200361)
         else:
-            for row, (wire, _) in zip(data, self._inputs, strict=True):
-                row[:] = self._gain(wire) * wire.port.measure(count / self.samp_clk_rate)
+            self._hold(data)
+        self._carry_over(data)
+        # An open minus input charges up, and takes the difference with it.
+        data[self._floating] -= 0.3 * np.sin(self._daq.clock.now())
         for row, (_, top) in zip(data, self._inputs, strict=True):
             step = top / 2**15
             codes = np.rint(row / step + np.resize(self._daq.noise, count))
             row[:] = step * np.clip(codes, -(2**15), 2**15 - 1)
         return count
+
+    def _hold(self, data: np.ndarray) -> None:
+        counts = {wire.port: wire.place[1] for wire, _ in self._inputs}
+        seconds = data.shape[1] / self.samp_clk_rate
+        watts = {port: measure(port, seconds, count) for port, count in counts.items()}
+        for row, (wire, _) in zip(data, self._inputs, strict=True):
+            row[:] = self._gain(wire) * watts[wire.port][wire.place[0]]
+
+    def _carry_over(self, data: np.ndarray) -> None:
+        between = 1 / (self.samp_clk_rate * len(self._inputs))
+        left = math.exp(-between / self._daq.switching_time)
+        for index, (_, top) in enumerate(self._inputs):
+            if left and top != self._inputs[index - 1][1]:
+                data[index] += left * (data[index - 1] - data[index])
 
     def _exchange(self) -> bool:
         self._daq.check_cable()
@@ -222,4 +264,6 @@ class Task:
             row[first:last] = _LOGIC_HIGH * (lit & ((pulse != count // 2) | (not lose_pulse)))
         else:
             risen = -np.expm1(-np.minimum(time / self._daq.rise_time, 40))
-            row[first:last] = self._gain(wire) * train.values[pulse] * risen * lit
+            index, inputs = wire.place
+            watts = share_out(train.values.reshape(count, -1), inputs)[pulse, index]
+            row[first:last] = self._gain(wire) * watts * risen * lit

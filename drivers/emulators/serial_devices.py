@@ -4,11 +4,14 @@ import errno
 from abc import ABC, abstractmethod
 from typing import Self
 
+import numpy as np
+
 from ..clock import Clock
 from ..errors import InstrumentError
 from ..links.text import LINE_ENDINGS, LineEnding
 from ..simulation import LightPort, Optics
 from .faults import Faults
+from .light import measure
 from .visa import GARBLED
 
 _CONVERSION_TIME = 0.01
@@ -70,7 +73,7 @@ class _SerialEmulator(ABC):
 
 
 class SensorEmulator(_SerialEmulator):
-    """A photodiode on a 16-bit converter. With no query, it sends readings unasked."""
+    """Photodiodes on a 16-bit converter. With no query, it sends readings unasked."""
 
     units_per_watt = 5e7
 
@@ -80,13 +83,14 @@ class SensorEmulator(_SerialEmulator):
         super().__init__(port.clock, ending)
         self._port, self._query, self._inverted = port, query, inverted
         self._cut_short = False
+        self.inputs = 1
 
     def answer(self, command: str) -> str | None:
         if command != self._query:
             return None
-        counts = round(self.units_per_watt * self._port.measure(_CONVERSION_TIME))
-        counts = min(max(counts, 0), 65_535)
-        return str(65_535 - counts if self._inverted else counts)
+        watts = measure(self._port, _CONVERSION_TIME, self.inputs)
+        counts = np.clip(np.rint(self.units_per_watt * watts), 0, 65_535).astype(int)
+        return ",".join(map(str, 65_535 - counts if self._inverted else counts))
 
     def reset_input_buffer(self) -> None:
         super().reset_input_buffer()

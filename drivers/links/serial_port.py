@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
+from ...common.settings import Settings, setting
 from ..clock import Clock
 from ..errors import InstrumentError, ReadingFailed, require
 from ..protocols import Found
-from ..settings import Settings, setting
 from .text import LINE_ENDINGS, LineEnding
 
 _LONGEST_LINE = 256

@@ -3,9 +3,10 @@
 import math
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Annotated, Literal
 
+import numpy as np
 from pydantic import AfterValidator
 
 from ..errors import OverRange, ReadingFailed
@@ -48,6 +49,15 @@ def parse_reading(reply: str, instrument: str, full_scale: float | None = None) 
     if abs(value) >= (full_scale or 1e30):
         raise OverRange(f"{instrument} is over its range; dim the light or raise the range.")
     return value
+
+
+def parse_readings(fields: list[str], instrument: str, full_scale: float | None) -> np.ndarray:
+    """As `parse_reading`, with inf for each field that is over its range."""
+    values = np.full(len(fields), math.inf)
+    for index, field in enumerate(fields):
+        with suppress(OverRange):
+            values[index] = parse_reading(field, instrument, full_scale)
+    return values
 
 
 @contextmanager

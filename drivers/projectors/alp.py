@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, get_args
 import numpy as np
 
 from ...common.progress import Progress
+from ...common.settings import setting
 from ..clock import Clock
 from ..errors import InstrumentError, ReadingFailed, require, retry
 from ..protocols import Found, Region
-from ..settings import setting
 from .base import MirrorProjector, report
 from .geometry import GeometrySettings, Panel
 from .mosaic import Mosaic

@@ -21,6 +21,8 @@ HELD_PLANE = 7
 """Green's top bit, which survives limited range, dithering and mild gamma."""
 SHORTEST_EXPOSURE = 235
 """Microseconds."""
+TRIGGER_GAP = 20e-6
+"""Seconds by which the trigger can fall before its exposure ends, at the most."""
 
 _STOP, _PAUSE, _START = 0, 1, 2
 _VSYNC, _FOLLOW_PREVIOUS = 1, 3

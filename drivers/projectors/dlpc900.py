@@ -1,5 +1,6 @@
 """TI's DLPC900 boards (LightCrafter 6500 and 9000), with patterns uploaded over USB."""
 
+import math
 import struct
 from contextlib import ExitStack, suppress
 from enum import IntEnum
@@ -8,10 +9,10 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 import numpy as np
 
 from ...common.progress import Progress
+from ...common.settings import setting
 from ..clock import Clock
 from ..errors import InstrumentError, ReadingFailed, retry
 from ..protocols import Found, Region
-from ..settings import setting
 from .base import MirrorProjector, report
 from .dlp_usb import LED_BITS, Board, CommandRefused, DlpLink, version_text
 from .enhanced_rle import encode_image
@@ -81,6 +82,7 @@ class Dlpc900(MirrorProjector):
         self._link = DlpLink(BOARD, hid)
         self._controllers = 1
         self._batch_seconds = 0.0
+        self._dark_time = _SHORTEST
         self._on_board: tuple[list[bytes], list[list[bytes]]] | None = None
 
     @classmethod
@@ -106,6 +108,11 @@ class Dlpc900(MirrorProjector):
     def batch_size(self, shape: tuple[int, int]) -> int:
         return BATCH
 
+    def widen_trigger_gap(self, seconds: float) -> float:
+        """Keep the trigger low this long or more between patterns. Returns the gap."""
+        self._dark_time = max(self._dark_time, math.ceil(seconds * 1e6))
+        return self._dark_time * 1e-6
+
     def load(
         self,
         patterns: np.ndarray,
@@ -116,16 +123,18 @@ class Dlpc900(MirrorProjector):
         """Progress counts bytes."""
         self._check_batch(patterns, BATCH)
         # Without a dark time the trigger line would stay high from one pattern to the next.
-        exposure = max(round(period * 1e6) - _SHORTEST, _SHORTEST)
+        exposure = max(round(period * 1e6) - self._dark_time, _SHORTEST)
         if exposure > _LONGEST:
             raise ValueError("The DLPC900 shows a pattern for 16 s at most; use a shorter time.")
         images = self.encode(patterns, region)
-        entries = [lut_entry(n, exposure, _SHORTEST, self._leds) for n in range(len(patterns))]
+        entries = [
+            lut_entry(n, exposure, self._dark_time, self._leds) for n in range(len(patterns))
+        ]
         # A retake or a video plays the same batch again, and the upload is the slow part.
         if (entries, images) != self._on_board:
             retry(lambda: self._upload(entries, images, len(entries), progress))
             self._on_board = entries, images
-        period = (exposure + _SHORTEST) * 1e-6
+        period = (exposure + self._dark_time) * 1e-6
         self._batch_seconds = len(patterns) * period
         return len(patterns), period
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...common.settings import Settings, setting
 from ..protocols import Region
-from ..settings import Settings, setting
 from .mosaic import Mosaic
 
 FEWEST_MIRRORS_FOR_GREY = 4

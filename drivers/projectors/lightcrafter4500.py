@@ -8,11 +8,11 @@ import numpy as np
 from pydantic import model_validator
 
 from ...common.progress import Progress
+from ...common.settings import setting
 from ..clock import Clock
 from ..errors import InstrumentError, retry
 from ..pattern_window.client import WHITE, PatternWindow, choose_screen
 from ..protocols import Found, Region
-from ..settings import setting
 from .base import MirrorProjector, report
 from .dlp_usb import LED_BITS, DlpLink
 from .dlpc350 import (
@@ -22,6 +22,7 @@ from .dlpc350 import (
     PLANE_BITS,
     PLANES,
     SHORTEST_EXPOSURE,
+    TRIGGER_GAP,
     Dlpc350,
     pad_to_frame,
 )
@@ -132,6 +133,10 @@ class LightCrafter4500(MirrorProjector):
 
     def batch_size(self, shape: tuple[int, int]) -> int:
         return _BATCH_FRAMES * PLANES if self.settings.fast else 0
+
+    def widen_trigger_gap(self, seconds: float) -> float:
+        """The patterns fill the video frame, so the gap between pulses stays as it is."""
+        return TRIGGER_GAP
 
     def load(
         self,

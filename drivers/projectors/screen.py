@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
+from ...common.settings import setting
 from ..clock import Clock
 from ..pattern_window.client import WHITE, PatternWindow, choose_screen
 from ..pattern_window.process import NoDisplay
 from ..protocols import Found
-from ..settings import setting
 from .base import MirrorProjector
 from .geometry import GeometrySettings, Panel
 from .mosaic import Mosaic

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 from ghostbench.drivers import InstrumentError, OverRange, ReadingFailed, Region
 from ghostbench.drivers.bench import Bench, BenchConfig
-from ghostbench.drivers.detectors.nidaq import NiDaq, NiDaqSettings
+from ghostbench.drivers.detectors.nidaq import NiDaq
+from ghostbench.drivers.detectors.nidaq_settings import NiDaqSettings
 from ghostbench.drivers.detectors.pulses import average_pulses, check_pulses, find_pulses
 from ghostbench.drivers.emulators import daqmx
 
@@ -98,7 +99,7 @@ def test_whole_pulses_are_averaged_and_cut_ones_dropped(values, width, cut):
     signal = np.where(high, np.repeat(values, width + 2), 9.0)
     high = np.concatenate([[True] * cut, high, [False], [True] * cut]).astype(bool)
     signal = np.concatenate([[9.0] * cut, signal, [9.0] * (cut + 1)])
-    means = average_pulses(signal[None], *find_pulses(high), None, np.array([2.0]))
+    means = average_pulses(signal[None], *find_pulses(high), None, 2.0)
     assert means[0] == pytest.approx(values)
 
 
@@ -161,6 +162,8 @@ def test_the_emulator_offers_only_what_the_real_package_has():
         assert members.__members__.keys() <= getattr(nidaqmx.constants, name).__members__.keys()
     device = daqmx.DaqmxEmulator(None).system.Device("Dev1")
     assert all(hasattr(nidaqmx.system.Device, name) for name in vars(device))
+    channel = daqmx.DaqmxEmulator(None).system.PhysicalChannel("Dev1/ai0")
+    assert all(hasattr(nidaqmx.system.PhysicalChannel, name) for name in vars(channel))
 
 
 def test_a_missing_ni_driver_is_named(monkeypatch):
@@ -180,3 +183,78 @@ def test_a_range_that_only_differential_inputs_have_is_not_chosen(build, batch):
     daq.open()
     assert daq.set_range(None) == daq.set_range(12) == 10
     assert batch(daq) == pytest.approx(VOLTS, abs=2e-3)
+
+
+def test_a_signal_wired_against_ground_does_not_float(build):
+    assert build().read() == pytest.approx(0.2, abs=1e-5)
+    ni_default = build(terminal="default", channel="Dev1/ai2")
+    ni_default.emulator.reserved.clear()
+    wires = ni_default.emulator.wires
+    wires["Dev1/ai2"] = wires["Dev1/ai2"]._replace(has_minus_lead=False)
+    assert ni_default.read() != pytest.approx(0.2, abs=1e-3)
+
+
+def test_the_multiplexer_gets_time_to_settle_between_ranges(build, batch):
+    errors = []
+    for sample_rate in None, 500e3:
+        daq = build(sample_rate=sample_rate)
+        daq.emulator.switching_time = 0.5e-6
+        errors.append(np.abs(batch(daq, period=1e-3) - VOLTS).max())
+        daq.close()
+    assert errors[0] < 2e-4 and errors[1] > 0.1
+
+
+def slow_daq_batch(ideal, projector, sample_rate):
+    detector = {"driver": "nidaq", "trigger_channel": "Dev1/ai1", "sample_rate": sample_rate}
+    config = BenchConfig(emulated=True, projector=projector, detector=detector, simulation=ideal())
+    with Bench(config) as bench:
+        bench.begin_scan((2, 2), 0)
+        bench.set_light(True)
+        bench.detector.arm(*bench.projector.load(np.ones((40, 2, 2), np.float32), 2.03e-3))
+        bench.projector.play()
+        return bench.detector.collect()
+
+
+def test_a_slow_daq_gets_a_longer_gap_between_pulses(ideal):
+    values = slow_daq_batch(ideal, {"driver": "dlpc900"}, 5000)
+    assert values == pytest.approx(np.full(40, 2.0), rel=0.01)
+
+
+def test_a_gap_that_cannot_be_lengthened_is_named_and_the_wire_is_not_blamed(ideal):
+    with pytest.raises(InstrumentError, match=r"20 µs gap .* needs 100 kHz"):
+        slow_daq_batch(ideal, {"driver": "lightcrafter4500", "fast": True}, 24_000)
+
+
+@pytest.mark.parametrize(
+    ("keys", "names"),
+    [
+        ({"channel": "Dev1/ai2:4"}, ["ai2", "ai3", "ai4"]),
+        ({"channel": "Dev1/ai3:2, Dev1/ai9"}, ["ai3", "ai2", "ai9"]),
+        ({"channel": "Dev1/ai2:4", "names": "red, green,blue"}, ["red", "green", "blue"]),
+    ],
+)
+def test_several_inputs_keep_their_order_and_clip_alone(build, batch, monkeypatch, keys, names):
+    gains = np.array([0.5, 1, 4])
+    monkeypatch.setattr(daqmx.Task, "_gain", lambda _, wire: 2000 * gains[wire.place[0]])
+    daq = build(**keys)
+    assert [channel.name for channel in daq.channels] == names
+    assert daq.read() == pytest.approx([0.1, 0.2, np.inf], abs=1e-4)
+    volts = VOLTS[:, None] * gains
+    assert batch(daq, period=1e-3) == pytest.approx(
+        np.where(volts < 0.4995, volts, np.inf), abs=2e-4
+    )
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"channel": "Dev1/ai0:2", "trigger_channel": "Dev1/ai1"}, "another analog input"),
+        ({"channel": "Dev1/ai0, Dev2/ai0"}, "inputs of one device"),
+        ({"channel": "Dev1/ai0:2, Dev1/ai1"}, "different inputs"),
+        ({"channel": "Dev1/ai0:2", "names": "a, b"}, "each of the 3 inputs"),
+        ({"channel": "Dev1/ai0:1", "names": "a, a"}, "different names"),
+    ],
+)
+def test_inputs_that_cannot_be_are_refused(keys, message):
+    with pytest.raises(ValueError, match=message):
+        NiDaqSettings(**keys)

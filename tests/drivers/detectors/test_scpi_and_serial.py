@@ -4,6 +4,7 @@ import sys
 import threading
 from unittest.mock import Mock
 
+import numpy as np
 import pytest
 
 from ghostbench.drivers import InstrumentError, OverRange, ReadingFailed
@@ -11,6 +12,7 @@ from ghostbench.drivers.detectors.scpi import ScpiDetector, ScpiSettings
 from ghostbench.drivers.detectors.serial_device import SerialDetector, SerialDetectorSettings
 from ghostbench.drivers.emulators.multimeter import MultimeterEmulator
 from ghostbench.drivers.emulators.serial_devices import SensorEmulator
+from ghostbench.drivers.emulators.sr830 import Sr830Emulator
 from ghostbench.drivers.links.text import parse_reading
 
 
@@ -34,7 +36,7 @@ def test_scpi_through_pyvisa_and_a_loopback_socket(lamp):
         detector.open()
         assert detector.read() == pytest.approx(0.2)
         detector.close()
-    assert list(meter.received)[2:6] == ["*RST", "*OPC?", "OFLT 5", "SNAP? 1,2"]
+    assert meter.obeyed[2:] == ["*RST", "*OPC?", "OFLT 5"]
 
 
 def test_a_socket_that_the_instrument_closes_ends_in_an_error(lamp):
@@ -191,3 +193,68 @@ def test_set_up_commands_may_ask_for_the_identity(lamp):
     detector = ScpiDetector.emulated(ScpiSettings(setup="*idn?; *RST"), lamp)
     detector.open()
     assert detector.read() == pytest.approx(0.2)
+
+
+def set_up(lamp, setup):
+    detector = ScpiDetector.emulated(ScpiSettings(setup=setup), lamp)
+    detector.emulator.headers = [
+        "SENSe:AVERage",
+        "SENSe:CORRection:WAVelength",
+        "SENSe:CORRection:LOSS",
+        "CONFigure:VOLTage:DC",
+        "VOLTage:DC:NPLC",
+        "DISPlay:TEXT",
+    ]
+    detector.open()
+    assert detector.read() == pytest.approx(0.2)
+    return detector.emulator.obeyed[2:]
+
+
+@pytest.mark.parametrize(
+    ("setup", "obeyed"),
+    [
+        (
+            "SENS:AVER 3;CORR:WAV 850;*CLS;LOSS 0",
+            ["SENS:AVER 3", "SENS:CORR:WAV 850", "*CLS", "SENS:CORR:LOSS 0"],
+        ),
+        ("CONF:VOLT:DC 10; VOLT:DC:NPLC 1", ["CONF:VOLT:DC 10", "VOLT:DC:NPLC 1"]),
+        ('DISP:TEXT "a;b?";:SENS:AVER 1;', ['DISP:TEXT "a;b?"', ":SENS:AVER 1"]),
+    ],
+)
+def test_set_up_headers_may_be_relative_or_whole(lamp, setup, obeyed):
+    assert set_up(lamp, setup) == obeyed
+
+
+@pytest.mark.parametrize("setup", ["SENS:AVRG 3", "SENS:AVER 3;:CORR:WAV 850", "VOLT:RANGE?"])
+def test_a_refused_set_up_command_is_named(lamp, setup):
+    with pytest.raises(InstrumentError, match=r"refused the set-up command .*Undefined header"):
+        set_up(lamp, setup)
+
+
+def test_an_instrument_without_an_error_queue_is_set_up_and_gives_two_numbers(lamp):
+    lock_in = Sr830Emulator(lamp)
+    lock_in.answer("OUTX", "1")
+    lock_in.phase = 90
+    settings = ScpiSettings(query="SNAP? 1,2", setup="OFLT 6; OFSL 1", names="X, Y")
+    detector = ScpiDetector(settings, lock_in.connect, lamp.clock)
+    detector.open()
+    assert {"OFLT 6", "OFSL 1"} <= set(lock_in.received)
+    assert detector.read() == pytest.approx([0, 0.02])
+
+
+@pytest.mark.parametrize("line", ["10,1023,30", "10, 1023, 30", "10\t1023\t30", "10; 1023;30"])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_line_of_several_numbers_clips_in_one_channel_only(lamp, line, sign):
+    settings = SerialDetectorSettings(names="red, green, blue", full_scale=1023, inverted=sign < 0)
+    detector = SerialDetector.emulated(settings, lamp)
+    detector.emulator.answer = lambda _: line
+    detector.open()
+    assert detector.read().tolist() == [10 * sign, np.inf, 30 * sign]
+
+
+@pytest.mark.parametrize(("names", "line"), [("", "1,5"), ("a, b", "7"), ("a, b", "1,5 2,5")])
+def test_a_line_with_another_count_of_numbers_is_no_reading(lamp, names, line):
+    detector = SerialDetector.emulated(SerialDetectorSettings(names=names), lamp)
+    detector.emulator.answer = lambda _: line
+    with pytest.raises(InstrumentError, match="a name for each number"):
+        detector.open()
