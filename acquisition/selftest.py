@@ -24,6 +24,7 @@ Finding = tuple[Verdict, str]
 _NOT_REACHED: Finding = "skipped", "An earlier check failed."
 _SHAPE = 32, 32
 _PACKAGES = "ghostbench numpy hidapi pyvisa pyvisa-py pyusb nidaqmx pyserial ALP4lib"
+_PACKAGES += " seabreeze opencv-python-headless pymmcore-plus pymmcore"
 _TOLERANCE = 0.01
 """Of the step from dark to bright."""
 _FLASHES = np.array([0, 0, 0, 1, 1, 0, 1, 0, 0, 1, 1, 1, 0, 1, 0, 0, 1, 1, 0, 1, 0], np.float32)
@@ -92,6 +93,8 @@ def self_test(bench: Bench, progress: Progress | None = None) -> Report:
         "Reading time": test.reading_time,
         "Settling": test.settling,
         "Linearity": test.linearity,
+        "Channels": test.channels,
+        "Exposure": test.exposure,
         "Trigger": test.trigger,
         "Trigger crosstalk": test.crosstalk,
         "Light switch": test.light_switch,
@@ -204,6 +207,36 @@ class _Test:
             return "warning", f"{detail} The detector clips, or the display alters the pixels."
         return "passed", detail
 
+    def channels(self) -> Finding:
+        channels = self._stepped.sum.channels
+        if len(channels) == 1:
+            return "skipped", "The detector has a single channel."
+        on, off = self._channel_values(1), self._channel_values(0)
+        with np.errstate(invalid="ignore"):
+            step, noise = on.mean(axis=0) - off.mean(axis=0), np.hypot(on.std(0), off.std(0))
+        blind = [channels[index] for index in np.flatnonzero(np.abs(step) <= 3 * noise)]
+        if not blind:
+            return "passed", f"All {describe_channels(channels)} follow the light."
+        detail = f"The patterns do not show in {describe_channels(blind)}"
+        return (
+            "warning",
+            f"{detail}; check the wiring and the source's spectrum, or leave them out.",
+        )
+
+    def exposure(self) -> Finding:
+        detector: Any = self._bench.detector
+        if not hasattr(detector, "halved_exposure"):
+            return "skipped", "The detector is no camera or spectrometer."
+        whole = self._even_step()
+        with detector.halved_exposure() as is_halved:
+            if not is_halved:
+                return "warning", "The exposure is as short as it goes; dim the light."
+            ratio = self._even_step() / whole
+        detail = f"Half the exposure gives {ratio / 2:.1%} of the counts."
+        if abs(ratio - 1) > 3 * _TOLERANCE + 4 * self._noise:
+            return "warning", f"{detail} {detector.linearity_advice(ratio)}"
+        return "passed", detail
+
     def trigger(self) -> Finding:
         sampler = make_sampler(self._bench, ScanPlan(size=_SHAPE))
         if not sampler.timing.batch:
@@ -251,6 +284,16 @@ class _Test:
                 "declare an external source."
             )
         return "passed", "The light goes off when told to."
+
+    def _even_step(self) -> float:
+        on, off = (read_level(self._stepped, level, self._checkpoint)[:, 0] for level in (1, 0))
+        return float(on.mean() - off.mean())
+
+    def _channel_values(self, level: float) -> np.ndarray:
+        """Readings of an even picture, as (readings, channels)."""
+        read_level(self._stepped, level, self._checkpoint, 1)
+        picture = _flat(np.array([level], np.float32))
+        return np.concatenate([self._stepped.take(picture).channels for _ in range(8)])
 
     def _measure(self, sampler: Sampler, pictures: np.ndarray) -> np.ndarray:
         """On a scale from 0 for dark to 1 for all-on."""

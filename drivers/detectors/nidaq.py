@@ -163,9 +163,10 @@ class NiDaq:
         rate = min(self._rate_for(needed, triggered=True), _BATCH_SAMPLES / (pulses * period))
         if rate * self._gap < _FEWEST_PER_GAP:
             raise InstrumentError(
-                f"At {rate / 1e3:.3g} kHz an input, the DAQ would miss the {1e6 * self._gap:.0f} µs "
-                f"gap between this projector's pulses; it needs {_ENOUGH_PER_GAP / self._gap / 1e3:.3g} "
-                "kHz, so raise sample_rate, use fewer inputs or a faster DAQ, or scan stepped."
+                f"At {rate / 1e3:.3g} kHz an input, the DAQ would miss the "
+                f"{1e6 * self._gap:.0f} µs gap between this projector's pulses; it needs "
+                f"{_ENOUGH_PER_GAP / self._gap / 1e3:.3g} kHz, so raise sample_rate, use fewer "
+                "inputs or a faster DAQ, or scan stepped."
             )
         if rate * period < _FEWEST_PER_PULSE:
             raise InstrumentError(

@@ -265,5 +265,6 @@ class Task:
         else:
             risen = -np.expm1(-np.minimum(time / self._daq.rise_time, 40))
             index, inputs = wire.place
-            watts = share_out(train.values.reshape(count, -1), inputs)[pulse, index]
+            spectra = train.values[:, None] if train.channels is None else train.channels
+            watts = share_out(spectra, inputs)[pulse, index]
             row[first:last] = self._gain(wire) * watts * risen * lit

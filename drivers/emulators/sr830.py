@@ -13,7 +13,7 @@ _ANSWER_TIME = 0.005
 
 
 class Sr830Emulator(VisaEmulator):
-    """It starts with its answers going to the other port. It is not SCPI, and has no error queue."""
+    """It starts with its answers going to the other port, and has no error queue."""
 
     units_per_watt = 200.0
 

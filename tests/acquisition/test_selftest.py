@@ -82,3 +82,19 @@ def test_zeroing_darkens_the_bench_first():
         assert bench.optics.source == 0
     with pytest.raises(ValueError, match="no zero"):
         zero_detector(Bench())
+
+
+def test_an_input_that_sees_no_light_is_named():
+    bench = emulated({"driver": "serial", "names": "red, green, blue"}, simulation={"channels": 3})
+    answer = bench.detector.emulator.answer
+    bench.detector.emulator.answer = lambda query: answer(query).rpartition(",")[0] + ",17"
+    [check] = [check for check in self_test(bench).checks if check.verdict == "warning"]
+    assert check.name == "Channels" and "blue" in check.detail and "red" not in check.detail
+
+
+def test_a_webcams_gamma_is_measured():
+    bench = emulated({"driver": "webcam", "gamma": 2.2})
+    bench.detector.emulator.gamma = 1.7
+    [check] = [check for check in self_test(bench).checks if check.name == "Exposure"]
+    assert check.verdict == "warning"
+    assert float(check.detail.split()[-1].rstrip(".")) == pytest.approx(1.7, abs=0.03)

@@ -1,6 +1,8 @@
 """Whole scans from a bench file, through the real drivers and their emulators."""
 
+import tomllib
 from importlib.resources import files
+from itertools import product
 
 import numpy as np
 import pytest
@@ -15,9 +17,17 @@ from ghostbench.reconstruction import reconstruct
 from ghostbench.storage import load_run
 
 DETECTORS = {name: f'driver = "{name}"' for name in BUILT_IN["detector"]}
+DETECTORS["ocean"] += "\nbinning = 2000"
 DETECTORS["triggered"] = 'driver = "nidaq"\ntrigger_channel = "Dev1/ai1"'
-REAL_DETECTORS = [{"driver": name} for name in BUILT_IN["detector"] if name != "simulated"]
-REAL_DETECTORS.append({"driver": "nidaq", "trigger_channel": "Dev1/ai1"})
+REAL_DETECTORS = [tomllib.loads(keys) for name, keys in DETECTORS.items() if name != "simulated"]
+# A stepped detector cannot tell projectors apart, so a few stand for all.
+PAIRINGS = [
+    *product(["simulated"], DETECTORS),
+    *product(
+        BUILT_IN["projector"].keys() - {"simulated"}, ["simulated", "thorlabs-pm", "triggered"]
+    ),
+    ("screen", "webcam"),
+]
 PLAN = ScanPlan(patterns="walsh", size=(8, 8), ratio=1)
 
 
@@ -32,8 +42,7 @@ def letter(load_target):
     return whole.reshape(8, len(whole) // 8, 8, -1).mean(axis=(1, 3))
 
 
-@pytest.mark.parametrize("detector", DETECTORS)
-@pytest.mark.parametrize("projector", BUILT_IN["projector"])
+@pytest.mark.parametrize(("projector", "detector"), sorted(PAIRINGS))
 def test_the_letter_f_comes_back_upright(cli, tmp_path, letter, projector, detector):
     bench, out = tmp_path / "bench.toml", tmp_path / "f.h5"
     bench.write_text(
@@ -94,3 +103,35 @@ def test_a_monitor_divides_out_an_unsteady_source(tmp_path, letter):
             run = station.submit(Scan(PLAN, tmp_path / "f.h5", force=True).run).result()
         scores.append(likeness(run, letter))
     assert scores[0] < 0.97 and scores[1] > 0.99
+
+
+RGB = "red, green, blue"
+
+
+@pytest.mark.parametrize(
+    ("projector", "detector"),
+    [
+        ("simulated", {"driver": "nidaq", "channel": "Dev1/ai0:2", "names": RGB}),
+        ("alp", {"driver": "nidaq", "channel": "Dev1/ai0:2", "trigger_channel": "Dev1/ai3"}),
+        ("simulated", {"driver": "scpi", "names": RGB}),
+        ("simulated", {"driver": "serial", "names": RGB}),
+        ("simulated", {"driver": "ocean", "shortest": 400, "longest": 700, "binning": 8}),
+        ("screen", {"driver": "webcam", "colour": True}),
+        ("simulated", {"driver": "micro-manager", "colour": True, "offset": 100}),
+    ],
+    ids=lambda value: value if isinstance(value, str) else value["driver"],
+)
+def test_each_colour_comes_back_in_its_own_channel(tmp_path, letter, projector, detector):
+    scene = np.stack([letter, letter.T, letter[::-1, ::-1]])
+    keys = {"projector": {"driver": projector}, "detector": detector, "simulation": {"channels": 3}}
+    with Station(BenchConfig(emulated=True, **keys), scene) as station:
+        station.submit(Scan(PLAN, tmp_path / "colour.h5").run).result()
+    run = load_run(tmp_path / "colour.h5")
+    indices = range(3)
+    if detector["driver"] == "ocean":
+        wavelengths = np.array([channel.wavelength for channel in run.channels])
+        indices = [np.abs(wavelengths - nm).argmin() for nm in (620, 540, 460)]
+    for index, plane in zip(indices, scene, strict=True):
+        readings, dark = run.readings[:, index], run.dark[index]
+        image = reconstruct(run.patterns, readings, method="linear", dark=dark)
+        assert np.corrcoef(image.ravel(), plane.ravel())[0, 1] > 0.98
