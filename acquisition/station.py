@@ -54,7 +54,8 @@ class Station:
             target=self._serve, args=(replaces,), name="bench", daemon=True
         )
         self._thread.start()
-        self._release = close_at_end(self.close, has_instruments=self.config.kind != "simulated")
+        has_instruments = any(choice.driver != "simulated" for _, choice in self.config.choices())
+        self._release = close_at_end(self.close, has_instruments)
 
     def __enter__(self) -> Self:
         return self

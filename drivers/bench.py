@@ -8,6 +8,7 @@ import numpy as np
 from .bench_config import BenchConfig, BenchOptions, Choice, load_bench, save_bench
 from .clock import Clock, VirtualClock
 from .errors import InstrumentError
+from .guard import guarding
 from .locks import instrument_lock
 from .plugins import PluginDetector, PluginProjector, PluginShutter
 from .program_end import close_at_end
@@ -71,7 +72,8 @@ class Bench:
         if self._opened:
             return
         with ExitStack() as opened:
-            for identity in self._identities():
+            identities = self._identities()
+            for identity in sorted(set(identities.values())):
                 opened.enter_context(instrument_lock(identity))
             # The shutter comes first, so that the mirrors never move in an open beam.
             for role in sorted(self.instruments, key=lambda role: role != "shutter"):
@@ -81,7 +83,9 @@ class Bench:
                 if follow := getattr(detector, "follow", None):
                     follow(self.projector)
             if self._hardware:
-                opened.callback(close_at_end(self.close, has_instruments=True))
+                opened.callback(close_at_end(self.close, has_instruments=True, is_connected=True))
+            if guarded := self._guarded(identities):
+                opened.enter_context(guarding(guarded))
             self._opened = opened.pop_all()
 
     def close(self) -> None:
@@ -183,9 +187,20 @@ class Bench:
             return _PLUGINS[role](driver, settings, port)
         return driver.emulated(settings, port) if port else driver(settings)
 
-    def _identities(self) -> list[str]:
-        """One name per physical device; a DAQ may serve several roles."""
+    def _guarded(self, identities: dict[Role, str]) -> list[dict[str, Any]]:
+        """The real instruments that would leave the light on if this program were killed."""
+        return [
+            {"role": role, "choice": choice.model_dump(mode="json"), "identity": identities[role]}
+            for role, choice in self.config.choices()
+            if role in ("projector", "shutter")
+            and role in identities
+            and not getattr(self.instruments[role], "goes_dark_by_itself", False)
+        ]
+
+    def _identities(self) -> dict[Role, str]:
+        """The physical device of each real instrument; a DAQ may serve several roles."""
         owners: dict[str, Role] = {}
+        identities: dict[Role, str] = {}
         for role in self._hardware:
             instrument, driver = self.instruments[role], getattr(self.config, role).driver
             name = instrument.identity() if hasattr(instrument, "identity") else f"the {driver}"
@@ -194,4 +209,5 @@ class Bench:
                     f"The {owners[name]} and the {role} are both {name}; give each its own "
                     "serial number, address or port."
                 )
-        return sorted(owners)
+            identities[role] = name
+        return identities

@@ -1,28 +1,58 @@
-"""Keeps two copies of the program from driving one instrument."""
+"""Keeps two copies of the program, or a copy and a dead one's guard, from driving one instrument.
+
+The operating system holds the locks, so a crash frees them.
+"""
 
 import hashlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
 
 from .errors import InstrumentError
+
+GUARD_SECONDS = 20.0
+"""The longest that a guard keeps an instrument."""
+_TIME_TO_FREE = 0.5
+"""Seconds that the system may take to free a dead program's lock."""
+
+
+def shared_folder() -> Path:
+    """The same for every copy that this user runs."""
+    import platformdirs
+
+    return platformdirs.user_cache_path("ghostbench", ensure_exists=True)
 
 
 @contextmanager
 def instrument_lock(identity: str) -> Iterator[None]:
-    """The operating system holds the lock, so a crash frees it."""
-    import filelock
-    import platformdirs
-
-    folder = platformdirs.user_cache_path("ghostbench", ensure_exists=True)
-    name = hashlib.sha256(identity.casefold().encode()).hexdigest()[:16]
-    lock = filelock.FileLock(folder / f"{name}.lock", thread_local=False)
-    try:
-        lock.acquire(blocking=False)
-    except filelock.Timeout:
-        raise InstrumentError(
-            f"Another copy of ghostbench is using {identity}; close it or disconnect its bench."
-        ) from None
-    try:
+    """Waits for a guard that is darkening the instrument, but not for another copy."""
+    with ExitStack() as held:
+        try:
+            with _lock(identity, "guard", GUARD_SECONDS + 1):
+                held.enter_context(_lock(identity, "lock", 0))
+        except TimeoutError:
+            raise InstrumentError(
+                f"Another copy of ghostbench is using {identity}; close it or disconnect its bench."
+            ) from None
         yield
-    finally:
-        lock.release()
+
+
+@contextmanager
+def abandoned_instrument(identity: str) -> Iterator[bool]:
+    """For a guard. Gives False if a new copy has opened the instrument, and else keeps copies out."""
+    with ExitStack() as held:
+        try:
+            held.enter_context(_lock(identity, "guard", GUARD_SECONDS))
+            held.enter_context(_lock(identity, "lock", _TIME_TO_FREE))
+            is_abandoned = True
+        except TimeoutError:
+            is_abandoned = False
+        yield is_abandoned
+
+
+def _lock(identity: str, kind: str, timeout: float) -> Any:
+    import filelock
+
+    name = hashlib.sha256(identity.casefold().encode()).hexdigest()[:16]
+    return filelock.FileLock(shared_folder() / f"{name}.{kind}", timeout, thread_local=False)

@@ -1,4 +1,4 @@
-"""Closes what is still open when the program ends, so that no light is left on."""
+"""Closes what is still open when the program ends or is suspended, so that no light is left on."""
 
 import atexit
 import ctypes
@@ -7,24 +7,51 @@ import signal
 import sys
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
 _CTRL_CLOSE_EVENT = 2
-_closers: list[Callable[[], None]] = []
+_closers: dict[Callable[[], None], bool] = {}
+"""Each with whether it closes real instruments that are connected."""
 
 
-def close_at_end(close: Callable[[], None], has_instruments: bool) -> Callable[[], None]:
-    """Call `close` when the program ends. Returns the function that takes this back."""
-    _closers.append(close)
+def close_at_end(
+    close: Callable[[], None], has_instruments: bool, is_connected: bool = False
+) -> Callable[[], object]:
+    """Call `close` when the program ends. Returns the function that takes this back.
+
+    While any `is_connected`, Ctrl-Z closes everything too.
+    """
+    _closers[close] = is_connected
     if sys.platform == "win32":
         _watch_console()
     if has_instruments and threading.current_thread() is threading.main_thread():
-        for number in (getattr(signal, name, None) for name in ("SIGTERM", "SIGHUP", "SIGBREAK")):
-            # Left alone these end Python on the spot. A program's own handlers stay.
-            if number and signal.getsignal(number) == signal.SIG_DFL:
-                signal.signal(number, lambda number, _: sys.exit(128 + number))
-    return lambda: _closers.remove(close) if close in _closers else None
+        handlers = {"SIGTERM": _exit, "SIGHUP": _exit, "SIGBREAK": _exit, "SIGTSTP": _suspend}
+        for name, handler in handlers.items():
+            # Left alone these stop Python on the spot. A program's own handlers stay.
+            if (number := getattr(signal, name, 0)) and signal.getsignal(number) == signal.SIG_DFL:
+                signal.signal(number, handler)
+    return lambda: _closers.pop(close, None)
+
+
+def _exit(number: int, _: object) -> None:
+    sys.exit(128 + number)
+
+
+def _suspend(number: int, _: object) -> None:
+    """A suspended program keeps its instruments, so no guard could reach them."""
+    if any(list(_closers.values())):
+        import psutil
+
+        # Ctrl-Z has stopped the pattern window too, which has to answer before the bench closes.
+        for child in psutil.Process().children(recursive=True):
+            with suppress(psutil.Error):
+                child.resume()
+        _close_all()
+    signal.signal(number, signal.SIG_DFL)
+    signal.raise_signal(number)
+    signal.signal(number, _suspend)
 
 
 @atexit.register

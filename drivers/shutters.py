@@ -152,7 +152,7 @@ class SerialShutter(_Shutter):
         return self._settings.port
 
     def _connect(self) -> None:
-        self._link.open()
+        self._link.open(first_command=self._settings.close_command)
 
     def _disconnect(self) -> None:
         self._link.close()

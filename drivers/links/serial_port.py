@@ -52,9 +52,12 @@ class SerialLink:
         self._ending = LINE_ENDINGS[settings.line_ending].encode()
         self._port: Any = None
 
-    def open(self) -> None:
+    def open(self, first_command: str = "") -> None:
+        """`first_command` is sent at once, for a device that does not restart."""
         self.close()
         self._port = self._connect()
+        if first_command:
+            self.send(first_command)
         self._clock.sleep(self._settings.boot_time)
 
     def close(self) -> None:

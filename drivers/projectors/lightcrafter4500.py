@@ -1,7 +1,7 @@
 """TI's LightCrafter 4500: set up over USB, with its pixels sent over HDMI."""
 
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
@@ -126,6 +126,12 @@ class LightCrafter4500(MirrorProjector):
                 super().set_light(False)
         else:
             super().set_light(False)
+
+    def darken(self) -> None:
+        """In place of `open`, for a board that was left on. This needs no screen."""
+        with closing(self._link):
+            self._link.open(self.settings.board)
+            retry(self._board.shut_down)
 
     def check_shown(self) -> None:
         self._window.check()

@@ -39,6 +39,8 @@ class Screen(MirrorProjector):
     Settings = ScreenSettings
     frame_period = 1 / 60
     settling_time = 0.25
+    goes_dark_by_itself = True
+    """The pattern window ends with the program."""
 
     def __init__(
         self,
