@@ -16,8 +16,8 @@ from .simulation.settings import SimulationSettings
 
 FORMAT_VERSION = 1
 _LARGEST_FILE = 1_000_000
-# These drivers send whatever text their settings hold, to whatever address they name.
-_FREE_TEXT_DRIVERS = {"scpi", "serial"}
+# These drivers send commands, perhaps their settings' own text, to whatever address they name.
+_FREE_TEXT_DRIVERS = {"scpi", "serial", "sr830"}
 
 
 class Choice(BaseModel):

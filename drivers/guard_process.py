@@ -72,7 +72,7 @@ def _take_over(role: Role, choice: dict[str, Any], identity: str) -> None:
             return
         for attempts_left in reversed(range(_ATTEMPTS)):
             try:
-                darken(role, Bench(BenchConfig(**{role: choice})).instruments[role])
+                darken(role, Bench(BenchConfig().replace(**{role: choice})).instruments[role])
             except (OSError, ValueError) as error:
                 if not attempts_left:
                     _log.error("The %s (%s) may still be on: %s", role, identity, error)

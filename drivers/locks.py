@@ -40,7 +40,7 @@ def instrument_lock(identity: str) -> Iterator[None]:
 
 @contextmanager
 def abandoned_instrument(identity: str) -> Iterator[bool]:
-    """For a guard. Gives False if a new copy has opened the instrument, and else keeps copies out."""
+    """For a guard. Keeps new copies out, or gives False if one has opened the instrument."""
     with ExitStack() as held:
         try:
             held.enter_context(_lock(identity, "guard", GUARD_SECONDS))

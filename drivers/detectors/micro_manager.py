@@ -33,7 +33,7 @@ class MicroManagerSettings(CameraSettings):
 
 
 class MicroManagerCamera(ExposingDetector):
-    """Each frame is snapped on request, so none is stale. `load_core` gives a core with a camera."""
+    """Each frame is snapped on request, so none is stale. `load_core` gives a loaded core."""
 
     Settings = MicroManagerSettings
     _frames_to_change = 1

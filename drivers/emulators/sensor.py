@@ -17,7 +17,7 @@ class Sensor:
         self._noise = np.random.default_rng(0).normal(0, noise, (*SHAPE, colours))
 
     def expose(self, seconds: float, units_per_watt: float) -> np.ndarray:
-        """Counts in each pixel, as (rows, columns, colours); `units_per_watt` is their mean rate."""
+        """Counts, as (rows, columns, colours). `units_per_watt` is a mean pixel's, a second."""
         self._noise = np.roll(self._noise, 101)
         watts = measure(self._port, seconds, self._colours)
         return self._patch * (units_per_watt * seconds * watts) + self._noise

@@ -35,11 +35,12 @@ def open_resource(address: str, ending: str = "\n", baud_rate: int = 9600) -> An
 
 def _open_by_any_backend(address: str, options: dict[str, Any]) -> Any:
     import pyvisa
+    from pyvisa.constants import StatusCode
 
     try:
         return pyvisa.ResourceManager().open_resource(address, **options)
     except pyvisa.VisaIOError as error:
-        is_unseen = error.error_code == pyvisa.constants.StatusCode.error_resource_not_found
+        is_unseen = error.error_code == StatusCode.error_resource_not_found
         if not (is_unseen and address.upper().startswith("USB")):
             raise
     # The installed VISA does not see an instrument that is bound to libusb.

@@ -90,6 +90,8 @@ def test_a_real_projector_is_not_scanned_with_a_simulated_detector(keys):
     [
         {"detector": {"driver": "scpi"}},
         {"detector": {"driver": "serial"}},
+        {"detector": {"driver": "sr830"}},
+        {"detector": {"driver": "micro-manager", "configuration": "camera.cfg"}},
         {"shutter": {"driver": "nidaq"}},
     ],
 )
@@ -164,7 +166,13 @@ def test_a_simulated_monitor_follows_the_source_and_not_the_pattern(ideal):
 
 
 @pytest.mark.parametrize(
-    ("driver", "package", "extra"), [("nidaq", "nidaqmx", "nidaq"), ("serial", "serial", "serial")]
+    ("driver", "package", "extra"),
+    [
+        ("nidaq", "nidaqmx", "nidaq"),
+        ("serial", "serial", "serial"),
+        ("webcam", "cv2", "webcam"),
+        ("ocean", "seabreeze.pyseabreeze.transport", "ocean"),
+    ],
 )
 def test_a_missing_extra_gets_its_install_command(monkeypatch, driver, package, extra):
     monkeypatch.setitem(sys.modules, package, None)

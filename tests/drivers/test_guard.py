@@ -161,6 +161,20 @@ def test_a_stuck_shutter_holds_up_no_lamp_and_a_new_copy_waits_for_the_guard(lab
 
 
 @posix_only
+def test_a_serial_shutter_is_closed_through_its_real_port(tmp_path):
+    device, port = os.openpty()
+    shutter = f'driver = "serial", port = "{os.ttyname(port)}", boot_time = 0, travel_time = 0'
+    simulated = 'projector.driver = "simulated"\ndetector.driver = "simulated"\n'
+    (tmp_path / "bench.toml").write_text(f"{simulated}shutter = {{{shutter}}}\n")
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with open(device, "rb") as commands, open(port, "rb"):
+        with subprocess.Popen([sys.executable, "-c", PROGRAM], cwd=tmp_path, **pipes) as program:
+            assert b"OPEN\n" in commands
+            program.kill()
+        assert commands.readline() == b"CLOSE\n"
+
+
+@posix_only
 def test_ctrl_z_darkens_the_bench_before_it_suspends(lab):
     program = psutil.Process(lab.program.pid)
     os.killpg(program.pid, signal.SIGTSTP)
