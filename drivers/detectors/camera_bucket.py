@@ -16,10 +16,10 @@ _COLOURS = {"red": 620.0, "green": 540.0, "blue": 460.0}
 
 class CameraSettings(ExposureSettings):
     colour: bool = setting(False, "Colour", "Read red, green and blue as three channels")
-    left: float = setting(0.0, "Left", "Of the region, as a share of the picture", ge=0, lt=1)
-    top: float = setting(0.0, "Top", "Of the region, as a share of the picture", ge=0, lt=1)
-    width: float = setting(1.0, "Width", "Of the region, as a share of the picture", gt=0, le=1)
-    height: float = setting(1.0, "Height", "Of the region, as a share of the picture", gt=0, le=1)
+    left: float = setting(0.0, "Region left", "As a share of the picture", ge=0, lt=1)
+    top: float = setting(0.0, "Region top", "As a share of the picture", ge=0, lt=1)
+    width: float = setting(1.0, "Region width", "As a share of the picture", gt=0, le=1)
+    height: float = setting(1.0, "Region height", "As a share of the picture", gt=0, le=1)
 
     @model_validator(mode="after")
     def _check_region(self) -> Self:
