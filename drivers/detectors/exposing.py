@@ -76,9 +76,8 @@ class ExposingDetector(ABC):
     def set_range(self, peak: float | None) -> float | None:
         """While it ranges, the exposure only ever falls, so what it has reached holds all-on."""
         self._is_ranging = peak is None and self._exposure_settings.exposure is None
-        if peak is None:
-            self._ceiling = math.inf
-            self._choose_exposure()
+        self._ceiling = math.inf if peak is None else self._exposure
+        self._choose_exposure()
         return None
 
     def read(self) -> float | np.ndarray:

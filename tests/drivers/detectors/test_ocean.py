@@ -150,3 +150,10 @@ def test_the_emulator_offers_only_what_the_compiled_backend_has():
     for name, member in vars(OceanEmulator).items():
         if callable(member) and not name.startswith("_"):
             assert any(hasattr(owner, name) for owner in owners), name
+
+
+def test_a_longer_reading_does_not_outgrow_a_locked_exposure(build):
+    spectrometer = build()
+    spectrometer.set_range(1.5 * spectrometer.read().max())
+    spectrometer.set_integration(1.0)
+    assert spectrometer.read() == pytest.approx(RATE, rel=0.005)
