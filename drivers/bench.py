@@ -79,6 +79,9 @@ class Bench:
             for role in sorted(self.instruments, key=lambda role: role != "shutter"):
                 opened.callback(self.instruments[role].close)
                 self.instruments[role].open()
+            # A killed copy may have left it on, and its guard leaves it to whoever opens it next.
+            if isinstance(self.projector, PluginProjector) and self.projector.has_light:
+                self.projector.set_light(False)
             for detector in self.detector, self.monitor:
                 if follow := getattr(detector, "follow", None):
                     follow(self.projector)

@@ -144,6 +144,7 @@ def test_a_bench_that_a_new_copy_has_opened_is_left_alone(lab):
         guard.suspend()
     lab.kill()
     with Bench(load_bench(lab.folder / "bench.toml")) as bench:
+        assert lab.log() == ["shutter closed", "lamp off"]
         bench.set_light(True)
         for guard in lab.guards:
             guard.resume()
