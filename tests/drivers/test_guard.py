@@ -168,7 +168,7 @@ def test_a_serial_shutter_is_closed_through_its_real_port(tmp_path):
     simulated = 'projector.driver = "simulated"\ndetector.driver = "simulated"\n'
     (tmp_path / "bench.toml").write_text(f"{simulated}shutter = {{{shutter}}}\n")
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with open(device, "rb") as commands, open(port, "rb"):
+    with os.fdopen(device, "rb") as commands, os.fdopen(port, "rb"):
         with subprocess.Popen([sys.executable, "-c", PROGRAM], cwd=tmp_path, **pipes) as program:
             assert b"OPEN\n" in commands
             program.kill()
