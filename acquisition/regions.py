@@ -52,9 +52,13 @@ def part_of(field: Region, top: float, left: float, bottom: float, right: float)
 
 
 def region_of(run: "Run", top: float, left: float, height: float, width: float) -> Region:
-    """A box on a run's image, in its pixels, as a region for a plan."""
+    """A box on a run's picture, in its pixels and as it is turned, as a region for a plan."""
     if run.field is None:
         raise ValueError("This run does not say where its patterns were; take a scan first.")
     rows, columns = run.planned_patterns.image_shape
-    edges = top / rows, left / columns, (top + height) / rows, (left + width) / columns
+    back, shown = run.orientation.inverse, run.orientation.shape((rows, columns))
+    x, y = np.transpose(
+        [back.point(left, top, shown), back.point(left + width, top + height, shown)]
+    )
+    edges = y.min() / rows, x.min() / columns, y.max() / rows, x.max() / columns
     return part_of(Region(*run.field), *edges)

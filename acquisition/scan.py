@@ -13,7 +13,7 @@ import numpy as np
 from ..common.errors import SettingError
 from ..drivers.bench import Bench
 from ..drivers.errors import InstrumentError
-from ..reconstruction import PatternSet
+from ..reconstruction import Orientation, PatternSet
 from ..reconstruction.diagnosis.repairs import Repair
 from ..storage import Recorder, Run, load_run
 from ..storage.channels import check_run_size, describe_channels, scan_table_type, summed_rows
@@ -121,6 +121,11 @@ class Scan:
     @property
     def progress(self) -> Progress:
         return self._control.progress
+
+    def turn(self, orientation: Orientation) -> None:
+        """Turn the pictures of the run that is being recorded. The patterns stay as they are."""
+        if self._recorder:
+            self._recorder.turn(orientation)
 
     def pause(self) -> None:
         self._control.pause()
@@ -281,6 +286,7 @@ class Scan:
             flat_field=self._flat_field.over(shape, field) if self._flat_field else None,
             field=field,
             pixel_size=bench.pixel_size(shape, region),
+            orientation=Orientation(bench.config.rotate, bench.config.flip),
         )
         recorder = Recorder.create(self.path, replace(run, **self._fields), self._force)
         if self._flat_field and run.flat_field is None:

@@ -1,4 +1,5 @@
 from .diagnosis import diagnose
+from .display import Display
 from .exporting.export import export
 from .pictures import Picture, Recipe
 from .run_facts import info
@@ -8,6 +9,7 @@ from .solving import edges, solve
 from .sweeps.runner import sweep
 
 __all__ = [
+    "Display",
     "Picture",
     "Recipe",
     "Solver",

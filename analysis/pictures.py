@@ -12,9 +12,11 @@ from numpy.typing import DTypeLike
 from ..drivers.protocols import Channel
 from ..reconstruction.channels import Cube
 from ..reconstruction.methods.method import Shows
+from ..reconstruction.orientation import AS_PROJECTED, Orientation
 from ..reconstruction.own_methods.loading import short_name
 from ..reconstruction.registry import MethodLike, built_in_methods
 from ..storage.files import PathLike
+from .display import Display
 from .doubt import Fit
 
 _NOTEBOOK_PIXELS = 256
@@ -92,6 +94,8 @@ class Picture:
     """The name, unit and wavelength of each channel in `values`."""
     cube: Cube | None = None
     """All of a run's channels, if it has several, as a few spectra and an image for each."""
+    orientation: Orientation = AS_PROJECTED
+    """How `values`, `uncertainty` and `cube` have been turned."""
 
     @property
     def method(self) -> str:
@@ -106,14 +110,29 @@ class Picture:
     def shape(self) -> tuple[int, ...]:
         return self.values.shape
 
-    def save(self, path: PathLike, force: bool = False) -> None:
-        """Write NPY or TIFF, which keep the values, or PNG, which is scaled as on screen.
+    def turned(self, orientation: Orientation) -> Self:
+        """This picture in another orientation, in place of the one that it has."""
+        if not (turn := self.orientation.inverse.then(orientation)):
+            return self
+        return replace(
+            self,
+            values=turn.apply(self.values),
+            uncertainty=None if self.uncertainty is None else turn.apply(self.uncertainty),
+            cube=self.cube and replace(self.cube, images=turn.apply(self.cube.images)),
+            orientation=orientation,
+        )
+
+    def save(self, path: PathLike, force: bool = False, display: Display | None = None) -> None:
+        """Write NPY or TIFF, which keep the values, or PNG, which is drawn by `display`.
 
         `force` replaces a file that ghostbench did not write.
         """
-        from ..storage.images import save_image
+        from ..storage.images import check_image_path, save_image, save_png
 
-        save_image(path, self.values, self.levels, force)
+        if display and check_image_path(path) == ".png" and self.values.ndim == 2:
+            save_png(path, display.pixels(self.values, self.levels), force)
+        else:
+            save_image(path, self.values, self.levels, force)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> np.ndarray:
         return np.array(self.values, dtype, copy=copy)

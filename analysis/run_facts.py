@@ -66,6 +66,7 @@ def _facts(run: Run) -> dict[str, Any]:
         "drift removed": None if drift is None else describe_drift(drift[run.pattern_rows]),
         "flat field": True if run.flat_field is not None else None,
         "mm per pixel": run.pixel_size,
+        "orientation": str(run.orientation) if run.orientation else None,
         "exposures": _counts({kind: raw["kind"] == int(kind) for kind in Kind}),
         "flags": _counts({flag: raw["flags"] & int(flag) for flag in Flag}) or "none",
         "repairs": [_describe_repair(repair) for repair in run.repairs],

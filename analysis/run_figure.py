@@ -70,8 +70,8 @@ def figure(
     for number, run in enumerate(loaded, 1):
         mark, size = f"({number}) " * (len(loaded) > 1), pixel_size or run.pixel_size
         captions.append(mark + caption_of(run, count))
-        if with_truth and run.truth is not None:
-            panels.append(Panel(f"{mark}Truth", run.truth, levels=(0, 1), pixel_size=size))
+        if with_truth and (truth := run.turned_truth) is not None:
+            panels.append(Panel(f"{mark}Truth", truth, levels=(0, 1), pixel_size=size))
         for method in methods:
             picture = solver.solve(run, Recipe(method), count, progress)
             warn_of(f"{mark}{picture.method}: {warning}" for warning in picture.warnings)

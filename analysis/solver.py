@@ -12,6 +12,7 @@ from ..common.progress import Progress
 from ..drivers.protocols import Channel
 from ..reconstruction import PatternSet
 from ..reconstruction.methods.method import Method, Result
+from ..reconstruction.orientation import AS_PROJECTED, Orientation
 from ..reconstruction.reconstructor import Level, checked_data, solve_all, solve_cube
 from ..reconstruction.registry import find_method, share_settings
 from ..storage import Run
@@ -37,6 +38,7 @@ class Measured(NamedTuple):
     growing: bool = False
     """The rest of the patterns are still to be shown."""
     channels: tuple[Channel, ...] = ()
+    orientation: Orientation = AS_PROJECTED
 
     @classmethod
     def of(cls, run: Run, count: int | None = None) -> Self:
@@ -51,6 +53,7 @@ class Measured(NamedTuple):
             None if run.total.noise else noise_of_blocks(run),
             run.status == "running" and len(readings) == len(run.readings),
             run.channels,
+            run.orientation,
         )
 
     def part(self, chosen: Sequence[int]) -> Self:
@@ -134,13 +137,26 @@ class Solver:
         image: Picture | None = None,
     ) -> list[Picture]:
         """A picture for each scan of one pattern set. A scan with no readings gives zeros."""
+        start = image and image.turned(AS_PROJECTED)
+        pictures = self._as_projected(patterns, scans, recipe, progress, start)
+        return [one.turned(scan.orientation) for one, scan in zip(pictures, scans, strict=True)]
+
+    def _as_projected(
+        self,
+        patterns: PatternSet,
+        scans: Sequence[Measured],
+        recipe: Recipe,
+        progress: Progress | None,
+        image: Picture | None = None,
+    ) -> list[Picture]:
+        """Methods see nothing turned, so turning a run changes no value in its pictures."""
         began = time.perf_counter()
         method = self._prepare(patterns, scans, recipe)
         if any(len(scan.channels) > 1 for scan in scans):
             return [self._of_channels(method, patterns, x, recipe, progress, image) for x in scans]
         images = [image] * len(scans)
         if method.takes == "image" and image is None:
-            images = self.solve_stack(patterns, scans, recipe.image or Recipe(), progress)
+            images = self._as_projected(patterns, scans, recipe.image or Recipe(), progress)
         data = []
         for scan, seen in zip(scans, images, strict=True):
             # A start is in the readings' own terms, so it gets its uneven light back.
@@ -166,9 +182,9 @@ class Solver:
         if recipe.shows == "edges":
             if method.takes == "image" and (image is None or image.recipe.channels != chosen):
                 looked_at = replace(recipe.image or Recipe(), channels=chosen)
-                [image] = self.solve_stack(patterns, [scan], looked_at, progress, image)
+                [image] = self._as_projected(patterns, [scan], looked_at, progress, image)
             seen = image if method.takes == "image" else None
-            return self.solve_stack(patterns, [scan.part(chosen)], recipe, progress, seen)[0]
+            return self._as_projected(patterns, [scan.part(chosen)], recipe, progress, seen)[0]
 
         start = image and image.cube and image.cube.times(scan.light)
         cube = solve_cube(method, scan.readings, scan.dark, scan.noise, start, progress)

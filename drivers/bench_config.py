@@ -4,7 +4,7 @@ import re
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
@@ -72,6 +72,10 @@ class BenchOptions(Settings):
     measured_at: tuple[int, int] = setting(
         (64, 64), "Measured at", "The scan size at which the pixel was measured", advanced=True
     )
+    rotate: Literal[0, 90, 180, 270] = setting(
+        0, "Rotate", "Degrees by which the pictures of new runs are turned clockwise"
+    )
+    flip: bool = setting(False, "Flip", "Then swap left and right, as a mirror does")
 
     @model_validator(mode="after")
     def _check_size(self) -> Self:

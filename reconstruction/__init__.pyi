@@ -1,3 +1,4 @@
+from .orientation import Orientation
 from .patterns import (
     PatternSet,
     as_pattern_set,
@@ -10,6 +11,7 @@ from .reconstructor import Reconstructor, edges_of_image, reconstruct, reconstru
 from .registry import find_method
 
 __all__ = [
+    "Orientation",
     "PatternSet",
     "PictureWarning",
     "Reconstructor",

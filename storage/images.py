@@ -102,18 +102,24 @@ def save_image(
     array = np.asarray(array)
     if suffix == ".png" and array.ndim != 2:
         raise ValueError(f"A PNG holds one image; save this stack as .tif or .npy, not {path}.")
+    if suffix == ".png":
+        return save_png(path, to_bytes(array, levels), force)
     with write_output(path, force) as temporary, temporary.open("wb") as file:
         if suffix == ".npy":
             write_npy(file, array)
-        elif suffix == ".png":
-            notes = PngImagePlugin.PngInfo()
-            notes.add_text(PNG_KEYWORD, MARK)
-            Image.fromarray(to_bytes(array, levels)).save(file, "PNG", pnginfo=notes)
         else:
             import tifffile
 
             values = array.astype(np.float32)
             tifffile.imwrite(file, values, photometric="minisblack", software=MARK)
+
+
+def save_png(path: PathLike, pixels: np.ndarray, force: bool = False) -> None:
+    """Save uint8 pixels as they are: (rows, columns) of grey, or (rows, columns, 3) of colour."""
+    notes = PngImagePlugin.PngInfo()
+    notes.add_text(PNG_KEYWORD, MARK)
+    with write_output(path, force) as temporary, temporary.open("wb") as file:
+        Image.fromarray(pixels).save(file, "PNG", pnginfo=notes)
 
 
 def to_bytes(image: np.ndarray, levels: tuple[float, float] | None = None) -> np.ndarray:

@@ -23,7 +23,7 @@ import numpy as np
 from .run import Run
 from .run_format import TABLE, TABLE_CHECKSUM, attribute_texts, attributes, write_arrays
 
-TEXT_ROOM = {"label": 256, "notes": 4096, "events": 8192, "status": 16}
+TEXT_ROOM = {"label": 256, "notes": 4096, "events": 8192, "status": 16, "orientation": 8}
 """Bytes by which each attribute that changes in a scan can grow. A pause takes about 60."""
 
 _PAGE = 4096

@@ -11,6 +11,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from ..reconstruction import Orientation
 from .files import PathLike, check_free, explaining_write_errors
 from .home import home
 from .left_notes import clearing_left_notes, left_notes
@@ -112,6 +113,10 @@ class Recorder:
         with self._state:
             event = {"row": self._count, "kind": kind, "message": message, **details}
             self._run = dataclasses.replace(self._run, events=(*self._run.events, event))
+
+    def turn(self, orientation: Orientation) -> None:
+        """Change how the run's pictures are turned. Any thread may ask."""
+        self._change(orientation=orientation)
 
     def snapshot(self) -> Run:
         """The run so far. Any thread may ask; nothing is copied."""

@@ -14,6 +14,8 @@ from numpy.typing import ArrayLike
 from ..drivers.protocols import Channel
 from ..reconstruction import PatternSet, as_pattern_set
 from ..reconstruction.diagnosis.repairs import Repair
+from ..reconstruction.orientation import AS_PROJECTED, Orientation
+from ..reconstruction.patterns.turned import turned
 from .channel_corrections import CorrectedChannels
 from .channels import channel_of_sum, checked_channels, choose_channels, summed_rows
 from .corrections import Corrected, Corrections, row_correction
@@ -60,6 +62,8 @@ class Run:
     """The standard deviation of one exposure, as the user stated it."""
     channels: tuple[Channel, ...] = ()
     """The name, unit and wavelength of each value in a reading; by default they are numbered."""
+    orientation: Orientation = AS_PROJECTED
+    """How its pictures are turned. Its patterns, truth and flat field stay as projected."""
 
     def __post_init__(self) -> None:
         is_table = self.raw.ndim == 1 and self.raw.dtype.names == EXPOSURE.names
@@ -250,6 +254,16 @@ class Run:
     @cached_property
     def _frames(self) -> np.ndarray:
         return np.where(self.raw["kind"] == int(Kind.PATTERN), self.raw["frame"], -1)
+
+    @property
+    def turned_truth(self) -> np.ndarray | None:
+        """The truth, lying as this run's pictures do."""
+        return None if self.truth is None else self.orientation.apply(self.truth)
+
+    @property
+    def turned_patterns(self) -> PatternSet:
+        """`patterns`, lying as this run's pictures do."""
+        return turned(self.patterns, self.orientation)
 
     def frame(self, index: int) -> Self:
         """This run with `readings` and `patterns` of one video frame, counted from 0."""

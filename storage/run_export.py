@@ -26,7 +26,8 @@ def export_run(
     """Write a run with its `image`, and the `flat_field` that the image was divided by.
 
     In MATLAB, `A * (img(:) .* flat_field(:)) + dark` fits `y`. A dark level that was not measured
-    is fitted. With channels, `y` has a column and `img` a page for each.
+    is fitted. Both images, and so the patterns and the truth, are turned by the run's orientation.
+    With channels, `y` has a column and `img` a page for each.
     """
     path = Path(path)
     suffix = path.suffix.lower()
@@ -35,20 +36,21 @@ def export_run(
     if not np.isfinite(run.readings).any():
         raise ValueError("This run has no readings to export; resume or repeat its scan.")
     check_replaceable(path)
+    patterns = run.turned_patterns
     with atomic_write(path, force) as temporary, temporary.open("wb") as file:
         shared = _shared_variables(run, image if flat_field is None else image * flat_field)
         shared |= {} if flat_field is None else {"flat_field": flat_field}
         if suffix == ".npz":
             variables = {"readings": run.readings, "image": image, "exposures": run.raw}
             np.savez_compressed(
-                file, allow_pickle=False, **for_numpy(run.patterns), **variables, **shared
+                file, allow_pickle=False, **for_numpy(patterns), **variables, **shared
             )
         else:
             from scipy.io import savemat
 
             exposures = {name: run.raw[name] for name in run.raw.dtype.names or ()}
             variables = {"y": run.readings, "img": np.asarray(image, float), "exposures": exposures}
-            variables |= for_matlab(run.patterns) | shared
+            variables |= for_matlab(patterns) | shared
             if run.has_channels:
                 # Channels come last, as MATLAB has them.
                 for name in {"img", "truth"} & {n for n in variables if np.ndim(variables[n]) == 3}:
@@ -61,7 +63,7 @@ def export_run(
 def _shared_variables(run: Run, image: np.ndarray) -> dict[str, Any]:
     dark = run.dark
     if dark is None:
-        dark = np.nanmean(run.readings - run.patterns.forward(image).T, axis=0)
+        dark = np.nanmean(run.readings - run.turned_patterns.forward(image).T, axis=0)
     variables = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
@@ -75,12 +77,12 @@ def _shared_variables(run: Run, image: np.ndarray) -> dict[str, Any]:
         "started": run.started.isoformat(),
         "plan": to_json(run.plan),
         "instruments": to_json(run.instruments),
-        "pattern_set": to_json(run.patterns.to_stored()[0]),
+        "pattern_set": to_json(run.turned_patterns.to_stored()[0]),
     }
     if run.has_channels:
         variables["channels"] = to_json([channel._asdict() for channel in run.channels])
     if run.truth is not None:
-        variables["truth"] = run.truth
+        variables["truth"] = run.turned_truth
     if run.frame_count > 1:
         variables["frames"] = _frame_readings(run)
     return variables

@@ -29,6 +29,7 @@ _EDITABLE = (
     "flat_field",
     "pixel_size",
     "given_noise",
+    "orientation",
 )
 
 

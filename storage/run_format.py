@@ -13,7 +13,7 @@ import h5py
 import numpy as np
 
 from ..drivers.protocols import Channel
-from ..reconstruction import PatternSet, restore_patterns
+from ..reconstruction import Orientation, PatternSet, restore_patterns
 from ..reconstruction.diagnosis.repairs import Repair
 from .exposures import Kind, from_stored
 from .journal import read_journal
@@ -37,6 +37,7 @@ _JSON_FIELDS = (
     "frame_index",
     "virtual",
     "given_noise",
+    "orientation",
 )
 _ARRAY_FIELDS = ("truth", "scene", "flat_field")
 _OWN_ITEMS = (TABLE, "patterns", "repairs", *_ARRAY_FIELDS)
@@ -184,6 +185,7 @@ class RunReader:
             raw = np.concatenate([raw, from_stored(journal.rows)])
             fields["events"] += journal.events
             fields |= journal.changes
+        fields["orientation"] = Orientation(**fields.get("orientation") or {})
         fields["field"] = tuple(fields["field"]) if fields["field"] else None
         shown = raw["pattern"][raw["kind"] == int(Kind.PATTERN)]
         if len(shown) and not 0 <= shown.min() <= shown.max() < self.pattern_outline()[1][0]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..common.progress import Progress
 from ..reconstruction.patterns import PatternSet
+from ..reconstruction.patterns.turned import as_projected
 from ..storage.datasets import open_dataset
 from ..storage.datasets.formats import is_dataset
 from ..storage.files import RUN_SUFFIXES
@@ -72,7 +73,10 @@ def _from_dataset(path: Path) -> tuple[PatternSet, *tuple[np.ndarray, ...]]:
         if readings.ndim == 3:
             # The networks are grey, so they learn from the total of the channels.
             readings, dark, truth = readings.sum(axis=2), dark.sum(axis=1), truth.mean(axis=1)
-        return dataset.patterns, readings, dark, truth, objects, split[usable] == "validation"
+        # A network learns the patterns as projected, which is how it will meet them in runs.
+        patterns, orientation = as_projected(dataset.patterns)
+        truth = orientation.undo(truth)
+        return patterns, readings, dark, truth, objects, split[usable] == "validation"
 
 
 def _from_runs(folder: Path, progress: Progress) -> tuple[PatternSet, *tuple[np.ndarray, ...]]:

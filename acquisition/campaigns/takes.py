@@ -92,5 +92,5 @@ def seconds_per_object(campaign: Campaign, bench: BenchConfig) -> float:
 
 def _measured_truth(run: Run) -> np.ndarray:
     """Transmission, with the brightest part of the object as 1."""
-    image = solve(run, "linear").values
+    image = run.orientation.undo(solve(run, "linear").values)
     return np.clip(np.nan_to_num(image) / display_range(image)[1], 0, 1)

@@ -91,7 +91,8 @@ def _sizes(splits: np.ndarray) -> str:
 def _by_pattern_set(sources: Sequence[Source], separate: bool) -> list[list[Source]]:
     groups: dict[object, list[Source]] = {}
     for source in sources:
-        groups.setdefault((source.checksum, source.unit, source.channels), []).append(source)
+        key = source.checksum, source.unit, source.channels, source.orientation
+        groups.setdefault(key, []).append(source)
     if not groups:
         raise ValueError("These runs have no readings; choose others.")
     if len(groups) > 1 and not separate:
@@ -108,6 +109,8 @@ def _difference(first: Source, second: Source) -> str:
     one, other = first.path.name, second.path.name
     if first.channels != second.channels:
         return f"{one} and {other} have different channels"
+    if first.checksum == second.checksum and first.unit == second.unit:
+        return f"{one} is {first.orientation} and {other} is {second.orientation}"
     if first.checksum == second.checksum:
         return f"{one} is in {first.unit or 'no unit'} and {other} in {second.unit or 'no unit'}"
     if first.outline == second.outline:

@@ -88,6 +88,7 @@ def _export_run(run: Run, out: Path, force: bool, progress: Progress | None) -> 
     if progress:
         progress(1, 1)
     light = None if run.flat_field is None else np.asarray(Measured.of(run).light)
+    light = None if light is None else run.orientation.apply(light)
     run_export.export_run(run, out, picture.values, light, force)
     summary = f"{out}: one run with its {picture.method} image. {omission(run.patterns)}"
     return Saved([out], summary.strip())

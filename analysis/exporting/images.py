@@ -6,7 +6,8 @@ from collections import Counter
 
 import numpy as np
 
-from ...reconstruction import PatternSet
+from ...reconstruction import Orientation, PatternSet
+from ...reconstruction.patterns.turned import as_projected
 from ...reconstruction.reconstructor import Level
 from ...reconstruction.registry import find_method, share_settings
 from ...reconstruction.sampling import count_at_ratio
@@ -27,7 +28,8 @@ class ImageColumns:
         shares = share_settings(methods, {"weights": settings.weights})
         self.stack_size = min((method.stack_size for method in methods), default=_LARGEST_STACK)
         """How many samples `solve` should get at once."""
-        self._patterns, self._solver = patterns, Solver()
+        self._patterns, self._orientation = as_projected(patterns)
+        self._solver = Solver()
         self._columns: dict[str, tuple[Recipe, int]] = {}
         for method, share in zip(settings.methods, shares, strict=True):
             recipe = Recipe(method, settings=share)
@@ -46,7 +48,8 @@ class ImageColumns:
         """The images of a batch of samples, which come from the file called `origin`."""
         images = {}
         for name, (recipe, count) in self._columns.items():
-            scans = [_measured(batch, index, count) for index in range(len(batch["readings"]))]
+            indices = range(len(batch["readings"]))
+            scans = [_measured(batch, index, count, self._orientation) for index in indices]
             try:
                 pictures = self._solver.solve_stack(self._patterns, scans, recipe)
             except ValueError as error:
@@ -65,17 +68,22 @@ class ImageColumns:
         ]
 
 
-def _measured(batch: Batch, index: int, count: int) -> Measured:
+def _measured(batch: Batch, index: int, count: int, orientation: Orientation) -> Measured:
     def level(name: str) -> Level:
         return (
             None if name not in batch or np.isnan(batch[name][index]).all() else batch[name][index]
         )
 
-    flat_field = batch["flat_field"][index] if "flat_field" in batch else None
+    flat_field = orientation.undo(batch["flat_field"][index]) if "flat_field" in batch else None
     readings, levels = batch["readings"][index, :count], (level("dark"), level("noise"))
     channels = checked_channels((), math.prod(readings.shape[1:]), "")
     return Measured(
-        readings, *levels, flat_field, block_noise=level("block_noise"), channels=channels
+        readings,
+        *levels,
+        flat_field,
+        block_noise=level("block_noise"),
+        channels=channels,
+        orientation=orientation,
     )
 
 

@@ -11,7 +11,9 @@ from typing import Any
 import numpy as np
 
 from ...drivers.protocols import Channel
-from ...reconstruction import PatternSet
+from ...reconstruction import Orientation, PatternSet
+from ...reconstruction.orientation import AS_PROJECTED
+from ...reconstruction.patterns.turned import as_projected, turned
 from ...storage.datasets import Batch, open_dataset
 from ...storage.datasets.formats import is_dataset
 from ...storage.run_file import load_run, summarize_run
@@ -52,6 +54,8 @@ class Source:
     """An alias of each run that has the same readings as this anonymous one."""
     channels: tuple[Channel, ...] = ()
     """Empty if a reading is one number."""
+    orientation: Orientation = AS_PROJECTED
+    """`patterns` and the images in `batches` are turned by it; `checksum` is from before."""
 
 
 def find_sources(paths: Iterable[Path]) -> list[Path]:
@@ -98,12 +102,13 @@ def _run_source(path: Path) -> Source:
         has_flat_field="flat_field" in images,
         setups=[{"plan": summary.plan, "bench": fields["instruments"].get("config")}],
         aliases=tuple(aliases or [f"{path.stem}-{summary.started.isoformat()}"]),
-        patterns=lambda: load_run(path).planned_patterns,
+        patterns=lambda: turned(load_run(path).planned_patterns, fields["orientation"]),
         batches=partial(_run_batches, path),
         measurement=(summary.checksum, summary.started, hashlib.sha256(values.tobytes()).digest()),
         rows_and_repairs=(len(fields["raw"]), repairs),
         is_anonymous=not (summary.object_id or is_labelled or summary.has_truth),
         channels=summary.channels if len(summary.channels) > 1 else (),
+        orientation=fields["orientation"],
     )
 
 
@@ -129,19 +134,20 @@ def _run_batches(path: Path) -> Iterator[Batch]:
             "started": time_text(run.started),
             "setup": 0,
         }
-        if run.truth is not None:
-            sample["truth"] = np.full((*channels, *run.truth.shape[-2:]), run.truth, np.float32)
+        if (truth := run.turned_truth) is not None:
+            sample["truth"] = np.full((*channels, *truth.shape[-2:]), truth, np.float32)
         if run.flat_field is not None:
-            sample["flat_field"] = run.flat_field.astype(np.float32)
+            sample["flat_field"] = run.orientation.apply(run.flat_field).astype(np.float32)
         yield {name: np.array([value]) for name, value in sample.items()}
 
 
 def _dataset_source(path: Path) -> Source:
     with open_dataset(path) as dataset:
+        projected, orientation = as_projected(dataset.patterns)
         return Source(
             path=path,
-            checksum=dataset.patterns.checksum,
-            outline=_outline(dataset.patterns.family, dataset.patterns.shape),
+            checksum=projected.checksum,
+            outline=_outline(projected.family, projected.shape),
             unit=dataset.unit,
             count=len(dataset),
             has_truth="truth" in dataset.columns,
@@ -151,6 +157,7 @@ def _dataset_source(path: Path) -> Source:
             patterns=partial(_dataset_patterns, path),
             batches=partial(_dataset_batches, path),
             channels=tuple(Channel(**one) for one in dataset.info.get("channels", ())),
+            orientation=orientation,
         )
 
 

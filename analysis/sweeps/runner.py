@@ -122,7 +122,7 @@ def _held_out(run: Run, picture: np.ndarray, used: int) -> float:
     later = np.where(np.arange(len(run.readings)) < used, np.nan, run.readings)
     if not np.isfinite(later).any():
         return np.nan
-    lit = picture * Measured.of(run).light
+    lit = run.orientation.undo(picture) * Measured.of(run).light
     return scores.explained(run.patterns, later, lit, run.dark)
 
 

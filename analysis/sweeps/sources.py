@@ -81,8 +81,8 @@ class Replay:
 
     @cached_property
     def reference(self) -> np.ndarray:
-        if self._run.truth is not None:
-            return self._run.truth
+        if (truth := self._run.turned_truth) is not None:
+            return truth
         image = Solver().solve(self._run, Recipe()).values
         low, high = display_range(image)
         return ((image - low) / (high - low)).clip(0, 1)
@@ -94,4 +94,4 @@ class Replay:
         spread = noise * np.nanmean(np.abs(run.readings - (run.dark or 0.0)))
         added = np.random.default_rng(self._seed).normal(0, spread, len(run.readings))
         noisy = Run.from_readings(run.patterns, run.readings + added, run.dark)
-        return replace(noisy, flat_field=run.flat_field)
+        return replace(noisy, flat_field=run.flat_field, orientation=run.orientation)

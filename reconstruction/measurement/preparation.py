@@ -2,6 +2,8 @@
 
 from weakref import WeakKeyDictionary
 
+import numpy as np
+
 from ..patterns import PatternSet, StoredPatterns, TransformPatterns
 from .dense import DenseOperator
 from .operator import Operator
@@ -21,4 +23,8 @@ def operator_for(patterns: PatternSet) -> Operator:
             _operators[patterns] = (
                 OrthogonalOperator(patterns, waves) if waves else DenseOperator(patterns)
             )
+        else:
+            # Such as a turned set from a dataset.
+            values = np.asarray(patterns)
+            _operators[patterns] = operator_for(StoredPatterns(values, pairs=patterns.pairs))
     return _operators[patterns]

@@ -5,14 +5,22 @@ from typing import Any
 
 import numpy as np
 
+from ..orientation import Orientation
 from .pattern_set import PatternSet
 from .stored import StoredPatterns
 from .transform import TransformPatterns
+from .turned import turned
 
 
 def restore_patterns(attrs: Mapping[str, Any], arrays: Mapping[str, Any]) -> PatternSet:
     """The set whose `to_stored` gave these."""
     try:
+        if "orientation" in attrs:
+            attrs, arrays = dict(attrs), dict(arrays)
+            orientation = Orientation(**attrs.pop("orientation"))
+            if "patterns" in arrays:
+                arrays["patterns"] = orientation.undo(np.asarray(arrays["patterns"]))
+            return turned(restore_patterns(attrs, arrays), orientation)
         if "basis" in attrs:
             return TransformPatterns(order=np.asarray(arrays["order"]), **attrs)
         return StoredPatterns(np.asarray(arrays["patterns"]), **attrs)

@@ -137,7 +137,7 @@ class MeasureDialog(Dialog):
         answer = self._shown.get(self._chosen)
         if not answer or not (picture := answer.picture) or picture.recipe.shows != "image":
             return ""
-        truth = answer.request.run.total.truth
+        truth = answer.request.run.total.turned_truth
         if truth is not None and truth.shape != picture.values.shape:
             truth = None
         of = "box against the rest" if truth is None else "object against ground, by the truth"

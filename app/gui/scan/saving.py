@@ -45,7 +45,7 @@ class Saving:
         used, frame = views.used.value, self._workspace.shown_run
 
         def write(run: Run, target: SaveTarget, progress: Progress) -> None:
-            truth = run.total.truth
+            truth = run.total.turned_truth
             panels = [] if truth is None else [Panel("Truth", truth, levels=(0, 1))]
             for recipe in recipes or [Recipe()]:
                 picture = solve(run, recipe, progress)

@@ -164,7 +164,8 @@ class ScanViews(QSplitter):
 
     def _show_truth(self) -> None:
         run, station = self._workspace.run, self._workspace.station
-        truth = run.truth if run else None if station.config.kind == "real" else station.scene
+        scene = None if station.config.kind == "real" else station.scene
+        truth = run.turned_truth if run else scene
         self.truth.setVisible(truth is not None)
         if truth is not None:
             self.truth.set_image(truth.mean(axis=0) if truth.ndim == 3 else truth, (0, 1))
@@ -176,6 +177,8 @@ class ScanViews(QSplitter):
             self._show_transmission(pattern)
 
     def _show_transmission(self, pattern: np.ndarray) -> None:
+        run = self._workspace.run
+        pattern = run.orientation.apply(pattern) if run else pattern
         self.pattern.set_image(pattern, (min(0.0, float(pattern.min())), 1))
 
     def _mark(self, indices: np.ndarray) -> None:
