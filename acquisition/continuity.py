@@ -76,7 +76,7 @@ def _latest_block(run: "Run", kind: Kind) -> float:
 
 
 def _latest_all_on(run: "Run") -> float:
-    recent = run.raw[-(REFERENCE_INTERVAL + BLOCK) :]
+    recent = run.raw[-(2 * REFERENCE_INTERVAL + BLOCK) :]
     if Kind.REFERENCE in recent["kind"][: -BLOCK // 2]:
         # With a lag the reference's light lands in a later row, but it is still the brightest.
         return float(np.fmax.reduce(usable_values(recent)))

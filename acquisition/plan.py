@@ -78,7 +78,7 @@ class ScanPlan(Settings):
     references: bool = setting(
         True,
         "References",
-        "Read the all-on pattern at intervals, to measure noise and remove drift.",
+        "Take dark and all-on readings among the patterns, to follow the room and the source.",
         advanced=True,
     )
     stepped: bool = setting(

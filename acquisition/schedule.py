@@ -1,4 +1,18 @@
-"""The order of a scan's exposures."""
+"""The order of a scan's exposures.
+
+    8 dark, 8 all-on | 24 patterns, dark, 24 patterns, all-on, ... | 8 all-on, 8 dark
+
+The blocks at the ends give the two levels and their noise; the steps between them give the lag and
+the detector's memory. The single exposures among the patterns, dark and all-on by turns, are the
+references:
+
+- Room light moves both kinds alike, and the source moves only the all-on ones.
+- A pattern passes about half the light, so each reference lies far from its neighbours. A frozen
+  projector gives the same reading for both kinds, and a blocked beam reads dark for both. Any 48
+  patterns hold one of each.
+- A slow detector carries part of the pattern before into a reference, which then falls short of
+  its block's level.
+"""
 
 import math
 from collections.abc import Callable
@@ -6,7 +20,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..storage.exposures import Kind
+from ..storage.exposures import Kind, is_dark
 from .plan import ScanPlan
 
 if TYPE_CHECKING:
@@ -16,6 +30,7 @@ BLOCK = 8
 """Dark readings, and all-on ones, at each end. Their median survives a lag of three."""
 REFERENCE_INTERVAL = 24
 """Costs 4.2 % more time, and never splits a pair, a phase-step group or a shifted group."""
+REFERENCE_TURNS = Kind.DARK_REFERENCE, Kind.REFERENCE
 _CACHED_PIXELS = 2**16
 _HELD_PIXELS = 2**25
 STEP = np.dtype([("kind", "u1"), ("pattern", "i4"), ("frame", "i4")])
@@ -52,7 +67,8 @@ def remaining_steps(plan: ScanPlan, count: int, taken: np.ndarray | None = None)
     steps = np.zeros(len(pattern), STEP)
     steps["kind"], steps["pattern"], steps["frame"] = Kind.PATTERN, pattern, frame
     after = REFERENCE_INTERVAL * np.arange(1, _reference_count(plan, len(steps)) + 1)
-    return np.insert(steps, after, np.array((Kind.REFERENCE, -1, 0), STEP))
+    turns = np.array([(kind, -1, 0) for kind in REFERENCE_TURNS], STEP)
+    return np.insert(steps, after, np.resize(turns, len(after)))
 
 
 def pictures(steps: np.ndarray, patterns: "PatternSet") -> np.ndarray:
@@ -64,7 +80,7 @@ def pictures(steps: np.ndarray, patterns: "PatternSet") -> np.ndarray:
     for start in range(0, len(steps), few):
         shown[start : start + few] = patterns.take(indices[start : start + few])
     if (plain := kinds != int(Kind.PATTERN)).any():
-        shown[plain] = (kinds[plain] != int(Kind.DARK))[:, None, None]
+        shown[plain] = ~is_dark(kinds[plain])[:, None, None]
     return shown
 
 
@@ -79,4 +95,4 @@ def held_pictures(patterns: "PatternSet") -> Callable[[np.ndarray], np.ndarray]:
     if np.array_equal(binary := held.astype(np.uint8), held):
         held = binary
     # The other kinds have pattern -1, which picks the all-on picture.
-    return lambda steps: held[np.where(steps["kind"] == int(Kind.DARK), -2, steps["pattern"])]
+    return lambda steps: held[np.where(is_dark(steps["kind"]), -2, steps["pattern"])]

@@ -13,7 +13,14 @@ class Kind(IntEnum):
     DARK = 1
     ALL_ON = 2
     REFERENCE = 3
-    """One fixed picture, the same all through a run, that follows the light."""
+    """One fixed picture among the patterns, which follows the light. Our scans show all-on."""
+    DARK_REFERENCE = 4
+    """One dark exposure among the patterns, which follows the background."""
+
+
+def is_dark(kinds: np.ndarray) -> np.ndarray:
+    """Which of these exposures had all mirrors off."""
+    return (kinds == int(Kind.DARK)) | (kinds == int(Kind.DARK_REFERENCE))
 
 
 class Flag(IntFlag):

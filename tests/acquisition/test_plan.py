@@ -90,7 +90,10 @@ def test_a_scan_cut_anywhere_is_left_the_rest_and_a_video_its_later_frames(
 ):
     plan = ScanPlan(count=count, repeats=repeats, frames=frames)
     steps = remaining_steps(plan, count)
-    assert (steps["kind"] == Kind.REFERENCE).sum() <= 0.05 * plan.total_readings
+    references = steps["kind"][steps["kind"] != Kind.PATTERN]
+    assert len(references) <= 0.05 * plan.total_readings
+    assert set(references[::2]) <= {Kind.DARK_REFERENCE}
+    assert set(references[1::2]) <= {Kind.REFERENCE}
     first, rest = np.split(steps, [round(cut * len(steps))])
     taken = make_rows(
         first["kind"], np.ones(len(first)), pattern=first["pattern"], frame=first["frame"]

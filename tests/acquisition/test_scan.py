@@ -19,7 +19,7 @@ def test_a_scan_has_dark_and_all_on_at_both_ends_and_references_between(
     run = load_run(path)
     kinds = run.raw["kind"].tolist()
     assert kinds[:16] == kinds[:-17:-1] == [Kind.DARK] * 8 + [Kind.ALL_ON] * 8
-    assert kinds.count(Kind.REFERENCE) == 4
+    assert kinds.count(Kind.REFERENCE) == kinds.count(Kind.DARK_REFERENCE) == 2
     assert (np.diff(run.raw["time"]) > 0).all()
     assert (run.status, run.source, run.label, run.notes) == (
         "complete",
