@@ -40,6 +40,12 @@ def what_changed(
     return light_change or _scene_change(run, repairs, sampler, checkpoint)
 
 
+def recorded_rows(run: "Run") -> np.ndarray:
+    """For each row, the one in which its light was recorded; NaN if a lag pushed it out."""
+    moves = [Repair(r.kind, r.shift, r.start, stop=r.stop) for r in run.repairs]
+    return apply_repairs(np.arange(len(run.raw)), moves, run.raw["segment"])
+
+
 def _lags_by(shift: int, sampler: Sampler, checkpoint: Checkpoint) -> bool:
     """Blinks the whole field, which tells even under much noise or with a moving object."""
     levels = np.random.default_rng(0).integers(0, 2, _REPLAYED).astype(np.float32)
@@ -70,13 +76,14 @@ def _light_change(run: "Run", sampler: Sampler, checkpoint: Checkpoint) -> str |
 
 
 def _latest_block(run: "Run", kind: Kind) -> float:
-    values = usable_values(run.raw[run.raw["kind"] == kind])
+    values = usable_values(run.exposures[run.raw["kind"] == kind])
     values = values[np.isfinite(values)][-BLOCK:]
     return float(np.median(values)) if len(values) else np.nan
 
 
 def _latest_all_on(run: "Run") -> float:
-    recent = run.raw[-(2 * REFERENCE_INTERVAL + BLOCK) :]
+    recent = run.exposures[-(2 * REFERENCE_INTERVAL + BLOCK) :]
+    recent = recent[np.isfinite(usable_values(recent))]
     if Kind.REFERENCE in recent["kind"][: -BLOCK // 2]:
         # With a lag the reference's light lands in a later row, but it is still the brightest.
         return float(np.fmax.reduce(usable_values(recent)))
@@ -94,7 +101,7 @@ def _scene_change(
     replays = [sampler.measure(shown, lambda *_: checkpoint())[:, 0] for _ in range(2)]
     # A lag that lasts is in the replays too.
     ended = [repair for repair in repairs if repair.stop is not None]
-    earlier = apply_repairs(usable_values(run.raw), ended, segments)[rows]
+    earlier = apply_repairs(usable_values(run.exposures), ended, segments)[rows]
     # The first few may hold the light of whatever was shown before them.
     values = np.array([earlier, *replays])[:, BLOCK // 2 :]
     old, new, again = values[:, np.isfinite(values).all(axis=0)]

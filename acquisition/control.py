@@ -1,7 +1,7 @@
 """How other threads steer a scan and see how it is doing."""
 
 import threading
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from concurrent.futures import CancelledError
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -9,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 
 State = Literal["waiting", "preparing", "running", "paused", "complete", "stopped", "failed"]
-Topic = Literal["all-on", "range", "changed"]
+Topic = Literal["all-on", "range", "changed", "spoiled"]
 
 
 @dataclass(frozen=True)
@@ -79,15 +79,25 @@ class Control:
         with self._changed:
             return self._changed.wait_for(lambda: self.stopping or not self.pausing, timeout)
 
-    def ask(self, question: Question) -> bool:
+    def ask(
+        self, question: Question, idle: tuple[float, Callable[[], object]] | None = None
+    ) -> bool:
+        """`idle` is a time in seconds, and what to do once it has passed without an answer."""
         if question.topic in self._agreed or not self.attended:
             return question.topic in self._agreed
+        state, self._answer = self.progress.state, None
+        self.report(state="paused", question=question)
+        if idle and not self._wait_for_answer(idle[0]):
+            idle[1]()
+        self._wait_for_answer()
+        self.report(state=state, question=None)
+        return bool(self._answer)
+
+    def _wait_for_answer(self, timeout: float | None = None) -> bool:
         with self._changed:
-            state, self._answer = self.progress.state, None
-            self.report(state="paused", question=question)
-            self._changed.wait_for(lambda: self.stopping or self._answer is not None)
-            self.report(state=state, question=None)
-            return bool(self._answer)
+            return self._changed.wait_for(
+                lambda: self.stopping or self._answer is not None, timeout
+            )
 
     def _set(self, **flags: bool) -> None:
         with self._changed:

@@ -28,9 +28,13 @@ STUCK = "The light could not be switched off; switch it off by hand."
 _STEADY_INTERVAL = 0.5
 _STEADY_CHANGE = 0.001
 _LONGEST_WARM_UP = 60.0
-_MOST_READINGS = 128
-_LATE_SHARE = 0.15
-"""Above what a flickering source does to one reading."""
+MOST_READINGS = 128
+_LATE_RISE = 0.15
+"""Above what a flickering source does to one all-on reading."""
+_LATE_FALL = 0.01
+"""Flicker cannot reach a dark reading, so a fall is held to the self-test's limit."""
+_LATE_MARGIN = 6
+"""Standard deviations, as estimated from two blocks."""
 
 Checkpoint = Callable[[], None]
 """Called between readings; it raises to cancel."""
@@ -46,6 +50,12 @@ class Light(NamedTuple):
     steady: bool
     advice: str | None
     """The detector's own warning about this much light."""
+    noise: float
+    """The standard deviation of one reading, between that of dark and that of all-on."""
+    readings: int
+    """Of each level, that it took to tell them apart: more for noisy or late light."""
+    afterglow: float
+    """The first dark reading after all-on."""
 
 
 def may_light(bench: Bench) -> bool:
@@ -110,21 +120,17 @@ def prepare_light(sampler: Sampler, checkpoint: Checkpoint, peak: float = 0.0) -
     """Leaves the mirrors off, and the range locked with headroom over all-on and `peak`."""
 
     def level(transmission: float, count: int = BLOCK // 2) -> np.ndarray:
-        values = read_level(sampler, transmission, checkpoint, count)
-        if np.isinf(values).any():
-            raise InstrumentError(
-                "The detector is saturated even in its highest range; "
-                "dim the source or add a filter."
-            )
-        return values
+        return _in_range(read_level(sampler, transmission, checkpoint, count))
 
     for detector in sampler.detectors:
         detector.set_range(None)
     sampler.sum.forget()
     steady = relight(sampler, checkpoint)
-    on, off = level(1), level(0)
+    on = level(1)
+    fall = _read_even(sampler, 0, checkpoint, BLOCK)
+    off = _in_range(fall[BLOCK // 2 :])
     # Noisy light needs more readings before it can be called absent.
-    while not _is_clear(on[:, 0], off[:, 0]) and len(on) < _MOST_READINGS:
+    while not _is_clear(on[:, 0], off[:, 0]) and len(on) < MOST_READINGS:
         on, off = level(1, 2 * len(on)), level(0, 2 * len(on))
     _check_contrast(on[:, 0], off[:, 0])
 
@@ -134,7 +140,9 @@ def prepare_light(sampler: Sampler, checkpoint: Checkpoint, peak: float = 0.0) -
     tops = tuple(detector.set_range(highest or None) for detector, highest in pairs)
     dark, all_on = float(off[:, 0].mean()), float(on[:, 0].mean())
     advise = getattr(sampler.bench.detector, "advice", None)
-    return Light(dark, all_on, tops, steady, advise((dark + all_on) / 2) if advise else None)
+    advice = advise((dark + all_on) / 2) if advise else None
+    noise = _standard_error(on[:, 0], off[:, 0]) * math.sqrt(len(on) / 2)
+    return Light(dark, all_on, tops, steady, advice, noise, len(on), float(fall[0, 0]))
 
 
 def read_level(
@@ -145,27 +153,45 @@ def read_level(
 ) -> np.ndarray:
     """Readings of an even picture, after a few that an earlier picture may still reach."""
     skipped = max(BLOCK // 2, count // 4)
-    even = np.broadcast_to(np.float32(transmission), (skipped + count, *sampler.shape))
-    return sampler.measure(even, lambda *_: checkpoint())[skipped:]
+    return _read_even(sampler, transmission, checkpoint, skipped + count)[skipped:]
 
 
-def late_light(raw: np.ndarray) -> str | None:
-    """A sentence if `raw` ends in a step from dark to all-on that its first reading missed.
+def late_light(light: Light, raw: np.ndarray) -> str | None:
+    """A sentence if the first reading after a step between dark and all-on misses part of it.
 
-    Light that is late by part of a reading mixes patterns, which no repair can undo.
+    `raw` ends in the rise from dark to all-on, and `light` holds a fall.
     """
     rows = raw[-2 * BLOCK :]
     if rows["kind"].tolist() != [Kind.DARK] * BLOCK + [Kind.ALL_ON] * BLOCK:
         return None
-    values = usable_values(rows).reshape(2, BLOCK)
-    off, on = values[:, BLOCK // 2 :]
-    step, missing = on.mean() - off.mean(), on.mean() - values[1, 0]
-    if not step > 0 or not missing > _LATE_SHARE * step + 12 * _standard_error(on, off):
+    off, on = values = usable_values(rows).reshape(2, BLOCK)
+    dark, step = off[BLOCK // 2 :].mean(), max(on[-1], light.all_on) - off[-1]
+    # Differences leave out the slope of a level that is still on its way.
+    noise = math.sqrt(np.diff(values[:, 2:]).var(axis=1, ddof=1).mean() / 2)
+    rise, fall = on[BLOCK // 2 :].mean() - on[0], light.afterglow - dark
+    late = rise > _LATE_RISE * step + _LATE_MARGIN * noise
+    if not step > 0 or not (late or fall > _LATE_FALL * step + _LATE_MARGIN * noise):
         return None
+    arrived = max(1 - max(fall, late * rise) / step, 0)
     return (
-        f"Only {max(1 - missing / step, 0):.0%} of a step in the light reaches the first reading "
-        "after it, so readings hold earlier patterns; calibrate, or lengthen the settling time."
+        f"Only {arrived:.0%} of a step in the light reaches the first reading after it, so "
+        "readings hold earlier patterns; calibrate, or lengthen the settling time."
     )
+
+
+def _read_even(
+    sampler: Sampler, transmission: float, checkpoint: Checkpoint, count: int
+) -> np.ndarray:
+    even = np.broadcast_to(np.float32(transmission), (count, *sampler.shape))
+    return sampler.measure(even, lambda *_: checkpoint())
+
+
+def _in_range(values: np.ndarray) -> np.ndarray:
+    if np.isinf(values).any():
+        raise InstrumentError(
+            "The detector is saturated even in its highest range; dim the source or add a filter."
+        )
+    return values
 
 
 def _standard_error(first: np.ndarray, second: np.ndarray) -> float:

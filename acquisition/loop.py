@@ -1,6 +1,7 @@
 """The scan loop: show, read, record; with retakes, pauses and range changes."""
 
 import time
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -10,12 +11,15 @@ from ..storage.channels import summed_rows
 from ..storage.exposures import Flag, Kind, make_rows
 from .control import Control, Question
 from .light import Light, late_light, light_off, prepare_light, relight, rest
+from .plan import ScanPlan
+from .retakes import wait_for_remedy
 from .sampler import ATTEMPTS, Sampler, Samples
 from .schedule import blocks, held_pictures, pictures
+from .watch import LightLost, Watch
 
 if TYPE_CHECKING:
     from ..reconstruction import PatternSet
-    from ..storage import Recorder
+    from ..storage import Recorder, Run
 
 _PATIENCE = 3
 """Readings lost to over-range before a higher range is offered; failures in a row before a stop."""
@@ -40,6 +44,7 @@ class ScanLoop:
         recorder: "Recorder",
         control: Control,
         elapsed: float,
+        plan: ScanPlan,
     ) -> None:
         self._sampler, self._light = sampler, light
         triggered = sampler.timing.batch
@@ -52,18 +57,29 @@ class ScanLoop:
         self._offer_range = light.tops[0] is not None
         self._failures_in_a_row = 0
         self._since, self._taken = 0.0, 0
+        self._video = plan.frames > 1
+        self._watch = Watch(plan, self._rows_from, self._record_all)
 
-    def run(self, steps: np.ndarray, video: bool) -> bool:
-        """False if it was stopped before the last step."""
+    def run(self, steps: np.ndarray, lacking: Callable[["Run"], np.ndarray]) -> bool:
+        """False if it was stopped before the last step. `lacking` gives the steps a run needs."""
+        begin = self._begin_segment
+        while True:
+            try:
+                begin()
+                return self._take(steps)
+            except LightLost as fault:
+                wait_for_remedy(fault, self._sampler.bench, self._recorder, self._control)
+                steps, begin = lacking(self._recorder.snapshot()), self._start_afresh
+
+    def _take(self, steps: np.ndarray) -> bool:
         control = self._control
         position, done = 0, control.progress.done
-        self._begin_segment()
         while position < len(steps) and not control.good_enough:
             if control.stopping:
                 return False
             if control.pausing:
                 self._pause()
-                if video and position:
+                if self._video and position:
                     # The object has moved on, so the rest of this frame would spoil it.
                     frames = steps["frame"]
                     position = int(np.searchsorted(frames, frames[position - 1], "right"))
@@ -75,9 +91,10 @@ class ScanLoop:
             done += int(np.count_nonzero(batch["kind"] == int(Kind.PATTERN)))
             pace = (time.perf_counter() - self._since) / self._taken
             control.report(done=done, seconds_left=pace * (len(steps) - position), pattern=shown)
+            self._watch.look()
             if self._offer_range and sum(map(len, self._over_range)) >= _PATIENCE:
                 self._raise_range()
-        self._record_all(blocks(Kind.ALL_ON, Kind.DARK))
+        self._watch.check_blocks(self._record_all(blocks(Kind.ALL_ON, Kind.DARK)))
         return True
 
     def _begin_segment(self) -> None:
@@ -89,16 +106,22 @@ class ScanLoop:
             self._warn("weak-light", self._light.advice)
         if saturated := self._sampler.sum.warning:
             self._warn("saturated-channels", saturated)
-        first = len(self._recorder.snapshot().raw)
-        self._record_all(blocks(Kind.DARK, Kind.ALL_ON))
-        opening = summed_rows(self._recorder.snapshot().raw[first:], self._sampler.sum.summed)
-        if late := late_light(opening):
+        first = self._record_all(blocks(Kind.DARK, Kind.ALL_ON))
+        late = late_light(self._light, self._rows_from(first))
+        self._watch.begin(self._light, first)
+        if late:
             self._warn("unsettled", late)
 
-    def _record_all(self, steps: np.ndarray, flags: int = 0) -> None:
+    def _rows_from(self, first: int) -> np.ndarray:
+        return summed_rows(self._recorder.snapshot().raw[first:], self._sampler.sum.summed)
+
+    def _record_all(self, steps: np.ndarray, flags: int = 0) -> int:
+        """Returns the row at which they begin."""
+        first = len(self._recorder.snapshot().raw)
         for start in range(0, len(steps), self._sampler.batch):
             if not self._control.stopping:
                 self._record(steps[start : start + self._sampler.batch], flags)
+        return first
 
     def _record(self, steps: np.ndarray, flags: int = 0) -> np.ndarray:
         """Take these steps, and again those that go wrong. Returns the last picture."""

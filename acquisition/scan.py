@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Self, cast
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..common.errors import SettingError
 from ..drivers.bench import Bench
@@ -36,6 +37,7 @@ from .light import (
 )
 from .loop import ScanLoop
 from .plan import ScanPlan
+from .retakes import with_spoiled
 from .sampler import Sampler, make_sampler
 from .schedule import exposure_count, remaining_steps
 from .setup import FlatField
@@ -76,12 +78,22 @@ class Scan:
         self._recorder: Recorder | None = None
         self._changed: str | None = None
         self._repairs: tuple[Repair, ...] = ()
+        self._set_aside: tuple[dict[str, Any], ...] = ()
 
     @classmethod
     def resume_from(
-        cls, path: PathLike, *, attended: bool = False, agreed: Collection[Topic] = (), **more: Any
+        cls,
+        path: PathLike,
+        *,
+        retake: ArrayLike = (),
+        attended: bool = False,
+        agreed: Collection[Topic] = (),
+        **more: Any,
     ) -> Self:
-        """Take what a run lacks. A larger `count`, `ratio`, `repeats` or `frames` extends it."""
+        """Take what a run lacks. A larger `count`, `ratio`, `repeats` or `frames` extends it.
+
+        The patterns with the indices `retake` are read again, and their earlier readings set aside.
+        """
         run = load_run(path)
         if run.source == "imported":
             raise ValueError(f"{path} was not scanned by this program, so it cannot be resumed.")
@@ -105,7 +117,8 @@ class Scan:
             raise ValueError(f"A resumed scan can only grow, and {path} already plans more.")
         mask = run.truth if run.virtual else None
         scan = cls(plan.replace(count=count), path, mask=mask, attended=attended, agreed=agreed)
-        scan.earlier = run
+        scan.earlier = with_spoiled(run, retake)
+        scan._set_aside = scan.earlier.events[len(run.events) :]
         return scan
 
     @property
@@ -170,26 +183,31 @@ class Scan:
         control.report(state="preparing", message="Making the patterns.")
         patterns = self._patterns()
         plan = self.plan = self.plan.fitted_to(patterns)
-        steps = remaining_steps(plan, len(patterns), earlier and _as_corrected(earlier.total))
         total = len(patterns) * plan.repeats * plan.frames
-        left = int(np.count_nonzero(steps["kind"] == int(Kind.PATTERN)))
-        control.report(done=total - left, total=total)
-        if earlier and earlier.status == "complete" and not left:
+
+        def lacking(run: Run | None) -> np.ndarray:
+            steps = remaining_steps(plan, len(patterns), run and _as_corrected(run.total))
+            left = int(np.count_nonzero(steps["kind"] == int(Kind.PATTERN)))
+            control.report(done=total - left, total=total)
+            return steps
+
+        steps = lacking(earlier)
+        if earlier and earlier.status == "complete" and not len(steps):
             fold_journal(self.path)
             control.report(message=f"{self.path} was already complete.")
             return earlier
 
-        sampler, exposures = make_sampler(bench, plan), exposure_count(plan, left)
+        sampler, exposures = make_sampler(bench, plan), exposure_count(plan, total - control.progress.done)
         check_run_size(exposures + (len(earlier.raw) if earlier else 0), len(sampler.sum.channels))
         light = self._prepare(sampler, patterns)
         recorder = self._recorder = self._open_run(sampler, light, patterns)
         recorder.reserve(round(_ROOM_FOR_RETAKES * exposures))
         self._begin(sampler, patterns, exposure_count(plan, total))
-        loop = ScanLoop(sampler, light, patterns, recorder, control, self._elapsed())
+        loop = ScanLoop(sampler, light, patterns, recorder, control, self._elapsed(), plan)
         finished = False
         watcher = watching(recorder.snapshot, control) if plan.auto_stop else nullcontext()
         with watcher, suppress(CancelledError):
-            finished = loop.run(steps, video=plan.frames > 1)
+            finished = loop.run(steps, lacking)
         if finished and control.progress.done < total:
             control.report(message="The image had stopped improving, so the scan ended early.")
             recorder.note_event("converged", control.progress.message)
@@ -270,6 +288,8 @@ class Scan:
             recorder = Recorder.reopen(
                 self.path, planned_patterns=patterns, plan=plan, repairs=self._repairs
             )
+            for event in self._set_aside:
+                recorder.note_event(**event)
             recorder.note_event("resume", f"Resumed. {self._changed or ''}".strip(), **used)
             return recorder
         field = bench.projector.field(shape, region)

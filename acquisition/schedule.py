@@ -47,8 +47,8 @@ def exposure_count(plan: ScanPlan, readings: int) -> int:
     return readings + _reference_count(plan, readings) + 4 * BLOCK
 
 
-def blocks(*kinds: Kind) -> np.ndarray:
-    return np.array([(kind, -1, 0) for kind in kinds for _ in range(BLOCK)], STEP)
+def blocks(*kinds: Kind, length: int = BLOCK) -> np.ndarray:
+    return np.array([(kind, -1, 0) for kind in kinds for _ in range(length)], STEP)
 
 
 def remaining_steps(plan: ScanPlan, count: int, taken: np.ndarray | None = None) -> np.ndarray:

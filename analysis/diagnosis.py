@@ -43,7 +43,7 @@ def _diagnose_in_step(run: Run) -> Diagnosis:
 
 
 def _diagnose(run: Run) -> Diagnosis:
-    raw, corrected = run.raw, run.corrected
+    raw, corrected = run.exposures, run.corrected
     shown = np.full(len(raw), -1)
     shown[run.pattern_rows] = raw["pattern"][run.pattern_rows]
     values, dark = corrected.values, run.dark

@@ -19,7 +19,7 @@ from ..reconstruction.patterns.turned import turned
 from .channel_corrections import CorrectedChannels
 from .channels import channel_of_sum, checked_channels, choose_channels, summed_rows
 from .corrections import Corrected, Corrections, row_correction
-from .exposures import EXPOSURE, Kind, make_rows, type_for
+from .exposures import EXPOSURE, Flag, Kind, make_rows, type_for
 
 Source = Literal["real", "emulated", "simulated", "imported"]
 Status = Literal["running", "complete", "stopped", "failed", "interrupted"]
@@ -168,11 +168,22 @@ class Run:
         if self.has_channels:
             return self.total.corrected
         pairs = bool(self.planned_patterns.pairs)
-        return Corrections(self.repairs, pairs, moving=self.frame_count > 1).apply(self.raw)
+        return Corrections(self.repairs, pairs, moving=self.frame_count > 1).apply(self.exposures)
+
+    @cached_property
+    def exposures(self) -> np.ndarray:
+        """`raw`, with the rows that were later found to be spoiled flagged as discarded."""
+        spans = [s for e in self.events if e["kind"] == "spoiled" for s in e.get("spans", ())]
+        if not spans:
+            return self.raw
+        table = self.raw.copy()
+        for start, stop in spans:
+            table["flags"][start:stop] |= int(Flag.DISCARDED)
+        return _read_only(table)
 
     @cached_property
     def _corrected_channels(self) -> CorrectedChannels:
-        correction = row_correction(self.total.raw, self.repairs, self.corrected)
+        correction = row_correction(self.total.exposures, self.repairs, self.corrected)
         return CorrectedChannels(self.raw, correction, bool(self.planned_patterns.pairs))
 
     @property

@@ -52,7 +52,8 @@ def follow(scan: "Scan", future: Future["Run"]) -> "Run":
             if ended:
                 return future.result()
             if progress.question:
-                scan.answer(_ask(progress.question))
+                # A command ends at a fault: resuming it checks that nothing has moved meanwhile.
+                scan.answer(progress.question.topic != "spoiled" and _ask(progress.question))
             # A doomed scan is called out while stopping it would still save time.
             worth_checking = progress.done >= next_check and (progress.seconds_left or 0) > 10
             if worth_checking and (so_far := scan.snapshot()):
