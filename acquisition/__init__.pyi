@@ -3,6 +3,7 @@ from .control import Progress, Question
 from .plan import ScanPlan
 from .preset import Preset, preset_named, presets
 from .printing.pdf import print_target
+from .retakes import spoiled_patterns
 from .scan import Scan
 from .station import Station
 from .timing import estimate_duration
@@ -18,5 +19,6 @@ __all__ = [
     "estimate_duration",
     "preset_named",
     "presets",
+    "spoiled_patterns",
     "print_target",
 ]

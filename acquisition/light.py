@@ -34,7 +34,7 @@ _LATE_RISE = 0.15
 _LATE_FALL = 0.01
 """Flicker cannot reach a dark reading, so a fall is held to the self-test's limit."""
 _LATE_MARGIN = 6
-"""Standard deviations, as estimated from two blocks."""
+"""Standard deviations, of a noise that is known from a dozen readings."""
 
 Checkpoint = Callable[[], None]
 """Called between readings; it raises to cancel."""
@@ -167,15 +167,16 @@ def late_light(light: Light, raw: np.ndarray) -> str | None:
     off, on = values = usable_values(rows).reshape(2, BLOCK)
     dark, step = off[BLOCK // 2 :].mean(), max(on[-1], light.all_on) - off[-1]
     # Differences leave out the slope of a level that is still on its way.
-    noise = math.sqrt(np.diff(values[:, 2:]).var(axis=1, ddof=1).mean() / 2)
+    variance = np.diff(values[:, 3:]).var(axis=1, ddof=1).mean() / 2
+    noise = math.sqrt((variance + light.noise**2) / 2)
     rise, fall = on[BLOCK // 2 :].mean() - on[0], light.afterglow - dark
     late = rise > _LATE_RISE * step + _LATE_MARGIN * noise
     if not step > 0 or not (late or fall > _LATE_FALL * step + _LATE_MARGIN * noise):
         return None
     arrived = max(1 - max(fall, late * rise) / step, 0)
     return (
-        f"Only {arrived:.0%} of a step in the light reaches the first reading after it, so "
-        "readings hold earlier patterns; calibrate, or lengthen the settling time."
+        f"Only {arrived:.0%} of a step in the light, at most, reaches the first reading after it, "
+        "so readings hold earlier patterns; calibrate, or lengthen the settling time."
     )
 
 

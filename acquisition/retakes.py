@@ -28,9 +28,11 @@ _PASSING_FAULTS = ("dropout", "frozen", "outlier", "stuck")
 def spoiled_patterns(diagnosis: "Diagnosis") -> np.ndarray:
     """The patterns whose readings a passing fault has spoiled, for `Scan.resume_from`.
 
+    There are none while a lag is unrepaired, since readings then lie under the wrong patterns.
     Example: `Scan.resume_from(path, retake=spoiled_patterns(diagnose(run))).run(bench)`.
     """
-    named = [f.indices for f in diagnosis.findings if f.kind in _PASSING_FAULTS]
+    in_step = all(finding.kind != "lag" for finding in diagnosis.findings)
+    named = [f.indices for f in diagnosis.findings if in_step and f.kind in _PASSING_FAULTS]
     return np.unique(np.concatenate([np.empty(0, int), *named]))
 
 
@@ -53,8 +55,7 @@ def with_spoiled(run: "Run", patterns: ArrayLike) -> "Run":
     named = np.isin(run.raw["pattern"][shown], patterns)
     # Dark and all-on readings inside a spoiled stretch, or after one that never ended, go too.
     spoiled = np.interp(np.arange(len(run.raw)), shown, named, left=0) == 1
-    rows = recorded_rows(run)[spoiled]
-    marked = np.isin(np.arange(len(run.raw)), rows)
+    marked = np.isin(np.arange(len(run.raw)), recorded_rows(run)[spoiled])
     spans = np.flatnonzero(np.diff(marked, prepend=False, append=False)).reshape(-1, 2)
     message = f"The readings of {len(np.unique(patterns))} patterns were set aside to be retaken."
     event: dict[str, Any] = {"row": len(run.raw), "kind": "spoiled", "message": message}

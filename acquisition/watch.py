@@ -6,7 +6,7 @@ object and no pattern family can. There are two grounds for doubt:
 - The latest dark and all-on readings, in blocks or as references, are much alike.
 - In a scan without references, readings that used to vary now show nothing but noise.
 
-Levels are in units of the step from dark to all-on, as it was last measured.
+The step is the difference between dark and all-on, as it was last measured.
 """
 
 import math
@@ -30,6 +30,8 @@ _LIT = 0.1
 """Mirrors that should be off pass at least this much if the projector is stuck on a pattern."""
 _QUIET, _LIVELY = 2, 4
 """Scatter of a window of readings over their noise. The gap covers the noise's own error."""
+_LEAST_NOISE = 1e-4
+"""For a coarse detector or an ideal bench, which shows none at all."""
 _FREE_CHECKS, _CHECK_SHARE = 6 * BLOCK, 0.01
 """Exposures, and share of the scan, that doubts may cost if they turn out to be groundless."""
 
@@ -71,8 +73,8 @@ class Watch:
         self._dark, self._step, self._noise = light.dark, light.all_on - light.dark, light.noise
         self._proven = self._seen = row
         """The first row that may be spoiled, and the first that has not been looked at."""
-        self._lag, self._lively = 0, False
-        self._forget_references()
+        self._lag = 0
+        self._forget_evidence()
         self.check_blocks(row)
 
     def check_blocks(self, row: int) -> None:
@@ -114,13 +116,12 @@ class Watch:
     def _went_quiet(self, rows: np.ndarray) -> bool:
         quiet = False
         for end in range(REFERENCE_INTERVAL, len(rows) + 1, REFERENCE_INTERVAL):
-            values = usable_values(rows[end - REFERENCE_INTERVAL : end])
-            scatter = values.std() / self._floored_noise
-            if scatter > _LIVELY:
-                self._lively, self._proven = True, self._seen
-            quiet = self._lively and scatter < _QUIET
+            scatter = _scatter(rows[end - REFERENCE_INTERVAL : end])
+            if scatter > _LIVELY * self._floored_noise:
+                self._lively.append((self._seen, scatter))
+            quiet = bool(self._lively) and scatter < _QUIET * self._floored_noise
             self._seen += REFERENCE_INTERVAL
-        return bool(quiet)
+        return quiet
 
     def _settle_doubt(self) -> None:
         """Take longer and longer blocks, until the step is clearly there or clearly gone."""
@@ -138,10 +139,10 @@ class Watch:
             margin = _CERTAIN * noise * math.sqrt(1 / len(on) + 1 / len(off))
             if abs(step) + margin < _GONE * self._step:
                 if off.mean() - self._dark > _LIT * self._step + margin:
-                    raise LightLost(FROZEN, self._proven)
+                    raise LightLost(FROZEN, self._first_spoiled(rows))
                 # A video's object may leave the field, and then no light is left either.
                 if not self._moving:
-                    raise LightLost(BLOCKED, self._proven)
+                    raise LightLost(BLOCKED, self._first_spoiled(rows))
                 break
             if step - margin > _GONE * self._step:
                 self._dark, self._step = float(off.mean()), float(step)
@@ -150,20 +151,26 @@ class Watch:
                 break
         self._accept(rows, row)
 
+    def _first_spoiled(self, lost: np.ndarray) -> int:
+        """Readings still followed the patterns if they varied far more than the `lost` ones do."""
+        least = _LIVELY * _scatter(lost)
+        return max([self._proven, *(row for row, scatter in self._lively if scatter > least)])
+
     def _accept(self, rows: np.ndarray, row: int) -> None:
         """Go on from blocks that showed no fault, with their lag and their noise."""
         self._seen = self._proven = row + len(rows)
-        self._lively = False
-        self._forget_references()
+        self._forget_evidence()
         good = rows[np.isfinite(usable_values(rows))]
         on = (good["value"][~is_dark(good["kind"])] - self._dark) / self._step
         # The likeliest row at which the light arrives. A lag needs evidence, in noisy light too.
         late = np.cumsum(0.5 - on) - _DOUBTFUL * (self._noise / self._step) ** 2
         self._lag = int(np.argmax([0, *late]))
 
-    def _forget_references(self) -> None:
+    def _forget_evidence(self) -> None:
         self._references: dict[Kind, tuple[int, float]] = {}
         self._evidence = 0.0
+        self._lively: list[tuple[int, float]] = []
+        """The first row and the scatter of each window that showed more than noise."""
 
     def _odds(self, step: float, readings: int = 1) -> float:
         """The log of the odds that a `step`, measured with noise, is none at all and not whole."""
@@ -171,8 +178,12 @@ class Watch:
 
     @property
     def _floored_noise(self) -> float:
-        """A coarse detector or an ideal bench shows no noise at all."""
-        return max(self._noise, 1e-6 * self._step)
+        return max(self._noise, _LEAST_NOISE * self._step)
+
+
+def _scatter(rows: np.ndarray) -> float:
+    """From differences, which leave out a drift. NaN if a reading is missing."""
+    return float(np.diff(usable_values(rows)).std() / math.sqrt(2))
 
 
 def _settled_levels(rows: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:

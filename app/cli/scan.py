@@ -27,6 +27,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="RUN.h5",
         help="go on with a run; a larger --count, --ratio, --repeats or --frames extends it",
     )
+    add(
+        "--retake",
+        action="store_true",
+        help="with --resume, also read again the patterns whose readings a finding names as spoiled",
+    )
     add("--bench", type=Path, metavar="BENCH.toml", help="the instruments (default: simulated)")
     add("--object", metavar="IMAGE", help="the simulated object: a file, or a target such as box")
     add("--preset", metavar="NAME", help=f"start from one of {', '.join(presets())}")
@@ -44,6 +49,8 @@ def run(args: argparse.Namespace) -> int:
     given = given_settings(args, ScanPlan)
     if "count" in given and "ratio" in given:
         raise ValueError("Give --count or --ratio, not both.")
+    if args.retake and not args.resume:
+        raise ValueError("--retake is for a run that was scanned; name it with --resume.")
     station, scan = _resumed(args, given) if args.resume else _new(args, given)
     # The station closes inside the handlers, so that a second Ctrl-C cannot leave the light on.
     with stopping_on_signals(scan.stop) as received, station:
@@ -91,13 +98,24 @@ def _resumed(args: argparse.Namespace, given: dict[str, Any]) -> tuple["Station"
     for name in ("out", "preset", "label", "notes"):
         if getattr(args, name):
             raise ValueError(f"--resume goes on with the run as it is; leave out --{name}.")
-    scan = Scan.resume_from(args.resume, **asking(args.yes, args.force), **given)
+    retake = _spoiled(args.resume) if args.retake else ()
+    scan = Scan.resume_from(args.resume, retake=retake, **asking(args.yes, args.force), **given)
     earlier = scan.earlier
     assert earlier is not None
     config = _bench(args, lambda: bench_of(earlier))
     channels = config.simulation.channels
     scene = load_object(args.object, channels) if args.object else earlier.scene
     return Station(config, scene), scan
+
+
+def _spoiled(path: Path) -> list[int]:
+    from ...acquisition import spoiled_patterns
+    from ...analysis import diagnose
+    from ...storage import load_run
+
+    patterns = spoiled_patterns(diagnose(load_run(path))).tolist()
+    say(f"Spoiled readings to take again: {len(patterns) or 'none'}.")
+    return patterns
 
 
 def _bench(
