@@ -1,164 +1,281 @@
-"""How often each fault is named, how often a sound run is doubted, and what repairs win back."""
+"""Scores the diagnosis, the repairs and the advice on the second bench, through public names only.
 
+    python -m benchmarks.diagnosis [--seed 0] [--runs 80]
+
+Each run draws an object, patterns and a noise level. It is scanned sound, with each of two faults,
+with both, and twice as long in each of two ways. A scan that stops itself is resumed, as a user
+would once the cause is gone. A loss is against the sound scan less the readings that were spoiled.
+"""
+
+import argparse
 import os
-from collections import Counter
-from collections.abc import Iterator
-from dataclasses import replace
-from itertools import product
+import time
+import warnings
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import cycle, product
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import numpy as np
 
 from ghostbench.acquisition import Scan, ScanPlan
-from ghostbench.drivers.bench import Bench, BenchConfig
-from ghostbench.drivers.simulation import parse_simulation
-from ghostbench.reconstruction import PatternSet, Reconstructor, make_patterns
-from ghostbench.reconstruction.catalog import HADAMARD_FAMILIES, WHOLE_SET_FAMILIES
-from ghostbench.reconstruction.diagnosis import KINDS, apply_repairs, diagnose
+from ghostbench.analysis import diagnose, find_limits
+from ghostbench.analysis.diagnosis import repaired
+from ghostbench.reconstruction import Reconstructor, make_patterns
 from ghostbench.reconstruction.scores import psnr
-from ghostbench.resources import TARGETS
-from ghostbench.storage import Run
-from ghostbench.storage.images import read_image, resize
+from ghostbench.storage import Run, load_run
+from ghostbench.storage.exposures import Kind
+from ghostbench.storage.images import resize
+from ghostbench.storage.targets import load_object
 
-SHAPE, COUNT = (64, 64), 512
-FAMILIES = ("white", "pink", "zigzag")
-OBJECTS = ("nupt", "box", "letter_f", "phantom", "camera", "astronaut")
-NOISES = (0.002, 0.01)
-SEEDS = range(3)
-SOUND_SEEDS = range(10)
+from .second_bench import FAULTS, FINER, Random, Table, bench_on, log_uniform
 
-
-def target(name: str) -> np.ndarray:
-    return resize(read_image(TARGETS / f"{name}.png"), SHAPE)
-
-
-def trials(
-    patterns: PatternSet, seeds: range
-) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray, np.random.Generator]]:
-    """An object, its ideal readings, their noise, and a generator for the fault."""
-    for index, (name, level, seed) in enumerate(product(OBJECTS, NOISES, seeds)):
-        random = np.random.default_rng([seed, index])
-        light = patterns.forward(scene := target(name))
-        yield scene, light, level * light.mean() * random.standard_normal(COUNT), random
+SIDE = 64
+FAMILIES = tuple(dict.fromkeys((ScanPlan().patterns, "white", "pink", "zigzag", "cake-cutting")))
+OBJECTS = ("grating", "points", "bars", "photograph", "lettering")
+HARMFUL = 1.0
+"""Decibels that a fault must cost the uncorrected readings before it has to be named."""
+TIE = 0.25
+"""Decibels. Another draw of the noise moves a gain by about this much."""
+_STOPS_AT = {"frozen projector": "frozen", "blocked beam": "blocked"}
 
 
-def with_fault(
-    kind: str, light: np.ndarray, noise: np.ndarray, random: np.random.Generator
-) -> np.ndarray:
-    light, ramp = light.copy(), np.linspace(-0.5, 0.5, COUNT)
-    if kind == "lag":
-        lag = random.integers(1, 4)
-        light, noise = np.append(np.zeros(lag), light[:-lag]), np.roll(noise, lag)
-    elif kind == "drift":
-        light *= 1 + random.choice([-0.2, 0.2]) * ramp
-    elif kind == "flicker":
-        period = np.exp(random.uniform(np.log(2.5), np.log(100)))
-        light *= 1 + 0.05 * np.sin(2 * np.pi * (np.arange(COUNT) / period + random.random()))
-    elif kind == "dropout":
-        size = round(0.05 * COUNT)
-        stretch = random.integers(COUNT - size) + np.arange(size)
-        light[stretch if random.random() < 0.5 else random.choice(COUNT, size, replace=False)] = 0
-    readings = light + noise
-    if kind == "clipping":
-        readings = np.minimum(readings, np.quantile(readings, 0.9))
-    elif kind == "stuck":
-        start = random.integers(COUNT - 20)
-        readings[start : start + 20] = readings[start]
-    return random.permutation(readings) if kind == "mismatch" else readings
+def draw_object(kind: str, random: Random) -> np.ndarray:
+    side = FINER * SIDE
+    y, x = np.indices((side, side)) / side
+    if kind == "grating":
+        angle, lines = random.uniform(0, np.pi), random.uniform(2, 12)
+        wave = np.sin(2 * np.pi * lines * (x * np.cos(angle) + y * np.sin(angle)))
+        return (wave > 0) * 1.0 if random.random() < 0.5 else (1 + wave) / 2
+    if kind == "points":
+        places = random.uniform(0.1, 0.9, (random.integers(1, 9), 2))
+        return sum(np.exp(-((y - v) ** 2 + (x - u) ** 2) / 0.012**2) for v, u in places) + 0 * x
+    if kind == "bars":
+        width, (top, left) = random.uniform(0.03, 0.09), random.uniform(0.05, 0.4, 2)
+        inside = (y > top) & (y < top + 5 * width) & (x > left) & (x < left + 5 * width)
+        return 1.0 * (inside & (((x - left) // width) % 2 == 0))
+    names = ("camera", "astronaut") if kind == "photograph" else ("nupt", "letter_f")
+    whole = resize(load_object(str(random.choice(names))), (side + 24, side + 24))
+    top, left = random.integers(0, 25, 2)
+    return np.rot90(whole[top : top + side, left : left + side], random.integers(4))
 
 
-def detection() -> None:
-    print("| Named, with the dark level unknown | Target | " + " | ".join(FAMILIES) + " |")
-    print("|---|---|" + "---|" * len(FAMILIES))
-    sets = [make_patterns(family, SHAPE, COUNT) for family in FAMILIES]
-    for kind in (*KINDS, "sound"):
-        cells = []
-        for patterns in sets:
-            found = [
-                diagnose(patterns, with_fault(kind, *trial)).kinds
-                for _, *trial in trials(patterns, SOUND_SEEDS if kind == "sound" else SEEDS)
-            ]
-            hits = sum(bool(kinds) if kind == "sound" else kind in kinds for kinds in found)
-            cells.append(f"{hits} of {len(found)}")
-        what = "any finding in a sound run | at most 2 %" if kind == "sound" else f"{kind} | 95 %"
-        print(f"| {what} | {' | '.join(cells)} |")
+class Taken(NamedTuple):
+    run: Run
+    table: Table
+    stopped: str
+    """Why the scan stopped itself on the way, if it did."""
 
-    counts = Counter()
-    orders = [family for family in HADAMARD_FAMILIES if family not in WHOLE_SET_FAMILIES]
-    for shown, assumed in product(orders, repeat=2):
-        patterns = make_patterns(assumed, SHAPE, COUNT)
-        for _, light, noise, _ in trials(make_patterns(shown, SHAPE, COUNT), range(1)):
-            suggestion = diagnose(patterns, light + noise).suggestion
-            counts[shown == assumed, suggestion and suggestion.family == shown] += 1
-    wrong, right = (sum(n for (same, _), n in counts.items() if same == k) for k in (False, True))
-    print(
-        "\nGiven another of the five Hadamard orders that suit a partial scan, the true one is "
-        f"suggested in {counts[False, True]} of "
-        f"{wrong} runs and a third in {counts[False, False]}. Given the true order, another is "
-        f"suggested in {counts[True, False]} of {right}.\n"
+
+@dataclass
+class Trial:
+    """One object on the bench, and the ways to scan it."""
+
+    scene: np.ndarray
+    plan: ScanPlan
+    seed: int
+    light: dict[str, float]
+    path: Path
+
+    def __post_init__(self) -> None:
+        self.longer = self.plan.replace(count=2 * self.plan.reading_count)
+        self._solver = Reconstructor(self.longer.make_patterns())
+
+    def scan(self, *faults: str, plan: ScanPlan | None = None) -> Taken:
+        plan, stopped = plan or self.plan, ""
+        patterns = self._solver.patterns[: plan.reading_count]
+        table = Table(self.scene, patterns, self.seed, faults=faults, **self.light)
+        self.path.unlink(missing_ok=True)
+        with bench_on(table) as bench:
+            try:
+                Scan(plan, self.path).run(bench)
+            except OSError as error:
+                stopped, table.restarted = str(error), True
+                with suppress(OSError):
+                    Scan.resume_from(self.path, agreed=["changed"]).run(bench)
+        # It raises FileNotFoundError if the scan refused to begin.
+        return Taken(load_run(self.path), table, stopped)
+
+    def quality(self, run: Run, table: Table, without: set[int] | None = None) -> float:
+        readings = run.readings.copy()
+        readings[list(without or ())] = np.nan
+        return self._psnr(self._solver.solve(readings, run.dark, noise=run.noise), table)
+
+    def uncorrected_quality(self, taken: Taken, noise: float | None) -> float:
+        """Of the first reading of each pattern, less the opening dark level."""
+        raw = taken.run.raw
+        shown = raw[raw["kind"] == Kind.PATTERN]
+        readings = shown["value"][np.unique(shown["pattern"], return_index=True)[1]]
+        image = self._solver.solve(readings, np.median(raw["value"][:8]), noise=noise)
+        return self._psnr(image, taken.table)
+
+    def _psnr(self, image: np.ndarray, table: Table) -> float:
+        gain = max(np.sum(image * table.truth), 0) / (np.sum(image**2) or 1)
+        return psnr(gain * image, table.truth)
+
+
+class Tally:
+    """Outcomes by row and column of a table."""
+
+    def __init__(self) -> None:
+        self.outcomes: dict[tuple[str, str], list[float]] = defaultdict(list)
+
+    def add(self, column: str, rows: list[str], outcome: float) -> None:
+        for row in ("all", *rows):
+            self.outcomes[row, column].append(outcome)
+
+    def rate(self, column: str, row: str = "all") -> str:
+        seen = self.outcomes.get((row, column))
+        return f"{np.mean(seen):.1%} ({np.sum(seen):.0f} of {len(seen)})" if seen else "none"
+
+    def print_rates(self, title: str, rows: list[str], columns: list[str]) -> None:
+        print(f"\n| {title} | {' | '.join(columns)} |\n|---|{'---|' * len(columns)}")
+        for row in rows:
+            print(f"| {row} | {' | '.join(self.rate(column, row) for column in columns)} |")
+
+
+def score_sound(trial: Trial, sound: Taken, groups: list[str], tally: Tally) -> None:
+    began = time.process_time()
+    report = diagnose(sound.run)
+    tally.add("seconds", [], time.process_time() - began)
+    tally.add("false finding", groups, bool(report.findings))
+    tally.add("false stop", groups, bool(sound.stopped))
+    tally.add("called sound", groups, report.verdict == "sound")
+    advice = find_limits(sound.run)
+    tally.add("advice given", groups, advice is not None)
+    if advice is None:
+        return
+    now = trial.quality(sound.run, sound.table)
+    averaging, patterns = (
+        trial.quality(*trial.scan(plan=plan)[:2]) - now
+        for plan in (trial.plan.replace(repeats=2), trial.longer)
     )
+    right = (advice.limit == "noise") == (averaging > patterns)
+    tally.add("advice right", groups, right)
+    tally.add("advice right or tied", groups, right or abs(averaging - patterns) < TIE)
+    tally.add("averaging error", [], abs(advice.averaging - averaging))
+    tally.add("patterns error", [], abs((advice.patterns or 0) - patterns))
 
 
-def repairs() -> None:
-    print("| Repair, dB lost against the run without the fault | Target | Before | Mean | Worst |")
-    print("|---|---|---|---|---|")
-    for kind, family in product(("lag", "drift", "flicker", "dropout"), FAMILIES):
-        patterns = make_patterns(family, SHAPE, COUNT)
-        solver, losses = Reconstructor(patterns), []
-        for scene, light, noise, random in trials(patterns, range(2)):
-            faulty, sound = with_fault(kind, light, noise, random), light + noise
-            if kind == "dropout":
-                sound = np.where(faulty == sound, sound, np.nan)
-            mended = apply_repairs(faulty, diagnose(patterns, faulty, 0.0).repairs)
-            best, *scores = (
-                psnr(solver.solve(y, dark=0.0), scene) for y in (sound, faulty, mended)
-            )
-            losses.append(best - np.array(scores))
-        before, after = np.transpose(losses)
-        goal = {"dropout": "0 against marked missing", "flicker": "none"}.get(kind, "1")
-        print(f"| {kind}, {family} | {goal} | {_losses(before, after)} |")
+def score_faults(
+    trial: Trial, sound: Taken, pair: list[str], groups: list[str], tally: Tally
+) -> None:
+    harmful = set()
+    plain = trial.uncorrected_quality(sound, sound.run.noise)
+    for faults in [pair[0]], [pair[1]], pair:
+        number = "one fault" if len(faults) == 1 else "two faults"
+        try:
+            taken = trial.scan(*faults)
+        except FileNotFoundError:
+            tally.add("refused at the start", faults, True)
+            continue
+        run, table, stopped = taken
+        if len(faults) == 1 and plain - trial.uncorrected_quality(taken, sound.run.noise) > HARMFUL:
+            harmful.update(faults)
+        report = diagnose(run)
+        kinds = {finding.kind for finding in report.findings}
+        for fault in harmful.intersection(faults):
+            said = fault in _STOPS_AT and _STOPS_AT[fault] in stopped
+            tally.add("named", [fault, *groups], said or not kinds.isdisjoint(FAULTS[fault][2]))
+        if _STOPS_AT.keys().isdisjoint(faults):
+            tally.add("false stop", groups, bool(stopped))
 
-    for family in FAMILIES:
-        losses = []
-        for name, seed in product(OBJECTS, range(2)):
-            steady, drifting = (scan(family, name, f"drift={d},seed={seed}") for d in (0, 0.2))
-            ignored = replace(drifting, raw=drifting.raw[drifting.raw["kind"] < 2])
-            losses.append([quality(steady) - quality(run) for run in (ignored, drifting)])
-        figures = _losses(*np.transpose(losses))
-        print(f"| default scan, 20 % drift, no action, {family} | 1 | {figures} |")
-
-
-def _losses(before: np.ndarray, after: np.ndarray) -> str:
-    return f"{before.mean():.1f} | {after.mean():.2f} | {after.max():.2f}"
-
-
-def scan(family: str, name: str, simulation: str) -> Run:
-    config = BenchConfig(simulation=parse_simulation(simulation))
-    with TemporaryDirectory() as folder, Bench(config, target(name)) as bench:
-        return Scan(ScanPlan(patterns=family), Path(folder, "run.h5")).run(bench)
+        best = trial.quality(sound.run, table, table.spoiled)
+        mended = repaired(run, report)
+        before, after = (best - trial.quality(one, table) for one in (run, mended))
+        tally.add(f"within 1 dB, {number}", [*faults, *groups], after <= 1)
+        for verdict, loss in (report.verdict, before), (diagnose(mended).verdict, after):
+            if verdict == "sound":
+                tally.add("wrongly sound", [*faults, *groups], loss > 1.5)
 
 
-def quality(run: Run) -> float:
-    """PSNR once the bench's gain, which the mean light level sets, is divided out."""
-    assert run.truth is not None
-    image = Reconstructor(run.patterns).solve(run.readings, dark=run.dark, noise=run.noise)
-    gain = np.nanmean(run.readings - run.dark) / run.patterns.forward(run.truth).mean()
-    return psnr(image / gain, run.truth)
+def long_scan_seconds(random: Random, path: Path) -> float:
+    plan = ScanPlan(count=10 * ScanPlan().reading_count)
+    table = Table(draw_object("photograph", random), plan.make_patterns(), 0, noise=0.003)
+    with bench_on(table) as bench:
+        run = Scan(plan, path, force=True).run(bench)
+    began = time.process_time()
+    diagnose(run)
+    return time.process_time() - began
+
+
+def print_targets(tally: Tally, long_scan: float) -> None:
+    def median(column: str) -> float:
+        return float(np.median(tally.outcomes["all", column]))
+
+    rows = [
+        ("Runs called `sound` that lost over 1.5 dB", "under 1 %", "wrongly sound"),
+        ("Sound runs with a finding", "under 2 %", "false finding"),
+        ("Sound runs called `sound`", "", "called sound"),
+        ("Scans stopped with no freeze or block", "none", "false stop"),
+        ("Within 1 dB after repair, one fault", "all", "within 1 dB, one fault"),
+        ("Within 1 dB after repair, two faults", "all", "within 1 dB, two faults"),
+        (f"A fault that costs over {HARMFUL:g} dB is named", "95 %", "named"),
+        ("Sound runs that get advice", "", "advice given"),
+        ("The advice picks the better", "90 %", "advice right"),
+        (f"The same, or within {TIE} dB of it", "", "advice right or tied"),
+    ]
+    print("| What | Target | Measured |\n|---|---|---|")
+    for what, target, column in rows:
+        print(f"| {what} | {target} | {tally.rate(column)} |")
+    errors = f"{median('averaging error'):.1f} dB; {median('patterns error'):.1f} dB"
+    print(f"| Median error of the gain from averaging; from patterns | | {errors} |")
+    times = f"{median('seconds'):.2f} s; {long_scan:.1f} s"
+    print(f"| Processor time, median; at ten times the readings | 0.2 s; 2 s | {times} |")
+    refused = len(tally.outcomes["all", "refused at the start"])
+    print(f"| Faulty scans that refused to begin, and are left out | | {refused} |")
 
 
 def real_runs(folder: Path) -> None:
-    patterns = make_patterns("zigzag", SHAPE, 8192, pairs=True)
-    print("\n| Measured run | Findings |\n|---|---|")
+    patterns = make_patterns("zigzag", (64, 64), 8192, pairs=True)
+    print("\n| Measured run | Verdict | Findings |\n|---|---|---|")
     for path in sorted((folder / "measured" / "walsh64_text").glob("*_*[0-9].txt")):
         readings = np.array(path.read_text("ascii").replace(",", ".").split(), float)
-        findings = diagnose(patterns, readings).findings
-        print(f"| {path.name} | {'; '.join(f.message.partition('. ')[0] for f in findings)} |")
+        report = diagnose(Run.from_readings(patterns, readings))
+        findings = "; ".join(finding.message.partition(". ")[0] for finding in report.findings)
+        print(f"| {path.name} | {report.verdict} | {findings} |")
 
 
-def main() -> None:
-    print(f"## Diagnosis\n\n{COUNT} readings at 64 x 64, 0.2 % and 1 % noise, six targets.\n")
-    detection()
-    repairs()
-    if folder := os.environ.get("GHOSTBENCH_TEST_DATA"):
-        real_runs(Path(folder))
+def main(seed: int = 0, runs: int = 80) -> None:
+    random, tally = np.random.default_rng(seed), Tally()
+    plans = list(product(FAMILIES, (False, True), (True, False)))
+    plans = cycle([plans[index] for index in random.permutation(len(plans))])
+    warnings.simplefilter("ignore")
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "run.h5")
+        for _, first in zip(range(runs), cycle(FAULTS)):
+            (family, pairs, references), kind = next(plans), str(random.choice(OBJECTS))
+            plan = ScanPlan(patterns=family, size=(SIDE, SIDE), pairs=pairs, references=references)
+            counting = random.random() < 0.15
+            light = (
+                {"photons": log_uniform(random, 1, 1e4)}
+                if counting
+                else {"noise": log_uniform(random, 0.001, 0.02)}
+            )
+            groups = [family, kind, "paired" if pairs else "unpaired"]
+            groups += ["references" if references else "no references", *["photons"] * counting]
+            trial = Trial(draw_object(kind, random), plan, int(random.integers(2**31)), light, path)
+            sound = trial.scan()
+            score_sound(trial, sound, groups, tally)
+            second = str(random.choice([fault for fault in FAULTS if fault != first]))
+            score_faults(trial, sound, [first, second], groups, tally)
+        long_scan = long_scan_seconds(random, path)
+
+    print(f"## Diagnosis\n\nThe second bench at {SIDE} x {SIDE}: seed {seed}, {runs} objects.\n")
+    print_targets(tally, long_scan)
+    faulty = ["named", "within 1 dB, one fault", "within 1 dB, two faults", "wrongly sound"]
+    tally.print_rates("Fault", list(FAULTS), faulty)
+    groups = [*FAMILIES, "paired", "unpaired", "references", "no references", *OBJECTS, "photons"]
+    tally.print_rates("Scan", groups, [*faulty, "false finding", "advice right"])
+    if data := os.environ.get("GHOSTBENCH_TEST_DATA"):
+        real_runs(Path(data))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--runs", type=int, default=80, help="objects; each is scanned six times")
+    main(**vars(parser.parse_args()))
