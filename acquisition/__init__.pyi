@@ -19,6 +19,6 @@ __all__ = [
     "estimate_duration",
     "preset_named",
     "presets",
-    "spoiled_patterns",
     "print_target",
+    "spoiled_patterns",
 ]

@@ -11,10 +11,8 @@ from ..drivers.errors import InstrumentError
 from .light import Checkpoint, prepare_light, read_level
 from .plan import ScanPlan
 from .sampler import Sampler, make_sampler
-from .timing import Timing, paced_period, whole_periods
+from .timing import Timing, paced_period
 
-TARGET_NOISE = 0.005
-"""Of the mean reading; above this, noise limits a compressed scan's image."""
 _STEPS = 20
 _SETTLED = 0.001
 """What may be left of a step from dark to all-on when a reading starts."""
@@ -34,8 +32,6 @@ class Calibration:
     """The slowest step plus one video frame."""
     integration: float
     """The reading time at which `noise` was measured."""
-    needed_integration: float
-    """The reading time that would bring the noise down to `TARGET_NOISE`."""
 
     @property
     def contrast(self) -> float:
@@ -62,10 +58,6 @@ def calibrate(bench: Bench, plan: ScanPlan, progress: Progress | None = None) ->
     noise = _scatter(half)
     _check_response(sampler, float(off.mean()), signal, noise)
 
-    integration = sampler.timing.integration
-    needed = integration * (2 * noise / signal / TARGET_NOISE) ** 2
-    if needed > integration and not sampler.timing.batch:
-        needed = whole_periods(needed, bench)
     return Calibration(
         unit=bench.detector.unit,
         dark=float(off.mean()),
@@ -73,8 +65,7 @@ def calibrate(bench: Bench, plan: ScanPlan, progress: Progress | None = None) ->
         noise=2 * noise / signal,
         range=light.tops[0],
         settling=settling,
-        integration=integration,
-        needed_integration=max(needed, integration),
+        integration=sampler.timing.integration,
     )
 
 

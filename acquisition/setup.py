@@ -32,16 +32,10 @@ class FlatField(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Setup:
     settling: float | None = None
-    integration: float | None = None
     flat_field: FlatField | None = None
 
     def apply(self, plan: ScanPlan) -> ScanPlan:
         """Fill in what the plan leaves automatic."""
-        found = {"settling": self.settling, "integration": self.integration}
-        return plan.replace(
-            **{
-                name: value
-                for name, value in found.items()
-                if value is not None and getattr(plan, name) is None
-            }
-        )
+        if self.settling is None or plan.settling is not None:
+            return plan
+        return plan.replace(settling=self.settling)

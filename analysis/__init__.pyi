@@ -1,6 +1,7 @@
 from .diagnosis import diagnose
 from .display import Display
 from .exporting.export import export
+from .limits import find_limits
 from .pictures import Picture, Recipe
 from .run_facts import info
 from .run_figure import figure
@@ -17,6 +18,7 @@ __all__ = [
     "edges",
     "export",
     "figure",
+    "find_limits",
     "info",
     "solve",
     "sweep",

@@ -30,7 +30,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add(
         "--retake",
         action="store_true",
-        help="with --resume, also read again the patterns whose readings a finding names as spoiled",
+        help="with --resume, also replace the readings that a finding names as spoiled",
     )
     add("--bench", type=Path, metavar="BENCH.toml", help="the instruments (default: simulated)")
     add("--object", metavar="IMAGE", help="the simulated object: a file, or a target such as box")

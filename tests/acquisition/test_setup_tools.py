@@ -23,15 +23,11 @@ def test_calibrated_settling_cures_a_slow_bench(open_bench, plan, path, misfit, 
     assert misfit(Scan(Setup(settling).apply(plan), path, force=True).run(bench)) < 0.15
 
 
-def test_calibration_says_how_much_averaging_the_light_needs(open_bench, plan):
+def test_calibration_measures_the_light(open_bench, plan):
     found = calibrate(open_bench("noise=0.02,background=0.2", detector="thorlabs-pm"), plan)
     assert found.noise == pytest.approx(0.024, rel=0.35)
     assert found.dark / found.all_on == pytest.approx(0.1 / 1.1, rel=0.1)
     assert found.range > 1.4 * found.all_on
-    averaging = found.needed_integration / found.integration
-    assert averaging == pytest.approx((found.noise / 0.005) ** 2, rel=0.1)
-    sound = calibrate(open_bench(), plan)
-    assert sound.needed_integration == sound.integration
 
 
 @pytest.mark.parametrize(("sim", "fault"), [("saturation=0.8", "saturated"), ("lag=1", "late")])

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from PySide6.QtWidgets import QGroupBox, QWidget
 
 from ....acquisition import ScanPlan
-from ....acquisition.calibration import TARGET_NOISE, Calibration, calibrate
+from ....acquisition.calibration import Calibration, calibrate
 from ....acquisition.setup import FlatField
 from ....acquisition.survey import find_object, measure_flat_field
 from ....common.progress import Progress
@@ -21,7 +21,6 @@ from ..workspace import Workspace
 from .access import BenchAccess
 
 T = TypeVar("T")
-_LONGEST_READING_SECONDS = 10
 
 
 class _Tool(QGroupBox):
@@ -35,8 +34,7 @@ class _Tool(QGroupBox):
         self.start = button(title, measure)
         self.forget = button("Forget", forget)
         self.result = plain_label()
-        self.rows = column(row(self.start, self.forget, grows=self.start), self.result)
-        self.setLayout(self.rows)
+        self.setLayout(column(row(self.start, self.forget, grows=self.start), self.result))
 
     def show_result(self, text: str) -> None:
         self.result.setText(text or self._hint)
@@ -54,8 +52,6 @@ class ToolsPanel(QWidget):
             lambda: self._measure("Calibrating…", calibrate, self._keep_calibration),
             lambda: self._keep_calibration(None),
         )
-        self.average = button("", self._average)
-        self.calibration.rows.addWidget(self.average)
         self.finder = _Tool(
             "Find the object",
             "Sweeps bars across the field, and fits the next scans to what passes light.",
@@ -82,10 +78,7 @@ class ToolsPanel(QWidget):
         self, label: str, tool: Callable[[Bench, ScanPlan, Progress], T], done: Callable[[T], None]
     ) -> None:
         station, interrupted = self._workspace.station, threading.Event()
-        # A calibration starts from the plain plan, so that its earlier result cannot bias it.
-        plan = self._workspace.plan
-        if tool is not calibrate:
-            plan = station.setup.apply(plan)
+        plan = station.setup.apply(self._workspace.plan)
 
         def work(progress: Progress) -> T:
             def report(done: int, total: int) -> None:
@@ -110,14 +103,8 @@ class ToolsPanel(QWidget):
             bench.set_scene(self._workspace.station.scene)
 
     def _keep_calibration(self, calibration: Calibration | None) -> None:
-        self._calibration, averaged = calibration, self._workspace.station.setup.integration
-        self._keep(settling=calibration.settling if calibration else None, integration=None)
-        if averaged and calibration and _can_average(calibration):
-            self._average()
-
-    def _average(self) -> None:
-        if self._calibration:
-            self._keep(integration=self._calibration.needed_integration)
+        self._calibration = calibration
+        self._keep(settling=calibration.settling if calibration else None)
 
     def _keep_region(self, region: Region | None) -> None:
         self._workspace.set_plan(self._workspace.plan.replace(region=region))
@@ -134,21 +121,10 @@ class ToolsPanel(QWidget):
         setup, region = self._workspace.station.setup, self._workspace.plan.region
         found = self._calibration if setup.settling is not None else None
         self.calibration.show_result(_describe(found) if found else "")
-        self.average.setVisible(bool(found and found.needed_integration > found.integration))
-        if found:
-            time = format_quantity(found.needed_integration, "s", 3)
-            self.average.setText(
-                f"Scans read for {time}" if setup.integration else f"Read for {time}"
-            )
-            self.average.setEnabled(not setup.integration and _can_average(found))
         self.finder.show_result(_describe_region(Region(*region)) if region else "")
         self.flat_field.show_result(_describe_flat(setup.flat_field) if setup.flat_field else "")
         for tool in self._tools:
             tool.start.setEnabled(not self.task.busy)
-
-
-def _can_average(found: Calibration) -> bool:
-    return found.integration < found.needed_integration <= _LONGEST_READING_SECONDS
 
 
 def _describe(found: Calibration) -> str:
@@ -158,17 +134,12 @@ def _describe(found: Calibration) -> str:
     def time(seconds: float) -> str:
         return format_quantity(seconds, "s", 3)
 
-    averaging = "This much light needs no more averaging."
-    if found.needed_integration > found.integration:
-        averaging = (
-            f"This much light needs {time(found.needed_integration)} a reading "
-            f"for {TARGET_NOISE:.1%} noise."
-        )
     return (
         f"Dark: {level(found.dark)}\nAll on: {level(found.all_on)}\n"
         f"Contrast: {found.contrast:.1%}\nRange: {level(found.range)}\n"
         f"Noise: {found.noise:.2%} in {time(found.integration)}\n"
-        f"Settling: scans wait {time(found.settling)}.\n{averaging}"
+        f"Settling: scans wait {time(found.settling)}.\n"
+        "After a scan, the Quality panel says what longer readings would gain."
     )
 
 

@@ -73,14 +73,12 @@ def test_results_take_effect_on_the_next_scan(qtbot, open_view, tmp_path):
     for tool in (tools.calibration, tools.flat_field, tools.finder):
         tool.start.click()
         qtbot.waitUntil(tool.forget.isEnabled, timeout=WAIT)
-    tools.average.click()
 
     workspace.start_scan(new_scan(workspace.station, workspace.plan, tmp_path / "run.h5"))
     assert not tools.isEnabled()
     qtbot.waitUntil(tools.isEnabled, timeout=WAIT)
     run = workspace.run
     assert run.instruments["timing"]["settling"] == pytest.approx(0.05, abs=0.005)
-    assert run.instruments["timing"]["integration"] > 0.03
     assert run.field[2] < 0.95
     assert run.flat_field.max() > 1.1
     assert run.truth.min() == 0
@@ -104,17 +102,3 @@ def test_a_laser_is_asked_about_before_the_first_all_on(qtbot, open_view):
     qtbot.waitUntil(lambda: view.live.reading.text().endswith("W"), timeout=WAIT)
     view.hide()
     assert "not under this program's control" in view.live.caption.text()
-
-
-def test_calibrating_again_keeps_the_longer_readings(qtbot, open_view):
-    workspace, view = open_view("noise=0.02")
-
-    def calibrate():
-        with qtbot.waitSignal(workspace.plan_changed, timeout=WAIT):
-            view.tools.calibration.start.click()
-
-    calibrate()
-    view.tools.average.click()
-    calibrate()
-    assert workspace.station.setup.integration > 0.1
-    assert view.tools.average.text().startswith("Scans read for")
