@@ -29,6 +29,7 @@ from .menus import Menus
 from .preferences import Preferences
 from .scan.controls import ScanControls
 from .scan.plan_panel import PlanPanel
+from .scan.retake import RetakeButton
 from .scan.saving import Saving
 from .scan.status import ScanStatus
 from .scan.views import ScanViews
@@ -59,6 +60,7 @@ class MainWindow(QMainWindow):
         self.browser = RunBrowser(workspace)
         self.training = TrainPanel(workspace)
         self.tabs = QTabWidget(documentMode=True)
+        self.retake = RetakeButton(workspace, self.views.quality.watcher, self.controls)
         self.status = ScanStatus(workspace)
         self.saving = Saving(workspace, self.views, self.tasks, self.preferences)
         self._dialogs: dict[Callable[..., QDialog], QDialog] = {}
@@ -166,6 +168,7 @@ class MainWindow(QMainWindow):
         column.setContentsMargins(0, 0, 0, 0)
         column.addWidget(scroll, 4)
         column.addWidget(self.controls)
+        column.addWidget(self.retake)
         column.addWidget(RecentRuns(self.workspace), 1)
         self.tabs.addTab(self.views, "Scan")
         self.tabs.addTab(self.setup, "Set-up")

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
@@ -73,7 +74,7 @@ class ScanControls(QWidget):
         if self._workspace.scan:
             self._workspace.scan.stop()
 
-    def resume(self, path: Path, **more: int) -> None:
+    def resume(self, path: Path, **more: Any) -> None:
         workspace = self._workspace
         resumed = partial(Scan.resume_from, path, attended=True, **more)
         in_background(self, resumed, workspace.start_scan, workspace.report)

@@ -1,0 +1,27 @@
+import pytest
+
+from ghostbench.storage import load_run
+
+
+@pytest.fixture
+def scan(cli, tmp_path):
+    path = tmp_path / "run.h5"
+    return lambda sim: (path, *cli("scan", "--out", path, "--size=16", "--count=256", "--sim", sim))
+
+
+@pytest.mark.parametrize("fault", ["frozen", "blocked"])
+def test_the_command_fails_with_the_cause_and_resumes(cli, scan, fault):
+    path, status, out, said = scan(f"{fault}=1")
+    assert (status, out) == (1, "")
+    assert fault in said and "can be resumed" in said
+    assert cli("scan", "--resume", path)[0] == 0
+    assert set(load_run(path).counts) == {1}
+
+
+def test_retake_replaces_what_the_diagnosis_names(cli, scan):
+    path, *_ = scan("blocked=0.02,fault_at=0.4")
+    assert "again: 6." in cli("scan", "--resume", path, "--retake")[2]
+    readings = load_run(path).readings
+    assert readings.min() > 0.5 * readings.mean()
+    assert "again: none." in cli("scan", "--resume", path, "--retake")[2]
+    assert "name it with --resume" in cli("scan", "--retake")[2]
