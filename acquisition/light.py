@@ -169,11 +169,12 @@ def late_light(light: Light, raw: np.ndarray) -> str | None:
     # Differences leave out the slope of a level that is still on its way.
     variance = np.diff(values[:, 3:]).var(axis=1, ddof=1).mean() / 2
     noise = math.sqrt((variance + light.noise**2) / 2)
-    rise, fall = on[BLOCK // 2 :].mean() - on[0], light.afterglow - dark
-    late = rise > _LATE_RISE * step + _LATE_MARGIN * noise
-    if not step > 0 or not (late or fall > _LATE_FALL * step + _LATE_MARGIN * noise):
+    margin, rise = _LATE_MARGIN * noise, on[BLOCK // 2 :].mean() - on[0]
+    slow_rise = rise > _LATE_RISE * step + margin
+    slow_fall = light.afterglow - light.dark > _LATE_FALL * step + margin
+    if not step > 0 or not (slow_rise or slow_fall):
         return None
-    arrived = max(1 - max(fall, late * rise) / step, 0)
+    arrived = max(1 - max(slow_rise * rise, slow_fall * (light.afterglow - dark)) / step, 0)
     return (
         f"Only {arrived:.0%} of a step in the light, at most, reaches the first reading after it, "
         "so readings hold earlier patterns; calibrate, or lengthen the settling time."

@@ -12,7 +12,7 @@ from ..storage.exposures import Flag, Kind, make_rows
 from .control import Control, Question
 from .light import Light, late_light, light_off, prepare_light, relight, rest
 from .plan import ScanPlan
-from .retakes import wait_for_remedy
+from .retakes import set_aside, wait_for_remedy
 from .sampler import ATTEMPTS, Sampler, Samples
 from .schedule import blocks, held_pictures, pictures
 from .watch import LightLost, Watch
@@ -68,8 +68,9 @@ class ScanLoop:
                 begin()
                 return self._take(steps)
             except LightLost as fault:
-                wait_for_remedy(fault, self._sampler.bench, self._recorder, self._control)
+                set_aside(fault, self._recorder)
                 steps, begin = lacking(self._recorder.snapshot()), self._start_afresh
+                wait_for_remedy(fault, self._sampler.bench, self._control)
 
     def _take(self, steps: np.ndarray) -> bool:
         control = self._control
@@ -91,7 +92,7 @@ class ScanLoop:
             done += int(np.count_nonzero(batch["kind"] == int(Kind.PATTERN)))
             pace = (time.perf_counter() - self._since) / self._taken
             control.report(done=done, seconds_left=pace * (len(steps) - position), pattern=shown)
-            self._watch.look()
+            self._watch.look(len(batch))
             if self._offer_range and sum(map(len, self._over_range)) >= _PATIENCE:
                 self._raise_range()
         self._watch.check_blocks(self._record_all(blocks(Kind.ALL_ON, Kind.DARK)))

@@ -3,7 +3,6 @@
 The table of exposures is never altered. An event names the rows, and `Run.exposures` flags them.
 """
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -62,13 +61,18 @@ def with_spoiled(run: "Run", patterns: ArrayLike) -> "Run":
     return replace(run, events=(*run.events, event | {"spans": spans.tolist()}))
 
 
-def wait_for_remedy(fault: LightLost, bench: Bench, recorder: "Recorder", control: Control) -> None:
-    """Set the spoiled rows aside, and return once the user resumes. Otherwise raises `fault`."""
+def set_aside(fault: LightLost, recorder: "Recorder") -> None:
+    """Leave out the rows that a fault has spoiled in a scan under way."""
     rows = len(recorder.snapshot().raw)
     recorder.note_event("spoiled", str(fault), spans=[[fault.start, rows]])
+
+
+def wait_for_remedy(fault: LightLost, bench: Bench, control: Control) -> None:
+    """Returns once the user resumes. Raises `fault` if they decline, or nobody can be asked."""
     rest(bench)
+    control.report(pattern=None)
     text = f"{fault} The scan is paused, and Resume replaces the readings that were spoiled."
-    idle: tuple[float, Callable[[], object]] = bench.config.idle_time, lambda: light_off(bench)
+    idle = bench.config.idle_time, lambda: light_off(bench)
     if not control.ask(Question("spoiled", text, yes="Resume", no="End the scan"), idle):
         control.check()
         raise fault

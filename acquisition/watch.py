@@ -86,8 +86,11 @@ class Watch:
         else:
             self._accept(rows, row)
 
-    def look(self) -> None:
-        """Call after each reading or batch. Raises LightLost."""
+    def look(self, taken: int) -> None:
+        """Call after each reading or batch, with the number `taken`. Raises LightLost."""
+        self._due_in -= taken
+        if self._due_in > 0:
+            return
         rows = self._rows_from(self._seen)
         doubt = self._references_fail(rows) if self._has_references else self._went_quiet(rows)
         if doubt and self._spent < _FREE_CHECKS + _CHECK_SHARE * self._seen:
@@ -100,6 +103,7 @@ class Watch:
         first, self._seen = self._seen, self._seen + ready
         if not len(found):
             return False
+        self._due_in = REFERENCE_INTERVAL - (ready - 1 - int(found[-1]))
         for row, value in zip(found, usable_values(rows[found + self._lag]), strict=True):
             if (kind := rows["kind"][row]) not in REFERENCE_TURNS or np.isnan(value):
                 continue
@@ -114,7 +118,7 @@ class Watch:
         return self._evidence > _DOUBTFUL
 
     def _went_quiet(self, rows: np.ndarray) -> bool:
-        quiet = False
+        quiet, self._due_in = False, REFERENCE_INTERVAL - len(rows) % REFERENCE_INTERVAL
         for end in range(REFERENCE_INTERVAL, len(rows) + 1, REFERENCE_INTERVAL):
             scatter = _scatter(rows[end - REFERENCE_INTERVAL : end])
             if scatter > _LIVELY * self._floored_noise:
@@ -169,6 +173,8 @@ class Watch:
     def _forget_evidence(self) -> None:
         self._references: dict[Kind, tuple[int, float]] = {}
         self._evidence = 0.0
+        self._due_in = 0
+        """Exposures before there can be anything new to look at."""
         self._lively: list[tuple[int, float]] = []
         """The first row and the scatter of each window that showed more than noise."""
 

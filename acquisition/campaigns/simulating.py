@@ -64,7 +64,8 @@ def _simulated(campaign: Campaign, samples: range) -> Batch:
     images, labels, names = zip(*(campaign.objects[index] for index in samples), strict=True)
     rng = np.random.default_rng([optics.seed, campaign.settings.object_seed, samples.start])
     measured = simulate_readings(campaign.patterns, np.stack(images), optics, rng)
-    noise = np.hypot(optics.noise, optics.jitter) if optics.snr_db is None else np.nan
+    detector_noise = optics.photons**-0.5 if optics.photons else optics.noise
+    noise = np.hypot(detector_noise, optics.jitter) if optics.snr_db is None else np.nan
     shared = {
         "has_truth": True,
         "notes": campaign.objects.credit,
