@@ -47,7 +47,7 @@ def with_spoiled(run: "Run", patterns: ArrayLike) -> "Run":
         return run
     if not can_retake(run):
         raise ValueError("A video's readings cannot be taken again, since its object has moved.")
-    count = len(run.readings)
+    count = len(run.patterns)
     if patterns.dtype.kind not in "iu" or patterns.min() < 0 or patterns.max() >= count:
         raise ValueError(f"Name the patterns to take again by their indices, 0 to {count - 1}.")
     shown = np.flatnonzero(run.raw["kind"] == int(Kind.PATTERN))

@@ -197,7 +197,10 @@ class Scan:
             control.report(message=f"{self.path} was already complete.")
             return earlier
 
-        sampler, exposures = make_sampler(bench, plan), exposure_count(plan, total - control.progress.done)
+        sampler, exposures = (
+            make_sampler(bench, plan),
+            exposure_count(plan, total - control.progress.done),
+        )
         check_run_size(exposures + (len(earlier.raw) if earlier else 0), len(sampler.sum.channels))
         light = self._prepare(sampler, patterns)
         recorder = self._recorder = self._open_run(sampler, light, patterns)

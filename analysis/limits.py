@@ -59,12 +59,14 @@ class Limits(NamedTuple):
 def find_limits(run: Run) -> Limits | None:
     """Whether a sound `run` gains more from averaging or from more patterns. It needs no truth.
 
-    None if its noise is unknown, its readings are few, or its picture is blank.
+    Channels are judged by their sum. None if its noise is unknown, its readings are few, or its
+    picture is blank.
 
     Example:
         if found := find_limits(load_run("scan.h5")):
             print(found.limit, found.averaging, found.patterns)
     """
+    run = run.total
     readings, dark, noise = run.readings, run.dark, run.noise
     if not noise or np.isfinite(readings).sum() < _FEWEST_READINGS:
         return None

@@ -184,7 +184,7 @@ class Run:
     @cached_property
     def _corrected_channels(self) -> CorrectedChannels:
         correction = row_correction(self.total.exposures, self.repairs, self.corrected)
-        return CorrectedChannels(self.raw, correction, bool(self.planned_patterns.pairs))
+        return CorrectedChannels(self.exposures, correction, bool(self.planned_patterns.pairs))
 
     @property
     def has_channels(self) -> bool:
@@ -219,7 +219,7 @@ class Run:
         if not self.has_channels:
             return self
         part = self._sum_of(chosen)
-        own = self._corrected_channels.of_table(part.raw)
+        own = self._corrected_channels.of_table(part.exposures)
         dark, noise = own.dark, own.noise(moving=self.frame_count > 1)
         vars(part)["corrected"] = self.corrected._replace(
             values=own.values(np.arange(len(self.raw)))[:, 0],

@@ -58,6 +58,13 @@ def test_other_faults_do_not_hide_it(open_bench, plan, path, sim, fault):
     assert np.isnan(run.readings[67:]).all()
 
 
+def test_every_channel_loses_its_spoiled_readings(open_bench, plan, path):
+    run = lost(Scan(plan, path), open_bench("channels=3,blocked=1"), "blocked")
+    assert np.isnan(run.readings[-1]).all() and np.isnan(run.channel(0).readings[-1])
+    run = Scan.resume_from(path).run(open_bench("channels=3"))
+    assert (run.readings > 0.6 * run.readings.mean(axis=0)).all()
+
+
 def test_a_triggered_scan_fails_after_its_batch(open_bench, plan, path):
     bench = open_bench("frozen=1,fault_at=0.1", detector=Choice(driver="simulated", trigger=True))
     run = lost(Scan(plan.replace(count=3000), path), bench, "frozen")
