@@ -90,7 +90,9 @@ class CorrectedChannels:
             is_pair = (shown[:-1] & 1 == 0) & (np.diff(shown) == 1) & good[:-1] & good[1:]
             if len(rows := np.flatnonzero(is_pair)[-_MOST_FOR_NOISE:]) >= _FEWEST_FOR_NOISE:
                 return _scatter(self.values(rows) + self.values(rows + 1)) / 2**0.5
-        rows = self._rows_of(Kind.REFERENCE)[-_MOST_FOR_NOISE:]
+        rows = np.union1d(self._rows_of(Kind.REFERENCE), self._rows_of(Kind.ALL_ON))[
+            -_MOST_FOR_NOISE:
+        ]
         if moving or len(rows) < _FEWEST_FOR_NOISE:
             return None
         references, darks = self.values(rows), self.values(self._rows_of(Kind.DARK))
