@@ -60,8 +60,7 @@ class Sampler:
             taken = [one.set_integration(timing.integration) for one in self.detectors]
             self.timing = timing._replace(integration=taken[0])
         self.sum = ChannelSum(channels_of(bench.detector))
-        if bench.monitor and (count := len(channels_of(bench.monitor))) > 1:
-            raise ValueError(f"The monitor has {count} channels; give it a single one.")
+        self._follow_channels()
 
     def show(self, picture: np.ndarray) -> None:
         """Returns once the light has settled."""
@@ -102,7 +101,10 @@ class Sampler:
                     break
             else:
                 raise self.keeps_failing()
-        values, _, channels = map(np.concatenate, zip(*parts, strict=True))
+        values = np.concatenate([part.values for part in parts])
+        # A plug-in that is over range at first has not yet shown its channels.
+        width = len(self.sum.channels)
+        channels = np.concatenate([part.channels + np.zeros(width) for part in parts])
         self.sum.learn(channels)
         values[:, 0] = self.sum.of(channels)
         return values
@@ -113,8 +115,16 @@ class Sampler:
     def _masked(self, pictures: np.ndarray) -> np.ndarray:
         return pictures if self.mask is None else pictures * self.mask
 
+    def _follow_channels(self) -> None:
+        """A plug-in's channels are known only from its first answer."""
+        if len(self.sum.channels) == 1 < len(channels := channels_of(self.bench.detector)):
+            self.sum = ChannelSum(channels)
+        if self.bench.monitor and (count := len(channels_of(self.bench.monitor))) > 1:
+            raise ValueError(f"The monitor has {count} channels; give it a single one.")
+
     def _samples(self, answers: Sequence[float | np.ndarray], times: np.ndarray) -> Samples:
         """From each detector's answer. A lone NaN or inf stands for all of its values."""
+        self._follow_channels()
         channels = np.empty((len(times), len(self.sum.channels)))
         values = np.empty((len(times), len(answers)))
         channels[:] = answers[0]

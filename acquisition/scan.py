@@ -197,12 +197,13 @@ class Scan:
             control.report(message=f"{self.path} was already complete.")
             return earlier
 
-        sampler, exposures = (
-            make_sampler(bench, plan),
-            exposure_count(plan, total - control.progress.done),
-        )
-        check_run_size(exposures + (len(earlier.raw) if earlier else 0), len(sampler.sum.channels))
+        sampler = make_sampler(bench, plan)
+        exposures = exposure_count(plan, total - control.progress.done)
+        rows = exposures + (len(earlier.raw) if earlier else 0)
+        check_run_size(rows, len(sampler.sum.channels))
         light = self._prepare(sampler, patterns)
+        # A plug-in shows its channels only once it has been read.
+        check_run_size(rows, len(sampler.sum.channels))
         recorder = self._recorder = self._open_run(sampler, light, patterns)
         recorder.reserve(round(_ROOM_FOR_RETAKES * exposures))
         self._begin(sampler, patterns, exposure_count(plan, total))
@@ -231,6 +232,7 @@ class Scan:
         control.report(message="Waiting for steady light.")
         light = prepare_light(sampler, control.check)
         if self.earlier:
+            _check_same_channels(self.earlier, sampler)
             self._repairs = lasting_repairs(self.earlier, sampler, control.check)
         # A video's scene is meant to change.
         if self.earlier and plan.frames == 1:
@@ -364,18 +366,22 @@ def _staying_awake(bench: Bench) -> AbstractContextManager[object]:
 def _check_same_bench(run: Run, sampler: Sampler) -> None:
     bench = sampler.bench
     field = bench.projector.field(sampler.shape, sampler.region)
-    if (run.source, run.unit) != (bench.kind, bench.detector.unit):
+    # Channels have their own units, which are compared with them.
+    if run.source != bench.kind or (run.unit != bench.detector.unit and not run.has_channels):
         raise ValueError(
             f"This run is {run.source} and in {run.unit}, but this bench is {bench.kind} and "
             f"reads {bench.detector.unit}; resume it on the bench that began it."
         )
+    if run.field and not np.allclose(run.field, field, atol=1e-6):
+        raise ValueError(
+            "This bench puts the patterns elsewhere than the run did; restore its field settings."
+        )
+
+
+def _check_same_channels(run: Run, sampler: Sampler) -> None:
     # A run of an earlier release did not name its single channel.
     if (run.has_channels or len(sampler.sum.channels) > 1) and run.channels != sampler.sum.channels:
         raise ValueError(
             f"This run has {describe_channels(run.channels)}, which are not this detector's "
             f"{describe_channels(sampler.sum.channels)}; restore the detector's settings."
-        )
-    if run.field and not np.allclose(run.field, field, atol=1e-6):
-        raise ValueError(
-            "This bench puts the patterns elsewhere than the run did; restore its field settings."
         )

@@ -1,12 +1,11 @@
 """Completes a lab's small class into a whole driver, and words its exceptions for users."""
 
 import math
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
-from .errors import InstrumentError, OverRange, ReadingFailed, retry
+from .errors import InstrumentError, OverRange, ReadingFailed
 from .protocols import Channel, Region, spectral_channels
 from .registry import REQUIRED_METHOD, Role
 from .settings import Settings
@@ -108,7 +107,10 @@ class PluginProjector(_Plugin):
 
 
 class PluginDetector(_Plugin):
-    """What `read` returns says how many channels there are; the class may also name them."""
+    """Its first answer says how many channels there are; the class may also name them.
+
+    It is never read just to find out: one that replays recorded values would be shifted.
+    """
 
     role = "detector"
 
@@ -125,12 +127,6 @@ class PluginDetector(_Plugin):
 
     @property
     def channels(self) -> tuple[Channel, ...]:
-        def read_once() -> None:
-            with suppress(OverRange):
-                self.read()
-
-        if not self._channels:
-            retry(read_once)
         return self._channels or (Channel("", self.unit),)
 
     def set_integration(self, seconds: float) -> float:
@@ -153,6 +149,8 @@ class PluginDetector(_Plugin):
 
     def collect(self, exact: bool = True) -> np.ndarray:
         values = self._guard(np.array, self._call("collect"), float)
+        if values.size and values.ndim <= 2:
+            self._learn_channels(math.prod(values.shape[1:]))
         width = len(self.channels)
         if values.size and (values.ndim > 2 or math.prod(values.shape[1:]) != width):
             raise InstrumentError(
@@ -170,15 +168,19 @@ class PluginDetector(_Plugin):
     def _answer(self) -> np.ndarray:
         """A copy, since an instrument's library may fill the same array again."""
         values = self._guard(_as_vector, self._call("read"))
-        if not self._channels and (len(values) > 1 or math.isfinite(values[0])):
-            self._channels = self._guard(self._name_channels, len(values))
-            self.unit = self._channels[0].unit
+        if len(values) > 1 or math.isfinite(values[0]):
+            self._learn_channels(len(values))
         if len(values) != len(self._channels) and np.isfinite(values).any():
             raise ReadingFailed(
                 f"{self._name} read {len(values)} values in place of {len(self._channels)}; "
                 "check the instrument."
             )
         return values
+
+    def _learn_channels(self, count: int) -> None:
+        if not self._channels:
+            self._channels = self._guard(self._name_channels, count)
+            self.unit = self._channels[0].unit
 
     def _name_channels(self, count: int) -> tuple[Channel, ...]:
         if count == 1:

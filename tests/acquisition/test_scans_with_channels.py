@@ -5,7 +5,7 @@ import pytest
 from ghostbench.acquisition import Scan, ScanPlan
 from ghostbench.acquisition.calibration import calibrate
 from ghostbench.acquisition.selftest import self_test
-from ghostbench.drivers.bench import Choice
+from ghostbench.drivers.bench import Bench, BenchConfig, Choice
 from ghostbench.storage import load_run
 from ghostbench.storage.exposures import Flag
 
@@ -89,3 +89,37 @@ def test_a_colour_object_is_grey_to_a_single_detector(open_bench, plan, path):
     run = Scan(plan, path).run(open_bench(scene=CUBE[:3]))
     assert run.readings.shape == (100,) and run.total is run
     assert run.truth == pytest.approx(np.tensordot([0.299, 0.587, 0.114], CUBE[:3], 1))
+
+
+LAB = """
+import builtins, numpy as np
+class Dmd:
+    settling_time = 0
+    def show(self, pattern): builtins.shown = pattern
+    def set_light(self, on): pass
+class Diodes:
+    calls = 0
+    def read(self):
+        self.calls += 1
+        light = builtins.shown.mean()
+        return np.inf if self.calls == 1 else light * np.array({gains})
+"""
+
+
+@pytest.mark.parametrize("gains", [1, [1, 2, 3]])
+def test_a_plugin_is_read_only_under_a_pattern_and_shows_its_channels(path, monkeypatch, gains):
+    def bench(gains):
+        monkeypatch.setattr("builtins.shown", None, raising=False)
+        lab = path.with_name(f"lab{np.size(gains)}.py")
+        lab.write_text(LAB.format(gains=gains))
+        drivers = {"projector": {"driver": f"{lab}:Dmd"}, "detector": {"driver": f"{lab}:Diodes"}}
+        return Bench(BenchConfig(**drivers))
+
+    with bench(gains) as lab:
+        Scan(ScanPlan(size=(8, 8), count=20), path).run(lab)
+    with bench([1, 2]) as lab, pytest.raises(ValueError, match="not this detector's"):
+        Scan.resume_from(path, count=40).run(lab)
+    with bench(gains) as lab:
+        run = Scan.resume_from(path, count=40).run(lab)
+    shown = np.asarray(run.patterns).mean(axis=(1, 2))
+    assert run.readings == pytest.approx(np.multiply.outer(shown, gains))

@@ -138,6 +138,7 @@ def detector(tmp_path, body):
 )
 def test_a_plugin_may_read_an_array(tmp_path, declared, first):
     mine = detector(tmp_path, declared)
+    assert mine.read().tolist() == [1, 2]
     assert (len(mine.channels), mine.channels[0], mine.unit) == (2, first, first[1])
     mine.instrument.answer = [np.inf, 2]
     assert mine.read().tolist() == [np.inf, 2]
@@ -150,7 +151,7 @@ def test_a_plugin_may_read_an_array(tmp_path, declared, first):
 def test_a_plugin_that_reads_one_number_has_one_channel_whatever_its_attributes(tmp_path):
     mine = detector(tmp_path, "channels = ['ai0', 'ai1']")
     mine.instrument.answer = 1.5
-    assert (mine.channels, mine.read()) == ((("", "V", None),), 1.5)
+    assert (mine.read(), mine.channels) == (1.5, (("", "V", None),))
 
 
 def test_channels_that_do_not_fit_the_reading_are_explained(tmp_path):
