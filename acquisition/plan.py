@@ -1,5 +1,6 @@
 """What a scan should do. The window, the command line, presets and run files share this."""
 
+import math
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
@@ -22,7 +23,7 @@ MAX_READINGS = 20_000_000
 
 class ScanPlan(Settings):
     patterns: str = setting(
-        "white", "Patterns", f"A family ({', '.join(FAMILIES)}), or a file of patterns."
+        "multiscale", "Patterns", f"A family ({', '.join(FAMILIES)}), or a file of patterns."
     )
     size: tuple[int, int] = setting((64, 64), "Size", "Rows x columns of the image.")
     ratio: float = setting(
@@ -97,6 +98,10 @@ class ScanPlan(Settings):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
+        needs_random = self.shifts or self._asked_count > math.prod(self.size) * (1 + self.pairs)
+        if needs_random and "patterns" not in self.model_fields_set:
+            # Multiscale is a finite set, and shifted copies need random ones. This stays a default.
+            vars(self)["patterns"] = "white"
         if not all(1 <= side <= MAX_SIDE for side in self.size):
             raise ValueError(f"Rows and columns must each be between 1 and {MAX_SIDE}.")
         if self.region is not None and not _is_region(self.region):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..reconstruction.measurement.readings import noise_of_steady
-from ..reconstruction.methods.method import Method
+from ..reconstruction.methods.method import Data, Method
 from ..reconstruction.scores import explained, variation
 from ..storage import Run
 from ..storage.exposures import Kind
@@ -24,9 +24,16 @@ class Fit(NamedTuple):
     share: float | None = None
     """Of the readings' variance that the image explains; None with too few to tell."""
     doubtful: bool = False
+    unfamiliar: bool = False
+    """The readings are unlike those of the one kind of object that the network draws."""
 
     @property
     def warning(self) -> str:
+        if self.unfamiliar:
+            return (
+                "Do not trust this: the readings are unlike those of any object that the network "
+                f"was trained on. It explains {self.share:.0%} of them."
+            )
         return f"Do not trust this: it explains only {self.share:.0%} of the readings."
 
 
@@ -42,7 +49,9 @@ def network_fit(
         noise = _USUAL_NOISE * float(np.mean(patterns.forward(image)))
     by_noise = 1.5 * noise**2 / variation(patterns, readings)
     if method.takes == "own":
-        return Fit(share, 1 - share > min(_BOUND_ERROR + by_noise, _MOST_UNEXPLAINED))
+        doubtful = 1 - share > min(_BOUND_ERROR + by_noise, _MOST_UNEXPLAINED)
+        doubtful = doubtful or method.is_unfamiliar(Data(readings, dark, noise, image))
+        return Fit(share, doubtful, unfamiliar=doubtful)
     return Fit(share, 1 - share > _FREE_ERROR + by_noise)
 
 

@@ -10,7 +10,7 @@ from ..reconstruction.scores import held_out
 from ..storage import Run
 from .pictures import Picture
 
-_ORTHOGONAL = (*HADAMARD_FAMILIES, "fourier", "raster", "orthonormal-pink")
+_ORTHOGONAL = (*HADAMARD_FAMILIES, "multiscale", "fourier", "raster", "orthonormal-pink")
 _FEWEST_READINGS = 128
 _MOST_PATTERN_VALUES = 2**23
 

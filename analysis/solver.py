@@ -110,23 +110,25 @@ class Solver:
         self, run: Run, recipe: Recipe, count: int | None = None, progress: Progress | None = None
     ) -> Picture:
         """Every frame, as one picture. A frame with no readings is NaN."""
-        stack, picture, warnings = None, None, {}
+        stacks: dict[str, Any] = {"values": None, "uncertainty": None}
+        picture, warnings = None, {}
         for index in range(run.frame_count):
             if progress:
                 progress(index, run.frame_count)
             if np.isfinite((frame := run.frame(index)).readings[:count]).any():
                 picture = self.solve(frame, recipe, count)
-                if stack is None:
-                    stack = np.full((run.frame_count, *picture.shape), np.nan, np.float32)
-                stack[index] = picture.values
+                for name in stacks:
+                    if (values := getattr(picture, name)) is None:
+                        continue
+                    if stacks[name] is None:
+                        stacks[name] = np.full((run.frame_count, *values.shape), np.nan, np.float32)
+                    stacks[name][index] = values
                 warnings |= {index + 1: picture.warnings[0]} if picture.warnings else {}
         picture = picture or self.solve(run, recipe, count)
         first = [f"Frame {number}: {text}" for number, text in warnings.items()][:1]
         more = f" The same goes for {len(warnings) - 1} more." * (len(warnings) > 1)
         summary, count = tuple(text + more for text in first), len(run.readings[:count])
-        return replace(
-            picture, values=stack, count=count, warnings=summary, uncertainty=None, cube=None
-        )
+        return replace(picture, count=count, warnings=summary, cube=None, **stacks)
 
     def solve_stack(
         self,

@@ -38,7 +38,7 @@ Maps = dict[tuple[str, object], list[np.ndarray]]
 
 def scan(name: str, count: int, seed: int, shifts: str | None = None) -> Run:
     config = BenchConfig(simulation=SimulationSettings(seed=seed))
-    plan = ScanPlan(count=count, seed=seed, shifts=shifts)
+    plan = ScanPlan(patterns="white", count=count, seed=seed, shifts=shifts)
     with tempfile.TemporaryDirectory() as folder, Bench(config, target(name)) as bench:
         return Scan(plan, Path(folder, "scan.h5")).run(bench)
 

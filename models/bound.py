@@ -23,8 +23,20 @@ class BoundNetwork(nn.Module, ABC):
         remain. `patterns` has one flattened pattern a row."""
 
     def remember(self, readings: Tensor) -> None:
-        """Keep the second moments of typical readings, for `fill_gaps`."""
+        """Keep the second moments of typical readings, for `strangeness` and `fill_gaps`."""
         self.moments.copy_(readings.T @ readings / len(readings))
+
+    def strangeness(self, readings: Tensor, noise: float, dark_known: bool) -> float:
+        """How unlike the training's readings one scan is: about 1 for a typical object.
+
+        It is the squared Mahalanobis distance for each reading, for a scan whose mean light is 1.
+        """
+        seen = ~readings.isnan()
+        moments = self.moments.double()[seen][:, seen]
+        moments = moments / moments.mean() + (0 if dark_known else 100)
+        moments += (noise**2 + 1e-8) * torch.eye(len(moments))
+        scan = readings[seen].double() - (0 if dark_known else readings[seen].mean() - 1)
+        return float(scan @ torch.linalg.solve(moments, scan)) / len(scan)
 
     def fill_gaps(self, readings: Tensor, dark_known: bool) -> Tensor:
         """One scan with each NaN replaced by its best linear prediction from the other readings."""

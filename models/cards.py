@@ -17,7 +17,7 @@ from safetensors import SafetensorError, safe_open
 
 from .. import resources
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 CARD_KEY = "ghostbench"
 PATTERNS_KEY = "bound_patterns"
 NETWORKS = ("hed", "dnn", "unrolled", "decoder")

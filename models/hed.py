@@ -16,15 +16,19 @@ class Hed(nn.Module):
     As published, the image is enlarged to `enlarge` pixels a side, side outputs are upsampled
     bilinearly, and the six probabilities are averaged. A `sharp` network works at the image's own
     size instead. It learns the upsampling, and averages log-odds with a learned gain and offset,
-    which undoes the thickening that a class-balanced loss leaves.
+    which undoes the thickening that a class-balanced loss leaves. A `local` network also sees the
+    image at its local contrast, so that a faint step shows beside a bright one.
     """
 
-    def __init__(self, widths: Sequence[int], sharp: bool = True, enlarge: int = 0) -> None:
+    def __init__(
+        self, widths: Sequence[int], sharp: bool = True, enlarge: int = 0, local: bool = False
+    ) -> None:
         super().__init__()
-        self.sharp, self.enlarge = sharp, enlarge
+        self.sharp, self.enlarge, self.local = sharp, enlarge, local
+        channels = [3 if local else 1, *widths[:-1]]
         self.stages = nn.ModuleList(
             _stage(inputs, width, depth)
-            for inputs, width, depth in zip([1, *widths[:-1]], widths, CONVOLUTIONS, strict=True)
+            for inputs, width, depth in zip(channels, widths, CONVOLUTIONS, strict=True)
         )
         self.sides = nn.ModuleList(
             nn.Conv2d(width, 4**level if sharp else 1, 1) for level, width in enumerate(widths)
@@ -46,6 +50,8 @@ class Hed(nn.Module):
         """The five side outputs and their fusion, as six channels of the image's size."""
         rows, columns = images.shape[-2:]
         features = standardize(images)
+        if self.local:
+            features = at_local_contrast(features)
         if self.enlarge:
             features = functional.interpolate(features, (self.enlarge,) * 2, mode="bilinear")
         else:
@@ -71,6 +77,21 @@ class Hed(nn.Module):
 def standardize(images: Tensor) -> Tensor:
     centred = images - images.mean((-2, -1), keepdim=True)
     return centred / centred.square().mean((-2, -1), keepdim=True).sqrt().clamp_min(1e-6)
+
+
+def at_local_contrast(images: Tensor) -> Tensor:
+    """Three planes from standardized images: the image, with any glint compressed; its detail over
+    the local contrast; and the logarithm of that contrast over the image's typical one."""
+    detail = images - _local_mean(images)
+    contrast = _local_mean(detail.square()).clamp_min(0).sqrt()
+    # A mean of roots, since a few bright edges must not set it; in a noisy image it is the noise.
+    typical = contrast.sqrt().mean((-2, -1), keepdim=True).square().clamp_min(1e-3)
+    contrast = contrast + 0.5 * typical
+    return torch.cat([3 * (images / 3).asinh(), detail / contrast, (contrast / typical).log()], 1)
+
+
+def _local_mean(images: Tensor) -> Tensor:
+    return functional.avg_pool2d(functional.pad(images, (2,) * 4, "replicate"), 5, 1)
 
 
 def _stage(inputs: int, width: int, depth: int) -> nn.Sequential:

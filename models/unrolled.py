@@ -26,6 +26,16 @@ class DataStep(Protocol):
         ...
 
 
+class Output(NamedTuple):
+    """What the network gives for a batch, in the data step's unit."""
+
+    images: list[Tensor]
+    """After each round, and last after the head."""
+    edge_logits: Tensor
+    uncertainty: Tensor | None
+    """The expected root-mean-square error around each pixel, if the network has learned it."""
+
+
 class _Features(NamedTuple):
     """At a half, a quarter and an eighth of the image's size."""
 
@@ -38,9 +48,12 @@ class Unrolled(nn.Module):
     """Each round hands its image, features and memory to the next.
 
     Unless the prior is `shared`, each round has its own: more weights for the same arithmetic.
+    An `uncertain` network also predicts its own error.
     """
 
-    def __init__(self, rounds: int, widths: Sequence[int], shared: bool = True) -> None:
+    def __init__(
+        self, rounds: int, widths: Sequence[int], shared: bool = True, uncertain: bool = False
+    ) -> None:
         super().__init__()
         self.rounds = rounds
         known = 2 + widths[0] + widths[-1] + _MEMORY
@@ -55,9 +68,9 @@ class Unrolled(nn.Module):
         self.early_priors = nn.ModuleList(_UNet(*widths) for _ in range(early))
         self.prior = _UNet(*widths)
         self.head = _Head(widths[0])
+        self.error_head = _ErrorHead(*widths[:2]) if uncertain else None
 
-    def forward(self, data: DataStep) -> tuple[list[Tensor], Tensor]:
-        """The image after each round and after the head, and the edges' logits."""
+    def forward(self, data: DataStep) -> Output:
         image, images = data.start, []
         level = image.mean((-2, -1), keepdim=True)
         features, memory = self.prior.blank(image), image.new_zeros(len(image), _MEMORY)
@@ -65,7 +78,10 @@ class Unrolled(nn.Module):
             image, features, memory = self._round(data, index, level, image, features, memory)
             images.append(image)
         finished, edges = self.head(features.fine, image, data.start)
-        return [*images, finished], edges
+        images.append(finished)
+        if self.error_head is None:
+            return Output(images, edges, None)
+        return Output(images, edges, self.error_head(features, memory, [data.start, *images]))
 
     def _round(
         self,
@@ -168,6 +184,32 @@ class _Head(nn.Module):
         output = self.second(self.first(padded([detail, planes.to(detail.dtype)])).relu_())
         change, edges = cropped(output, image).float().split(1, 1)
         return image + 0.1 * change, 4 * edges - 2
+
+
+class _ErrorHead(nn.Module):
+    """Predicts the error from the features, the image's slopes and how far it moved of late.
+
+    Its inputs are detached, so that learning the error never changes the image.
+    """
+
+    def __init__(self, fine: int, middle: int) -> None:
+        super().__init__()
+        self.of_memory = nn.Linear(_MEMORY, 16)
+        self.of_middle = nn.ConvTranspose2d(middle, 16, 2, stride=2)
+        self.of_fine = nn.Conv2d(fine, 16, 1)
+        self.of_planes = nn.Conv2d(6, 16, 4, stride=2, padding=1)
+        self.mix, self.exit = Block(16), nn.Conv2d(16, 4, 1)
+
+    def forward(self, features: _Features, memory: Tensor, images: list[Tensor]) -> Tensor:
+        start, halfway, before, image = (images[i].detach() for i in (0, len(images) // 2, -3, -1))
+        slopes = [image.diff(dim=d, prepend=image.narrow(d, 0, 1)) for d in (-2, -1)]
+        planes = [*slopes, image - start, image - halfway, image - before, image]
+        hidden = self.of_planes((20 * padded(planes).abs()).log1p())
+        hidden = hidden + self.of_fine(features.fine.detach())
+        hidden = hidden + self.of_middle(features.middle.detach())
+        hidden = hidden + self.of_memory(memory.detach())[..., None, None]
+        logs = functional.pixel_shuffle(self.exit(self.mix(hidden.relu())).float(), 2)
+        return (cropped(logs, image) - 2).clamp(-8, 3).exp()
 
 
 class Block(nn.Module):

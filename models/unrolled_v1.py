@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .unrolled import SUMMARY, Block, DataStep, cropped, padded
+from .unrolled import SUMMARY, Block, DataStep, Output, cropped, padded
 
 _MEMORY = 48
 _PLANES = 3
@@ -24,7 +24,7 @@ class UnrolledV1(nn.Module):
             nn.Conv2d(8, 16, 3, padding=1), nn.ReLU(inplace=True), nn.Conv2d(16, 2, 3, padding=1)
         )
 
-    def forward(self, data: DataStep) -> tuple[list[Tensor], Tensor]:
+    def forward(self, data: DataStep) -> Output:
         image = data.start
         level = image.mean((-2, -1), keepdim=True)
         size = padded([image]).shape[-2:]
@@ -47,7 +47,7 @@ class UnrolledV1(nn.Module):
         planes = padded([image - level, image - data.start]).to(detail.dtype)
         output = self.head(padded([detail, planes]))
         change, edges = cropped(output, image).float().split(1, 1)
-        return [*images, image + 0.1 * change], 4 * edges - 2
+        return Output([*images, image + 0.1 * change], 4 * edges - 2, None)
 
 
 class _Stage(nn.Module):

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 FAMILIES = {
+    "multiscale": "Black and white waves, mostly coarse with a few fine ones, at any size",
     "white": "Random speckle, each pixel on half of the time",
     "pink": "Random 1/f speckle; better than white with few or noisy readings",
     "orthonormal-pink": "Orthogonal grey pink speckle, as positive and negative parts",

@@ -22,6 +22,13 @@ class Hardware:
             return torch.cuda.get_device_name(self.device)
         return f"{self.device.type} ({platform.machine()})"
 
+    @property
+    def has_bfloat16(self) -> bool:
+        """Whether the device itself computes in bfloat16; emulating it is slower than float32."""
+        if self.device.type == "cuda":
+            return torch.cuda.is_bf16_supported(including_emulation=False)
+        return self.device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
     def agreed(self, value: float) -> float:
         """The first process's `value`, given to all, so that they agree on the time spent."""
         if self.processes == 1:

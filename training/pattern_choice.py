@@ -16,6 +16,7 @@ from .scenes import Shape
 
 SPECKLE = {"white": 0.5, "pink": 0.5}
 TRANSFORMS = {
+    "multiscale": 1.5,
     "zigzag": 0.3,
     "fourier": 0.25,
     "walsh": 0.12,
@@ -79,11 +80,12 @@ class PatternMix:
     def draw(
         self, rng: np.random.Generator, shape: Shape, families: dict[str, float], most: int
     ) -> PatternSet:
-        """Speckle, which is held as a matrix, has at most `most` patterns unless the plan asks."""
+        """A set that is held as a matrix has at most `most` patterns, unless the plan asks."""
         if self.fixed:
             return self.fixed
         plan, pixels = self.plan, shape[0] * shape[1]
-        if any(side & (side - 1) for side in shape):
+        has_hadamard = not any(side & (side - 1) for side in shape)
+        if not has_hadamard:
             families = {name: p for name, p in families.items() if name not in HADAMARD_FAMILIES}
         odds = np.array(list(families.values()))
         family = plan.patterns or str(rng.choice(list(families), p=odds / odds.sum()))
@@ -91,8 +93,11 @@ class PatternMix:
             ratio = 0.085 * np.exp(rng.normal(0, 0.8 if rng.random() < 0.75 else 1.8))
             count = min(ratio * pixels, most)
         else:
-            complete = rng.random() < (0.8 if family in ("hadamard", "raster") else 0.25)
-            count = pixels * (1 + (family == "fourier")) * (1 if complete else 0.01 ** rng.random())
+            complete = rng.random() < (0.8 if family in ("hadamard", "raster") else 0.1)
+            ratio = 1 if complete else min(1, 0.13 * np.exp(rng.normal(0, 0.95)))
+            count = pixels * (1 + (family == "fourier")) * ratio
+            if family == "multiscale" and not has_hadamard:
+                count = min(count, most)
         asked = plan.ratio and count_at_ratio(plan.ratio, shape, plan.pairs)
         count = plan.count or asked or max(count, 8)
         exponent = rng.uniform(0.5, 1.8) if not plan.patterns and rng.random() < 0.25 else 1.0

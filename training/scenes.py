@@ -9,7 +9,10 @@ import numpy as np
 from numpy.random import Generator
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
-Shape = tuple[int, int]
+from . import specimens
+from .specimens import Shape, cloud, log_uniform
+
+Maker = Callable[[Shape, Generator], np.ndarray]
 OVERSAMPLING = 2
 _CHARACTERS = list(string.ascii_uppercase * 2 + string.ascii_lowercase + string.digits * 2)
 _FONTS = ("DejaVuSans*", "DejaVuSerif*", "STIXGeneral*", "cmss10*", "cmtt10*", "cmb10*")
@@ -17,22 +20,35 @@ _FONTS = ("DejaVuSans*", "DejaVuSerif*", "STIXGeneral*", "cmss10*", "cmtt10*", "
 
 def generate_scene(shape: Shape, rng: Generator) -> np.ndarray:
     """One random object as float32, from 0 at its darkest to 1 at its brightest."""
-    return _stretched(shape, rng, (0.47, 0.15, 0.38))
+    return _stretched(shape, rng, {_mask: 0.47, _flat: 0.15, _photograph: 0.38})
 
 
 def generate_shapes(shape: Shape, rng: Generator) -> np.ndarray:
     """As `generate_scene`, without the photograph-like objects, which take longest to draw."""
-    return _stretched(shape, rng, (0.76, 0.24, 0))
+    return _stretched(shape, rng, {_mask: 0.76, _flat: 0.24})
 
 
 def generate_training_scene(shape: Shape, rng: Generator) -> np.ndarray:
-    """As `generate_scene`, with more lettering: labs often image it, and it is slow to learn."""
-    return _stretched(shape, rng, (0.33, 0.1, 0.3, 0.27))
+    """As `generate_scene`, with lettering, faint defects and the other things that labs image."""
+    odds = {
+        _mask: 0.17,
+        _lettering: 0.15,
+        _flat: 0.07,
+        _photograph: 0.17,
+        _flawed: 0.16,
+        specimens.points: 0.07,
+        specimens.fringes: 0.055,
+        specimens.veins: 0.055,
+        specimens.beam: 0.035,
+        specimens.speckle: 0.035,
+        specimens.texture: 0.03,
+    }
+    return _stretched(shape, rng, odds)
 
 
-def _stretched(shape: Shape, rng: Generator, odds: tuple[float, ...]) -> np.ndarray:
+def _stretched(shape: Shape, rng: Generator, odds: dict[Maker, float]) -> np.ndarray:
     while True:
-        scene = (_mask, _flat, _photograph, _lettering)[rng.choice(len(odds), p=odds)](shape, rng)
+        scene = list(odds)[rng.choice(len(odds), p=list(odds.values()))](shape, rng)
         if (span := np.ptp(scene)) > 0.05:
             return ((scene - scene.min()) / span).astype(np.float32)
 
@@ -57,12 +73,30 @@ GENERATORS = {"shapes": generate_shapes, "scenes": generate_scene, "glyphs": gen
 def _mask(shape: Shape, rng: Generator) -> np.ndarray:
     """Two levels, as a cut or printed mask has."""
     if rng.random() < 0.08:
-        scene = (_cloud(shape, rng, rng.uniform(2, 3.5)) > rng.uniform(-0.3, 1)).astype(np.float32)
+        scene = (cloud(shape, rng, rng.uniform(2, 3.5)) > rng.uniform(-0.3, 1)).astype(np.float32)
     else:
         hard = rng.random() < 0.65
         scene = _drawing(shape, rng, 1 if hard else OVERSAMPLING, grey=False)
         scene = (scene > 0.5).astype(np.float32) if hard else scene
     return 1 - scene if rng.random() < 0.22 else scene
+
+
+def _flawed(shape: Shape, rng: Generator) -> np.ndarray:
+    """A part under inspection: a plate, a mask, a beam or an even field, with faint defects."""
+    odds = {_plate: 0.45, _mask: 0.25, _lettering: 0.05, _flat: 0.15, specimens.beam: 0.1}
+    part = np.ones(shape) if rng.random() < 0.1 else _stretched(shape, rng, odds)
+    return specimens.with_defects(part.astype(float), rng)
+
+
+def _plate(shape: Shape, rng: Generator) -> np.ndarray:
+    """A large rectangle or disc, sometimes with a hole or a mark."""
+    canvas = Image.new("L", (shape[1], shape[0]))
+    draw = ImageDraw.Draw(canvas)
+    corners = np.r_[rng.uniform(0.03, 0.3, 2), rng.uniform(0.7, 0.97, 2)] * (2 * canvas.size)
+    (draw.rectangle if rng.random() < 0.6 else draw.ellipse)(corners.tolist(), fill=255)
+    if rng.random() < 0.3:
+        (_figure, _rectangle, _text)[rng.integers(3)](canvas, rng, 0)
+    return np.asarray(canvas, np.float32) / 255
 
 
 def _lettering(shape: Shape, rng: Generator) -> np.ndarray:
@@ -81,7 +115,7 @@ def _flat(shape: Shape, rng: Generator) -> np.ndarray:
 def _photograph(shape: Shape, rng: Generator) -> np.ndarray:
     """Dead leaves: shaded, textured shapes of all sizes hide one another, as in natural scenes."""
     rows, columns = (OVERSAMPLING * side for side in shape)
-    count = int(_log_uniform(rng, 6, 250))
+    count = int(log_uniform(rng, 6, 250))
     canvas = Image.new("L", (columns, rows))
     draw = ImageDraw.Draw(canvas)
     radii = np.sort(0.5 * (1 + rng.uniform(0, count, count)) ** -rng.uniform(0.45, 0.8))[::-1]
@@ -99,14 +133,14 @@ def _photograph(shape: Shape, rng: Generator) -> np.ndarray:
     tones = rng.beta(0.9, 1.1, count + 1) - (slopes * centres).sum(1)
     scene = tones[leaves] + slopes[leaves, 0] * x + slopes[leaves, 1] * y
     roughness = rng.uniform(0, 0.16) * rng.random(count + 1) ** 2
-    scene += roughness[leaves] * _cloud((rows, columns), rng, rng.uniform(0.5, 1.6))
+    scene += roughness[leaves] * cloud((rows, columns), rng, rng.uniform(0.5, 1.6))
     canvas = Image.fromarray((255 * scene.clip(0, 1)).astype(np.uint8))
     if rng.random() < 0.3:
         painter = (_text, _stroke, _grating)[rng.integers(3)]
         painter(canvas, rng, int(rng.integers(256)))
     canvas = canvas.filter(ImageFilter.GaussianBlur(2.2 * rng.random() ** 2))
     scene = np.asarray(canvas.reduce(OVERSAMPLING), np.float32) / 255
-    return scene + 0.1 * rng.random() ** 2 * _cloud(shape, rng, rng.uniform(1.2, 2.2))
+    return scene + 0.1 * rng.random() ** 2 * cloud(shape, rng, rng.uniform(1.2, 2.2))
 
 
 def _drawing(shape: Shape, rng: Generator, oversampling: int, grey: bool) -> np.ndarray:
@@ -114,7 +148,7 @@ def _drawing(shape: Shape, rng: Generator, oversampling: int, grey: bool) -> np.
     painters: list[Callable[[Image.Image, Generator, int], None]]
     painters = [_text, _figure, _rectangle, _stroke, _grating]
     odds = rng.dirichlet([0.3, 0.25, 0.25, 0.12, 0.08])
-    for index in range(int(_log_uniform(rng, 1, 14 if grey else 6))):
+    for index in range(int(log_uniform(rng, 1, 14 if grey else 6))):
         tone = int(rng.integers(256)) if grey else 255 * (index == 0 or rng.random() < 0.8)
         painter = painters[rng.choice(len(painters), p=odds)]
         painter(canvas, rng, tone)
@@ -128,7 +162,7 @@ def _place(canvas: Image.Image, rng: Generator) -> np.ndarray:
 
 
 def _line_width(canvas: Image.Image, rng: Generator) -> int:
-    return max(1, round(min(canvas.size) * _log_uniform(rng, 0.018, 0.14)))
+    return max(1, round(min(canvas.size) * log_uniform(rng, 0.018, 0.14)))
 
 
 def _outline(rng: Generator, centre: np.ndarray, radius: float) -> list[float]:
@@ -144,7 +178,7 @@ def _outline(rng: Generator, centre: np.ndarray, radius: float) -> list[float]:
 
 
 def _figure(canvas: Image.Image, rng: Generator, tone: int) -> None:
-    points = _outline(rng, _place(canvas, rng), min(canvas.size) * _log_uniform(rng, 0.06, 0.48))
+    points = _outline(rng, _place(canvas, rng), min(canvas.size) * log_uniform(rng, 0.06, 0.48))
     draw = ImageDraw.Draw(canvas)
     if rng.random() < 0.7:
         draw.polygon(points, fill=tone)
@@ -221,15 +255,3 @@ def _font_files() -> list[Path]:
     folder = Path(get_data_path(), "fonts", "ttf")
     files = sorted(p for name in _FONTS for p in folder.glob(name) if "Display" not in p.name)
     return files + 3 * [path for path in files if path.stem.endswith("Bold")]
-
-
-def _cloud(shape: Shape, rng: Generator, exponent: float) -> np.ndarray:
-    """Noise of unit spread whose amplitude falls as a power of the frequency."""
-    frequency = np.hypot(np.fft.fftfreq(shape[0])[:, None], np.fft.rfftfreq(shape[1]))
-    spectrum = np.fft.rfft2(rng.standard_normal(shape, np.float32))
-    cloud = np.fft.irfft2(spectrum * (frequency + 1.5 / max(shape)) ** -exponent, shape)
-    return (cloud - cloud.mean()) / cloud.std()
-
-
-def _log_uniform(rng: Generator, low: float, high: float) -> float:
-    return low * (high / low) ** rng.random()

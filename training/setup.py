@@ -101,7 +101,7 @@ def _architecture(plan: TrainingPlan, bound: PatternSet | None, small: bool) -> 
         grid = [min(side, 28 if plan.data == "mnist" else 48) for side in bound.image_shape]
         return sizes | {"grid": grid, "width": 512, "depth": 4}
     if plan.network == "unrolled":
-        return {"rounds": 5, "widths": [24, 48, 80], "shared": small}
+        return {"rounds": 5, "widths": [24, 48, 80], "shared": small, "uncertain": True}
     if plan.published:
         return {"widths": [64, 128, 256, 512, 512], "sharp": False, "enlarge": 224}
-    return {"widths": [16, 32, 48, 48, 48] if small else [32, 64, 128, 128, 128]}
+    return {"widths": [16, 32, 48, 48, 48] if small else [32, 64, 128, 128, 128], "local": True}

@@ -23,7 +23,7 @@ class Stepper:
         self._task, self._published, self._device = task, plan.published, hardware.device
         self._peak = plan.learning_rate or task.learning_rate * (0.2 if plan.tuning else 1)
         cuda = hardware.device.type == "cuda"
-        self._half = cuda and torch.cuda.is_bf16_supported(including_emulation=False)
+        self._half = hardware.has_bfloat16 and (cuda or task.preconditioned)
         self._records = cuda and hardware.processes == 1 and not plan.published
         self._rate = torch.zeros((), device=hardware.device) if self._records else None
         self._graphs: dict[int, tuple[torch.cuda.CUDAGraph, Tensor]] = {}
@@ -83,7 +83,8 @@ class Stepper:
 
     def _step(self, variant: int) -> Tensor:
         self.optimizer.zero_grad()
-        with torch.autocast("cuda", torch.bfloat16, enabled=self._half, cache_enabled=False):
+        kind = self._device.type if self._half else "cpu"
+        with torch.autocast(kind, torch.bfloat16, enabled=self._half, cache_enabled=False):
             loss = self._model(variant)
         loss.backward()
         weights = [weight for weight in self._task.parameters() if weight.grad is not None]

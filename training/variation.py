@@ -67,9 +67,20 @@ def illuminate(images: Tensor, floor: float) -> Tensor:
     return (black + (1 - black) * images) * (-falloff * distance).exp()
 
 
+def vary_contrast(images: Tensor) -> Tensor:
+    """Some objects get a second, faint one beside them, some a glint, and a few vanish."""
+    faint = uniform(images, 0.1, 0.55) * sometimes(images, 0.4) * images.roll(1, 0)
+    images = torch.where(sometimes(images, 0.6), images.maximum(faint), images + faint)
+    y, x = _coordinates(images, images.shape[-2:])
+    distance = (y - uniform(images, -1, 1)).abs().maximum((x - uniform(images, -1, 1)).abs())
+    glint = (distance < uniform(images, 0.02, 0.07)) * sometimes(images, 0.12)
+    images = torch.where(glint, uniform(images, 0.7, 2.7).exp(), images)
+    return torch.where(sometimes(images, 0.06), 1.0, images)
+
+
 def soften(images: Tensor) -> Tensor:
     """A few objects get edges some pixels wide, as they have under patterns finer than the lens."""
-    return torch.where(sometimes(images, 0.07), _blur(images, uniform(images, 0.8, 2.2)), images)
+    return torch.where(sometimes(images, 0.1), _blur(images, uniform(images, 0.6, 2.0)), images)
 
 
 def defocus(images: Tensor, most: float) -> Tensor:
@@ -84,6 +95,19 @@ def add_noise(readings: Tensor, level: Tensor, typical: float) -> Tensor:
     size = typical * torch.randn_like(level).mul(1.1).clamp(max=3.5).exp()
     size = size * torch.where(torch.rand_like(level) < 0.08, 0.1 * torch.rand_like(level) ** 2, 1)
     return readings + size * level * torch.randn_like(readings)
+
+
+def bench_errors(ideal: Tensor, noise: Tensor) -> Tensor:
+    """On some scans the noise comes in bursts, and on some the gain wavers by a few per cent.
+
+    Both tensors are (sets, scans, modes). The largest mode is the mean light, which is spared.
+    """
+    scans = ideal[..., :1]
+    bursts = 0.7 * torch.rand_like(scans) * (torch.rand_like(scans) < 0.15)
+    wavering = 0.08 * torch.rand_like(scans) ** 2 * (torch.rand_like(scans) < 0.15)
+    signal = ideal * (ideal.abs() < ideal.abs().amax(-1, keepdim=True))
+    noise = noise * (bursts * torch.randn_like(noise) - bursts**2).exp()
+    return noise + wavering * signal * torch.randn_like(noise)
 
 
 def fixed_noise(readings: Tensor, size: Tensor) -> Tensor:

@@ -72,7 +72,9 @@ class Campaign:
                 f"{FORMAT_VERSION}; update ghostbench to resume it."
             )
         try:
-            settings, plan = CampaignSettings(**stored["settings"]), ScanPlan(**stored["plan"])
+            settings = CampaignSettings(**stored["settings"])
+            # Up to release 0.4.0 the family was left out where it was the default, white.
+            plan = ScanPlan(**{"patterns": "white"} | stored["plan"])
             bench, skipped = dict(stored["bench"]), frozenset(stored["skipped"])
             fingerprints = stored["patterns"], stored["images"]
         except (ValueError, KeyError, TypeError):
@@ -91,7 +93,8 @@ class Campaign:
             "format": FORMAT,
             "format_version": FORMAT_VERSION,
             "settings": self.settings.model_dump(mode="json"),
-            "plan": self.plan.model_dump(mode="json", exclude_unset=True),
+            "plan": self.plan.model_dump(mode="json", exclude_unset=True)
+            | {"patterns": self.plan.patterns},
             "bench": self.stored_bench,
             "skipped": sorted(self.skipped),
             "patterns": patterns,

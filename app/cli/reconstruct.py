@@ -1,12 +1,13 @@
 """`ghostbench reconstruct`: runs to images."""
 
 import argparse
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
 
-from ...analysis import Solver, solve
+from ...analysis import Picture, Solver, solve
+from ...reconstruction.registry import find_method
 from ...storage.images import check_image_path, save_image
 from ...storage.outputs import check_output
 from .console import progress_bar
@@ -27,6 +28,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "IMAGE.npy|png|tif. Several runs, or a video, make a stack in NPY or TIFF; "
         "{run} in the name makes a file for each run",
     )
+    parser.add_argument(
+        "--uncertainty",
+        type=Path,
+        metavar="MAP",
+        help="also save the expected error of each pixel, in the image's unit, as NPY or TIFF",
+    )
 
 
 configure_for = partial(add_method_options, shows="image")
@@ -34,13 +41,23 @@ configure_for = partial(add_method_options, shows="image")
 
 def run(args: argparse.Namespace) -> None:
     is_png = check_image_path(args.out) == ".png"
-    outputs = _outputs(args.runs, args.out, is_png)
-    for out in outputs:
+    outputs = {"values": _outputs(args.runs, args.out, is_png)}
+    if args.uncertainty:
+        if check_image_path(args.uncertainty) == ".png":
+            raise ValueError("A PNG would lose the uncertainty's unit; save it as NPY or TIFF.")
+        if "uncertainty" not in find_method(args.method).gives:
+            raise ValueError(f"{args.method} gives no uncertainty; add --method unrolled.")
+        outputs["uncertainty"] = _outputs(args.runs, args.uncertainty, is_png=False)
+    files = [out for part in outputs.values() for out in part]
+    if len({out.resolve() for out in files}) < len(files):
+        raise ValueError("The image and its uncertainty need different files; rename one.")
+    for out in files:
         check_output(out, args.force)
     options = method_settings(args) | {"count": args.count, "solver": Solver()}
     options |= {"channel": args.channel, "band": args.band}
 
-    def image_of(path: Path) -> np.ndarray:
+    @lru_cache(maxsize=None if args.uncertainty else 0)
+    def picture_of(path: Path) -> Picture:
         run = chosen_run(path, args.frame, whole_video=not is_png)
         if is_png and run.has_channels and (args.channel, args.band) == (None, None):
             raise ValueError(
@@ -48,18 +65,24 @@ def run(args: argparse.Namespace) -> None:
                 "a --channel or a --band."
             )
         with progress_bar(path.name) as progress:
-            return solve(
-                run, args.method, noise=given_noise(args, run), progress=progress, **options
-            ).values
-
-    for out, paths in outputs.items():
-        images = [image_of(path) for path in paths]
-        if len({image.shape for image in images}) > 1:
+            noise = given_noise(args, run)
+            picture = solve(run, args.method, noise=noise, progress=progress, **options)
+        if args.uncertainty and picture.uncertainty is None:
             raise ValueError(
-                "These runs differ in size, so they make no stack; put {run} in the --out name."
+                "There is no uncertainty for several channels, nor from weights of release 0.4.0 "
+                "or before; leave out --uncertainty."
             )
-        save_image(out, images[0] if len(images) == 1 else np.stack(images), force=args.force)
-        print(out)
+        return picture
+
+    for field, part in outputs.items():
+        for out, paths in part.items():
+            images = [getattr(picture_of(path), field) for path in paths]
+            if len({image.shape for image in images}) > 1:
+                raise ValueError(
+                    "These runs differ in size, so they make no stack; put {run} in the --out name."
+                )
+            save_image(out, images[0] if len(images) == 1 else np.stack(images), force=args.force)
+            print(out)
 
 
 def _outputs(runs: list[Path], out: Path, is_png: bool) -> dict[Path, list[Path]]:

@@ -4,11 +4,12 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from ..patterns import PatternSet, StoredPatterns, TransformPatterns
+from ..patterns import PatternSet, SquareWavePatterns, StoredPatterns, TransformPatterns
 from .dense import DenseOperator
 from .operator import Operator
 from .orthogonal import OrthogonalOperator, Waves
 from .recognition import recognise
+from .square_waves import SquareWaveOperator
 
 _operators: WeakKeyDictionary[PatternSet, Operator] = WeakKeyDictionary()
 
@@ -18,6 +19,8 @@ def operator_for(patterns: PatternSet) -> Operator:
         if isinstance(patterns, TransformPatterns):
             waves = Waves(patterns.basis, patterns.order, *patterns.row_form())
             _operators[patterns] = OrthogonalOperator(patterns, waves)
+        elif isinstance(patterns, SquareWavePatterns):
+            _operators[patterns] = SquareWaveOperator(patterns)
         elif isinstance(patterns, StoredPatterns):
             waves = recognise(patterns)
             _operators[patterns] = (

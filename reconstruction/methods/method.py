@@ -77,6 +77,10 @@ class Method:
     def solve(self, data: Data) -> Result:
         raise NotImplementedError
 
+    def is_unfamiliar(self, data: Data) -> bool:
+        """Whether the readings, with the image made from them, are unlike what it `expects`."""
+        return False
+
     def solve_stack(self, scans: Sequence[Data]) -> list[Result]:
         """For a method that solves many scans faster together."""
         return [self.solve(data) for data in scans]

@@ -31,11 +31,12 @@ _CLEAR_MEAN = 3
 
 
 class TvSolver:
-    """`noise` is `most_noise(system)`, for a caller that has it already."""
+    """`noise` is `most_noise(system)`, for a caller that has it already. A `signed` image, such
+    as a difference of two, has no bound at zero."""
 
-    def __init__(self, system: System, noise: float | None = None) -> None:
-        self._system = system
-        self.scaling = scaling = Scaling(system)
+    def __init__(self, system: System, noise: float | None = None, signed: bool = False) -> None:
+        self._system, self._signed = system, signed
+        self.scaling = scaling = Scaling(system, 0.0 if signed else None)
         noise = most_noise(system) if noise is None else noise
         variation = scaling.pixel_noise(system.variation)
         self._rule = WeightRule(system, scaling.pixel_noise(noise), variation)
@@ -55,7 +56,7 @@ class TvSolver:
         self, start: np.ndarray | None = None, progress: Progress | None = None
     ) -> np.ndarray | None:
         """Give `scaling` the gain's sign, if the readings hold it, and return the next start."""
-        if self.scaling.sign or not self._system.mean_response.any():
+        if self._signed or self.scaling.sign or not self._system.mean_response.any():
             return start
         # Once a picture explains most of the readings, its mean is known far better.
         splitting = self._splitting(start)

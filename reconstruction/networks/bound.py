@@ -7,7 +7,11 @@ import torch
 
 from ...models.bound import BoundNetwork
 from ...models.cards import read_patterns
+from ..methods.method import Data
 from .loading import loaded
+
+# Of 300 digits of MNIST's training split, at 1 % noise, the strangest reached 3.7.
+_MOST_STRANGE = 3.8
 
 
 class BoundSolver:
@@ -36,6 +40,17 @@ class BoundSolver:
             negative, negative_misfit = self._draw(-lit, known)
             image = -negative if negative_misfit < 0.25 * misfit else image
         return unit * image
+
+    def is_unfamiliar(self, data: Data) -> bool:
+        """Whether the training had hardly any such readings. Needs the image and a noise level."""
+        assert data.image is not None and data.noise is not None
+        lit = np.full(len(self._patterns), np.nan)
+        lit[: len(data.readings)] = data.readings - (data.dark or 0)
+        level = float((self._patterns.numpy() @ data.image.ravel()).mean())
+        if not level or not np.isfinite(lit).any():
+            return False
+        scan, known = torch.from_numpy(lit / level), data.dark is not None
+        return self._network.strangeness(scan, data.noise / level, known) > _MOST_STRANGE
 
     def _draw(self, lit: np.ndarray, known: bool) -> tuple[np.ndarray, float]:
         """The image, and the mean squared error of the readings that it would give."""

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from .loading import loaded
+from .loading import device_for, loaded
 
 MOST_PIXELS = 2048 * 2048
 
@@ -20,5 +20,6 @@ def find_edges(image: np.ndarray, path: Path) -> np.ndarray:
     if span <= 1e-6 * np.abs(image).max():
         return np.zeros(image.shape)
     scaled = torch.from_numpy(np.ascontiguousarray((image - image.min()) / span, np.float32))
+    device = device_for(image.size)
     with torch.inference_mode():
-        return loaded(path)(scaled[None, None])[0, 0].numpy().astype(float)
+        return loaded(path, device)(scaled[None, None].to(device))[0, 0].cpu().numpy().astype(float)

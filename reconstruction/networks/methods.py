@@ -27,7 +27,7 @@ class _Network(Method):
 class Unrolled(_Network):
     name, title = "unrolled", "Unrolled"
     summary = "A network that alternates data steps with a learned prior"
-    gives, uses_noise = ("image", "edges"), True
+    gives, uses_noise = ("image", "edges", "uncertainty"), True
 
     def prepare(self) -> None:
         path = self.weight_file()
@@ -36,7 +36,7 @@ class Unrolled(_Network):
         self._solver = UnrolledSolver(self.patterns, path)
 
     def solve(self, data: Data) -> Result:
-        return Result(*self._solver.image_and_edges(data.readings, data.dark, data.noise))
+        return self._solver.solve(data)
 
 
 class Dnn(_Network):
@@ -52,6 +52,9 @@ class Dnn(_Network):
 
     def solve(self, data: Data) -> Result:
         return Result(self._solver.solve(data.readings, data.dark))
+
+    def is_unfamiliar(self, data: Data) -> bool:
+        return self._solver.is_unfamiliar(data)
 
 
 class Decoder(Dnn):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -37,6 +37,39 @@ def sequencies(size: int) -> np.ndarray:
 def _sylvester(bits: int, dtype: np.dtype) -> np.ndarray:
     index = np.arange(2**bits)
     return np.where(np.bitwise_count(index[:, None] & index) % 2, -1, 1).astype(dtype)
+
+
+@lru_cache(maxsize=8)
+def square_waves(size: int) -> np.ndarray:
+    """Waves of ±1 on any number of pixels, one in each row, from coarse to fine.
+
+    For a power of two they are the Walsh functions. For any other size they are only nearly
+    orthogonal, but still determine the image. Stored runs rely on this definition.
+    """
+    waves = _waves_on_cells(np.ones(size, int))
+    changes = np.count_nonzero(np.diff(waves), axis=1)
+    return waves[np.argsort(changes, kind="stable")].astype(np.float32)
+
+
+def _waves_on_cells(widths: np.ndarray) -> np.ndarray:
+    """Neighbouring cells are paired; half the waves see the pairs' sums, half their differences."""
+    count = len(widths)
+    if count == 1:
+        return np.ones((1, 1), np.int8)
+    # Of an odd number, the widest cell that can stays single, so that cells stay alike in width.
+    single = 2 * int(widths[::2].argmax()) if count % 2 else count
+    cells = np.arange(count)
+    places = cells + (cells > single)
+    pair, sign = places // 2, 1 - 2 * (places % 2).astype(np.int8)
+    merged = np.bincount(pair, widths).astype(int)
+    sums = _waves_on_cells(merged)
+    if count % 2 == 0:
+        return np.vstack([sums[:, pair], sums[:, pair] * sign])
+    differences = _waves_on_cells(np.delete(merged, single // 2))
+    # The single cell has no difference. Any signs will do there; these favour no other cell.
+    signs = 1 - 2 * (np.bitwise_count(cells[: count // 2] ** 2) % 2).astype(np.int8)
+    differences = np.insert(differences, single // 2, signs, axis=1)
+    return np.vstack([sums[:, pair], differences[:, pair] * sign])
 
 
 def _hadamard(images: np.ndarray) -> np.ndarray:

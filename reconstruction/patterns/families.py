@@ -9,14 +9,16 @@ from numpy.typing import ArrayLike
 from ..catalog import FAMILIES, HADAMARD_FAMILIES, SHIFTS, check_choice
 from ..memory import require_memory
 from . import speckle
-from .orders import wave_order
+from .bases import sequencies
+from .orders import multiscale_order, wave_order
 from .pattern_set import PatternSet
 from .shifts import OFFSETS, shifted_groups
 from .stored import StoredPatterns
-from .transform import TransformPatterns
+from .transform import SquareWavePatterns, TransformPatterns
 
 LONGEST_SIDE = 4096
 _BASIS_OF = dict.fromkeys(HADAMARD_FAMILIES, "hadamard") | {"fourier": "hartley", "raster": "pixel"}
+_WAVE_FAMILIES = ("multiscale", *_BASIS_OF)
 
 
 def make_patterns(
@@ -40,9 +42,8 @@ def make_patterns(
     if not 0 <= exponent <= 4:
         raise ValueError(f"The exponent cannot be {exponent!r}; give a number from 0 to 4.")
     size, pairs = (int(shape[0]), int(shape[1])), bool(pairs) or family == "fourier"
-    if family in _BASIS_OF and not shifts:
-        order = wave_order(family, size)
-        return TransformPatterns(_BASIS_OF[family], (count, *size), order, family, pairs)
+    if family in _WAVE_FAMILIES and not shifts:
+        return _waves(family, size, count, int(seed), pairs)
 
     values = _originals(family, size, -(-count // _copies(pairs, shifts)), int(seed), exponent)
     if shifts:
@@ -74,21 +75,21 @@ def check_request(
     if not _within(count, float("inf")):
         raise ValueError(f"The count cannot be {count!r}; give a whole number, 1 or more.")
     rows, columns = int(shape[0]), int(shape[1])
-    if family in HADAMARD_FAMILIES and (rows & (rows - 1) or columns & (columns - 1)):
+    if family in HADAMARD_FAMILIES and not _fits_hadamard(rows, columns):
         below = " x ".join(str(1 << (side.bit_length() - 1)) for side in (rows, columns))
         above = " x ".join(str(1 << (side - 1).bit_length()) for side in (rows, columns))
         raise ValueError(
             f"{family} patterns need sides that are powers of two, not {rows} x {columns}; "
-            f"use {below} or {above}, or fourier patterns, which take any size."
+            f"use {below} or {above}, or multiscale or fourier patterns, which take any size."
         )
     complete = rows * columns * _copies(pairs or family == "fourier", shifts)
     complete *= 2 if family == "orthonormal-pink" else 1
     if count > complete and family not in ("white", "pink", "learned"):
         raise ValueError(
             f"The complete {family} set of {rows} x {columns} has {complete} patterns, not "
-            f"{count}; ask for fewer, or for a larger size."
+            f"{count}; ask for fewer, for repeats, or for a larger size."
         )
-    if family not in _BASIS_OF or shifts:
+    if family not in _WAVE_FAMILIES or shifts:
         # The patterns and the solver's float32 copy of them; grey ones need work space too.
         bytes_per_pixel = 16 if family == "orthonormal-pink" or shifts else 5
         require_memory(bytes_per_pixel * int(count) * rows * columns, count, (rows, columns))
@@ -115,5 +116,20 @@ def _originals(
         from .learned import learned_patterns
 
         return np.asarray(learned_patterns(shape, count)).astype(np.uint8)
-    order = wave_order(family, shape)
-    return np.asarray(TransformPatterns(_BASIS_OF[family], (count, *shape), order, family, False))
+    return np.asarray(_waves(family, shape, count, seed, pairs=False))
+
+
+def _waves(family: str, shape: tuple[int, int], count: int, seed: int, pairs: bool) -> PatternSet:
+    if family != "multiscale":
+        order = wave_order(family, shape)
+        return TransformPatterns(_BASIS_OF[family], (count, *shape), order, family, pairs)
+    rows, columns = shape
+    if _fits_hadamard(rows, columns):
+        order = multiscale_order(sequencies(rows), sequencies(columns), seed)
+        return TransformPatterns("hadamard", (count, *shape), order, family, pairs)
+    order = multiscale_order(np.arange(rows), np.arange(columns), seed)
+    return SquareWavePatterns(SquareWavePatterns.BASIS, (count, *shape), order, family, pairs)
+
+
+def _fits_hadamard(rows: int, columns: int) -> bool:
+    return rows.bit_count() == columns.bit_count() == 1

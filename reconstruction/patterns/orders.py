@@ -4,6 +4,24 @@ import numpy as np
 
 from .bases import sequencies
 
+# Chosen on generated scenes, with `tv` and `unrolled` from 6 and 25 % of a set. More scatter costs
+# photographs about a decibel for each 0.1; less costs masks as much.
+_SCATTER = 0.2
+# Oblique waves hold less of most objects than upright ones of the same frequency.
+_DIAGONAL = 0.5
+
+
+def multiscale_order(down: np.ndarray, across: np.ndarray, seed: int) -> np.ndarray:
+    """Waves by their fineness times a random factor, which brings a few fine ones in early.
+
+    `down` and `across` are each wave's sign changes along one axis. The factor is log-logistic.
+    """
+    down, across = down[:, None] / len(down), across / len(across)
+    fineness = np.hypot(down, across) + _DIAGONAL * np.minimum(down, across)
+    # The raw bits of a seed are the same in every numpy; its distributions need not be.
+    chance = ((np.random.PCG64(seed).random_raw(fineness.shape) >> 12) + 0.5) / 2**52
+    return np.argsort(fineness * (chance / (1 - chance)) ** _SCATTER, axis=None, kind="stable")
+
 
 def wave_order(family: str, shape: tuple[int, int]) -> np.ndarray:
     if family in ("hadamard", "raster"):

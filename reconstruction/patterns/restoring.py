@@ -8,7 +8,7 @@ import numpy as np
 from ..orientation import Orientation
 from .pattern_set import PatternSet
 from .stored import StoredPatterns
-from .transform import TransformPatterns
+from .transform import SquareWavePatterns, TransformPatterns
 from .turned import turned
 
 
@@ -22,7 +22,9 @@ def restore_patterns(attrs: Mapping[str, Any], arrays: Mapping[str, Any]) -> Pat
                 arrays["patterns"] = orientation.undo(np.asarray(arrays["patterns"]))
             return turned(restore_patterns(attrs, arrays), orientation)
         if "basis" in attrs:
-            return TransformPatterns(order=np.asarray(arrays["order"]), **attrs)
+            square = attrs["basis"] == SquareWavePatterns.BASIS
+            kind = SquareWavePatterns if square else TransformPatterns
+            return kind(order=np.asarray(arrays["order"]), **attrs)
         return StoredPatterns(np.asarray(arrays["patterns"]), **attrs)
     except (KeyError, TypeError) as error:
         raise ValueError(

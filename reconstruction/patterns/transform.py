@@ -1,17 +1,18 @@
-"""Pattern sets drawn from an orthogonal basis, which are never held as a matrix."""
+"""Pattern sets drawn from a basis with a fast transform, which are never held as a matrix."""
 
+from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .bases import BASES
+from .bases import BASES, Basis, square_waves
 from .pattern_set import PatternSet
 from .stored import as_pattern_set
 
 
-class TransformPatterns(PatternSet):
+class WavePatterns(PatternSet):
     """The waves of `basis` in `order`, cut to `shape[0]` patterns; `bipolar` spans -1 to 1."""
 
     def __init__(
@@ -25,17 +26,17 @@ class TransformPatterns(PatternSet):
     ) -> None:
         count, rows, columns = (int(size) for size in shape)
         super().__init__((count, rows, columns), family, pairs)
-        self.basis = BASES[basis]
         self.order = _checked_order(order, -(-count // (1 + pairs)), rows * columns)
         self._basis_name = basis
         self._bipolar = bipolar
+        self._level, self._gain = self._level_and_gain()
 
         # Pattern i is _levels[i] + _gains[i] * wave number _waves[i].
         self._waves = np.repeat(self.order, 1 + pairs)[:count]
-        self._levels = np.full(count, self.basis.level)
-        self._gains = np.full(count, self.basis.gain)
+        self._levels = np.full(count, self._level)
+        self._gains = np.full(count, self._gain)
         if pairs:
-            self._levels[1::2] = 1 - self.basis.level
+            self._levels[1::2] = 1 - self._level
             self._gains[1::2] *= -1
         if bipolar:
             self._levels, self._gains = 2 * self._levels - 1, 2 * self._gains
@@ -44,9 +45,20 @@ class TransformPatterns(PatternSet):
     def bipolar(self) -> bool:
         return self._bipolar
 
+    @abstractmethod
+    def analyse(self, images: np.ndarray) -> np.ndarray:
+        """Each wave times each image, laid out as the images are."""
+
+    @abstractmethod
+    def synthesise(self, weights: np.ndarray) -> np.ndarray:
+        """The weighted sum of the waves: the adjoint of `analyse`."""
+
+    @abstractmethod
+    def _level_and_gain(self) -> tuple[float, float]: ...
+
     def row_form(self) -> tuple[float, float]:
         """The level and gain of a pattern or, in pairs, of a pattern minus its complement."""
-        level, gain = self.basis.level, self.basis.gain
+        level, gain = self._level, self._gain
         if self.pairs or self._bipolar:
             level, gain = 2 * level - 1, 2 * gain
         return (2 * level, 2 * gain) if self.pairs and self._bipolar else (level, gain)
@@ -56,7 +68,7 @@ class TransformPatterns(PatternSet):
         patterns = np.zeros((len(indices), *self.image_shape), np.float32)
         rows, columns = np.divmod(self._waves[indices], self.shape[2])
         patterns[np.arange(len(indices)), rows, columns] = self._gains[indices]
-        patterns = self.basis.transform(patterns)
+        patterns = self.synthesise(patterns)
         patterns += self._levels[indices, None, None].astype(np.float32)
         return patterns.clip(-1 if self._bipolar else 0, 1, out=patterns)
 
@@ -66,7 +78,7 @@ class TransformPatterns(PatternSet):
         weights = np.zeros((*values.shape[:-1], self.shape[1] * self.shape[2]))
         for member in range(step):
             weights[..., self._waves[member::step]] += weighted[..., member::step]
-        images = self.basis.transform(weights.reshape(*values.shape[:-1], *self.image_shape))
+        images = self.synthesise(weights.reshape(*values.shape[:-1], *self.image_shape))
         return images + (values @ self._levels)[..., None, None]
 
     def signed(self) -> PatternSet:
@@ -88,7 +100,7 @@ class TransformPatterns(PatternSet):
         return attrs, {"order": self.order}
 
     def _forward(self, images: np.ndarray) -> np.ndarray:
-        coefficients = self.basis.transform(images).reshape(*images.shape[:-2], -1)
+        coefficients = self.analyse(images).reshape(*images.shape[:-2], -1)
         totals = images.sum(axis=(-2, -1))[..., None]
         return coefficients[..., self._waves] * self._gains + totals * self._levels
 
@@ -101,7 +113,48 @@ class TransformPatterns(PatternSet):
     def _changed(self, **changes: Any) -> PatternSet:
         attrs, arrays = self.to_stored()
         arguments: dict[str, Any] = attrs | arrays | changes
-        return TransformPatterns(**arguments)
+        return type(self)(**arguments)
+
+
+class TransformPatterns(WavePatterns):
+    """Waves of one of the orthogonal `BASES`."""
+
+    @property
+    def basis(self) -> Basis:
+        return BASES[self._basis_name]
+
+    def analyse(self, images: np.ndarray) -> np.ndarray:
+        return self.basis.transform(images)
+
+    def synthesise(self, weights: np.ndarray) -> np.ndarray:
+        return self.basis.transform(weights)
+
+    def _level_and_gain(self) -> tuple[float, float]:
+        return self.basis.level, self.basis.gain
+
+
+class SquareWavePatterns(WavePatterns):
+    """Products of two `square_waves` waves: black and white at any size, but not orthogonal."""
+
+    BASIS = "square-waves"
+
+    def analyse(self, images: np.ndarray) -> np.ndarray:
+        down, across = (square_waves(side) for side in self.image_shape)
+        return down @ images @ across.T
+
+    def synthesise(self, weights: np.ndarray) -> np.ndarray:
+        down, across = (square_waves(side) for side in self.image_shape)
+        return down.T @ weights @ across
+
+    def take(self, indices: ArrayLike) -> np.ndarray:
+        indices = np.asarray(indices, dtype=np.intp)
+        rows, columns = np.divmod(self._waves[indices], self.shape[2])
+        down, across = (square_waves(side) for side in self.image_shape)
+        gains, levels = (v[indices, None, None].astype("f4") for v in (self._gains, self._levels))
+        return gains * down[rows, :, None] * across[columns, None] + levels
+
+    def _level_and_gain(self) -> tuple[float, float]:
+        return 0.5, 0.5
 
 
 def _checked_order(order: np.ndarray, needed: int, pixels: int) -> np.ndarray:

@@ -43,7 +43,7 @@ class Shown:
         family, pixels = self.options.patterns, self.size[0] * self.size[1]
         if family == "fourier":
             return pixels if self.options.signed else 2 * pixels
-        finite = family in (*HADAMARD_FAMILIES, "raster")
+        finite = family in (*HADAMARD_FAMILIES, "multiscale", "raster")
         return pixels * (1 + self.options.paired) if finite else None
 
     def first(self, count: int) -> PatternSet:

@@ -114,7 +114,7 @@ def _sets(options: ImportOptions, count: int | None) -> Iterator[ImportOptions]:
     if options.pattern_file or options.order:
         families, sizes = [options.patterns], [options.size]
     else:
-        families = [*HADAMARD_FAMILIES, "fourier", *_RANDOM]
+        families = [*HADAMARD_FAMILIES, "multiscale", "fourier", *_RANDOM]
         sizes = [options.size] if options.size else _sizes(count)
     for family, size in itertools.product(families, sizes):
         # A square picture fits just as well transposed, so only the eye can tell.

@@ -84,3 +84,12 @@ def test_a_take_whose_folder_is_lost_is_kept_or_named(tmp_path, monkeypatch, pri
     else:
         with pytest.raises(OSError, match=f"is gone.* is in .*{rescued.name}"):
             take.keep()
+
+
+def test_a_campaign_that_names_no_family_was_begun_with_white_patterns(tmp_path):
+    plan = ScanPlan(patterns="white", size=(8, 8), count=20)
+    Campaign.new(tmp_path, CampaignSettings(), plan, BenchConfig(), GENERATORS).save()
+    stored = json.loads((tmp_path / "campaign.json").read_text())
+    del stored["plan"]["patterns"]
+    (tmp_path / "campaign.json").write_text(json.dumps(stored))
+    assert Campaign.open(tmp_path, GENERATORS).patterns.family == "white"

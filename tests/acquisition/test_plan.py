@@ -15,10 +15,18 @@ from ghostbench.storage.exposures import Kind, make_rows
 from ghostbench.storage.targets import load_object
 
 
-def test_the_default_preset_is_the_edge_papers_experiment():
-    plan = preset_named(None).plan
-    assert (plan.patterns, plan.size, plan.reading_count) == ("white", (64, 64), 512)
-    assert not plan.pairs
+def test_the_default_is_multiscale_and_the_edge_paper_keeps_its_white_patterns():
+    for name, family in ((None, "multiscale"), ("edges-64", "white")):
+        plan = preset_named(name).plan
+        assert (plan.patterns, plan.size, plan.reading_count) == (family, (64, 64), 512)
+        assert not plan.pairs
+
+
+@pytest.mark.parametrize("settings", [{"shifts": "ggi"}, {"ratio": 2}])
+def test_the_default_is_white_for_what_only_random_patterns_can_do(settings):
+    plan = preset_named(None).plan.replace(size=(8, 8), **settings)
+    assert plan.make_patterns().family == "white"
+    assert plan.replace(shifts=None, ratio=0.5).patterns == "multiscale"
 
 
 @pytest.mark.parametrize("name", presets())
@@ -45,7 +53,7 @@ def test_a_new_ratio_takes_over_from_a_presets_count():
         ({"count": 10**9}, "at most"),
         ({"region": (0.5, 0.5, 0.8, 0.1)}, "fit on the projector"),
         ({"region": (0.5, 0.5)}, "top, left, height and width"),
-        ({"patterns": "pinc"}, "choose from white, pink"),
+        ({"patterns": "pinc"}, "choose from multiscale, white"),
     ],
 )
 def test_a_bad_plan_gets_a_remedy(settings, remedy):

@@ -20,7 +20,7 @@ def stop_halfway(open_bench, plan, path, at_reading):
     return scan_half
 
 
-@pytest.mark.parametrize("family", ["white", "zigzag", "raster", "fourier"])
+@pytest.mark.parametrize("family", ["multiscale", "white", "zigzag", "raster", "fourier"])
 @pytest.mark.parametrize("sim", ["", "noise=0", "noise=0.05", "drift=0.3,lag=2", "flicker=0.05"])
 def test_an_unchanged_bench_resumes(stop_halfway, open_bench, path, sim, family):
     first = stop_halfway(sim, patterns=family)
@@ -49,8 +49,8 @@ def test_a_change_is_refused_and_the_run_untouched(
 
 def test_an_extended_scan_is_the_longer_scan(open_bench, plan, path, misfit):
     Scan(plan, path).run(open_bench("drift=0.2"))
-    run = Scan.resume_from(path, count=300, repeats=2).run(open_bench("drift=0.2"))
-    assert run.patterns.checksum == plan.replace(count=300).make_patterns().checksum
+    run = Scan.resume_from(path, count=250, repeats=2).run(open_bench("drift=0.2"))
+    assert run.patterns.checksum == plan.replace(count=250).make_patterns().checksum
     assert set(load_run(path).counts) == {2}
     assert misfit(run) < 0.15
 
@@ -115,14 +115,14 @@ def test_readings_left_out_are_taken_again_unless_they_would_clip_again(
 ):
     run = Scan(plan, path).run(open_bench())
     update_run(path, repairs=[Repair(fault, missing=run.pattern_rows[50:55])])
-    assert set(Scan.resume_from(path, count=300).run(open_bench()).counts) == counts
+    assert set(Scan.resume_from(path, count=250).run(open_bench()).counts) == counts
 
 
 @pytest.mark.parametrize("changes", [{"references": False}, {"count": 70}, {"count": 400}])
 def test_a_small_step_in_the_light_is_taken_out_and_is_no_fault(
     stop_halfway, open_bench, path, misfit, changes
 ):
-    stop_halfway(**changes)
+    stop_halfway(patterns="white", **changes)
     run = Scan.resume_from(path).run(open_bench("power=9.3e-4"))
     assert misfit(run) < 0.1
     assert all(finding.corrected for finding in diagnose(run).findings)

@@ -61,7 +61,7 @@ def test_a_saturated_channel_is_missing_alone(open_bench, plan, path):
     bench = open_bench(SHARP, CUBE)
     read, top = bench.detector.read, 1e-3 / 5 * 0.235
     bench.detector.read = lambda: np.where((values := read()) > top, np.inf, values)
-    run = Scan(plan, path).run(bench)
+    run = Scan(plan.replace(patterns="white"), path).run(bench)
     missing = np.isnan(run.readings)
     assert 10 < missing[:, 4].sum() < 90 and not missing[:, :3].any()
     assert not (run.raw["flags"] & (Flag.RETAKE | Flag.OVER_RANGE)).any()

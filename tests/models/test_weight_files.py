@@ -50,7 +50,7 @@ def with_card(**changes):
         (with_card()[:-3], "damaged or not a safetensors"),
         (safetensors.numpy.save({"weight": np.zeros(2)}), "no readable ghostbench card"),
         (with_card(network="other"), "no readable ghostbench card"),
-        (with_card(format_version=4), "format version 4"),
+        (with_card(format_version=5), "format version 5"),
         (with_card(), "do not fit its card"),
         (with_card(architecture=SIZES | {"width": 10**6}), "do not fit its card"),
     ],

@@ -136,7 +136,7 @@ def test_a_larger_exponent_makes_coarser_speckle():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (("speckle", (8, 8), 4), "choose from white, pink"),
+        (("speckle", (8, 8), 4), "choose from multiscale, white"),
         (("walsh", (54, 98), 4), "32 x 64 or 64 x 128"),
         (("walsh", (8, 8), 65), "has 64 patterns"),
         (("white", (8, 0), 4), "rows and columns"),

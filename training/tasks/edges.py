@@ -10,7 +10,7 @@ from .. import variation
 from ..pattern_choice import SPECKLE, TRANSFORMS, PatternMix
 from ..solving import scan_and_solve, solve
 from ..workers import JOB_SIZE, run_jobs
-from .task import PICTURES, Materials, Task, edge_labels, random_rows
+from .task import PICTURES, Materials, Task, edge_labels, random_rows, step_labels
 
 _FAMILIES = SPECKLE | {name: 0.25 * odds for name, odds in TRANSFORMS.items()}
 
@@ -21,6 +21,8 @@ class EdgeTask(Task):
     def __init__(self, network: Hed, materials: Materials) -> None:
         super().__init__()
         self.network = network
+        self._labels = step_labels if network.local else edge_labels
+        self._varies_contrast = network.local and materials.plan.realistic
         plan, measured = materials.plan, materials.measured
         self.realistic = plan.realistic and not measured
         self.batch = plan.batch or materials.by_device(8, 64)
@@ -49,19 +51,20 @@ class EdgeTask(Task):
         images, truth = variation.mirror(pairs.float(), 0.3).split(1, 1)
         # Users also hand it pictures, and images from other solvers.
         picture = variation.defocus(variation.illuminate(truth, 0.5), 1.2).float()
-        picture = picture + 0.35 * variation.uniform(truth) ** 3 * torch.randn_like(truth)
-        images = torch.where(variation.sometimes(truth, 0.12), picture, images)
+        grain = variation.defocus(torch.randn_like(truth), 2.0).float()
+        picture = picture + 0.35 * variation.uniform(truth) ** 3 * grain
+        images = torch.where(variation.sometimes(truth, 0.2), picture, images)
         return self._loss(torch.where(variation.sometimes(truth, 0.05), -images, images), truth)
 
     def validate(self) -> tuple[float, Tensor]:
         losses = [len(part) * self._loss(*part.split(1, 1)) for part in self.held_out.split(16)]
         images, truth = self.held_out[:PICTURES].split(1, 1)
-        pictures = torch.cat([edge_labels(truth), self.network(images)], 1)
+        pictures = torch.cat([self._labels(truth), self.network(images)], 1)
         return float(sum(losses)) / len(self.held_out), pictures
 
     def _loss(self, images: Tensor, truth: Tensor) -> Tensor:
         assert isinstance(self.network, Hed)
-        labels, logits = edge_labels(truth), self.network.logits(images)
+        labels, logits = self._labels(truth), self.network.logits(images)
         share = labels.mean((-2, -1), keepdim=True).clamp_min(0.01)
         balance = torch.where(labels > 0, 1 - share, share)
         entropy = functional.binary_cross_entropy_with_logits
@@ -78,6 +81,8 @@ class EdgeTask(Task):
         rows = torch.randperm(len(sampler.pool), device=materials.device)[:count]
         held_out = sampler.validation[: max(4, count // 20)]
         batches = [*held_out.split(JOB_SIZE // 4), *map(sampler.take, rows.split(JOB_SIZE))]
+        if self._varies_contrast:
+            batches = list(map(variation.vary_contrast, batches))
         jobs = []
         for number, seen in enumerate(batches):
             if plan.realistic:

@@ -18,6 +18,10 @@ from ..scenes import Shape
 from ..variation import ObjectSampler
 
 PICTURES = 6
+# A step is ten grey levels of 255 or more, and well above the object's median slope.
+_LEAST_STEP, _OVER_TEXTURE = 0.04, 3
+# The share of a rise over five pixels that lies in the middle three. A ramp has a half.
+_SHARP = 0.62
 
 
 @dataclass(frozen=True)
@@ -77,10 +81,33 @@ def random_rows(count: int, *tensors: Tensor) -> list[Tensor]:
 def edge_labels(objects: Tensor) -> Tensor:
     """`scores.true_edges` for a batch, after stretching each object to span 0..1."""
     low, high = objects.amin((-2, -1), keepdim=True), objects.amax((-2, -1), keepdim=True)
-    padded = functional.pad((objects - low) / (high - low).clamp_min(1e-3), (1,) * 4, "replicate")
+    return (_sobel((objects - low) / (high - low).clamp_min(1e-3)) > 0.5).float()
 
-    def sobel(image: Tensor) -> Tensor:
+
+def step_labels(objects: Tensor) -> Tensor:
+    """Edges of any height: sharp steps that stand clear of the object's own texture.
+
+    On a mask of 0 and 1 these are `edge_labels`. Whether a step also stands clear of a scan's
+    noise is left to the network, whose probability falls as the step drowns.
+    """
+    slope, near, wide = _sobel(objects), _local_range(objects, 3), _local_range(objects, 5)
+    texture = slope.flatten(1).median(1).values.view(-1, 1, 1, 1)
+    clear = wide > (_OVER_TEXTURE * texture).clamp_min(_LEAST_STEP)
+    # Rounding must not decide a slope of exactly a half, which staircases have.
+    return ((slope > 0.501 * wide) & (near > _SHARP * wide) & clear).float()
+
+
+def _sobel(images: Tensor) -> Tensor:
+    """The magnitude, which for a straight step is its height."""
+    padded = functional.pad(images, (1,) * 4, "replicate")
+
+    def across(image: Tensor) -> Tensor:
         step = image[..., 2:] - image[..., :-2]
         return step[..., 2:, :] + 2 * step[..., 1:-1, :] + step[..., :-2, :]
 
-    return (sobel(padded).hypot(sobel(padded.mT).mT) > 2).float()
+    return across(padded).hypot(across(padded.mT).mT) / 4
+
+
+def _local_range(images: Tensor, width: int) -> Tensor:
+    highest = functional.max_pool2d(torch.cat([images, -images], 1), width, 1, width // 2)
+    return highest.sum(1, keepdim=True)

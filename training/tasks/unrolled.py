@@ -24,6 +24,8 @@ _SETS_IN_A_BATCH = 8
 # Edge maps are cut at 0.5, but F1 is best with a cut at a probability of half of F1. Log-odds
 # learned this much too high put the cut at a probability of 0.43.
 _EDGE_LEAD = 0.3
+# A squared error of 38 dB below full scale; much smaller ones hardly count.
+_SMALL_ERROR = 1.6e-4
 
 
 class UnrolledTask(Task):
@@ -72,10 +74,12 @@ class UnrolledTask(Task):
         seen = lit = truth = self.samplers[operators.shape].draw(count)
         if self.plan.realistic:
             lit = variation.illuminate(variation.soften(truth), 0.5)
-            seen = variation.defocus(lit, 1.0)
+            seen = variation.defocus(lit, 0.8)
         ideal, present = operators.forward(seen), operators.modes.present
         level = operators.mean_reading(seen)
         errors = variation.add_noise(torch.zeros_like(ideal), level, self.plan.noise)
+        if self.plan.realistic:
+            errors = variation.bench_errors(ideal, errors)
         # Some runs come with a noise level, which may be somewhat off.
         noise = errors.std(-1, keepdim=True) * (0.3 * torch.randn_like(level)).exp()
         noise = torch.where(torch.rand_like(level) < 0.4, noise, math.nan)
@@ -88,14 +92,18 @@ class UnrolledTask(Task):
         return estimate._replace(change=rounded), lit, truth
 
     def _loss(self, step: GaussianStep, lit: Tensor, truth: Tensor) -> tuple[Tensor, Tensor]:
-        rounds, logits = self.network(step)
+        rounds, logits, uncertainty = self.network(step)
         images = torch.cat(rounds, 1) * step.scale
-        errors = torch.log1p((images - lit).square().mean((-2, -1)) / 4e-4)
+        errors = torch.log1p((images - lit).square().mean((-2, -1)) / _SMALL_ERROR)
         entropy = functional.binary_cross_entropy_with_logits(
             logits - _EDGE_LEAD, edge_labels(truth), reduction="none"
         )
         edges = torch.log1p(entropy.mean((1, 2, 3)) / 0.02)
-        return (errors[:, -1] + 0.1 * errors[:, :-1].mean(1) + 0.5 * edges).mean(), images[:, -1:]
+        loss = errors[:, -1] + 0.1 * errors[:, :-1].mean(1) + 0.25 * edges
+        if uncertainty is not None:
+            error = images[:, -1:].detach() - lit
+            loss = loss + 0.2 * _uncertainty_loss(uncertainty * step.scale, error)
+        return loss.mean(), images[:, -1:]
 
     def _simulate(self, materials: Materials) -> None:
         plan, mix = self.plan, PatternMix(self.plan, materials.patterns)
@@ -145,3 +153,13 @@ class UnrolledTask(Task):
             (operators, operators.forward(images), truth)
             for images, truth in zip(*parts, strict=True)
         ]
+
+
+def _uncertainty_loss(predicted: Tensor, error: Tensor) -> Tensor:
+    """Least where `predicted` is the root-mean-square error of the 3 x 3 pixels around each one.
+
+    Its gradient is the Gaussian likelihood's times the predicted error, so that one wrong pixel in
+    a clean mask does not swamp the batch (the beta-NLL of Seitzer et al., 2022, with beta = 1/2).
+    """
+    local = functional.avg_pool2d(error.square(), 3, 1, 1, count_include_pad=False) + 1e-6
+    return (predicted + local / predicted).mean((1, 2, 3)).log()

@@ -6,6 +6,7 @@ import pytest
 from ghostbench.models.cards import shipped_weights
 from ghostbench.reconstruction import make_patterns
 from ghostbench.storage import Run, save_run
+from ghostbench.training.scenes import generate_glyph
 
 DIGITS = "--preset", "digits-0.8"
 
@@ -31,12 +32,19 @@ def warns(cli, method):
         (("--object", "camera"), "unrolled", False),
         (("--object", "camera", "--sim", "noise=0.01"), "unrolled", False),
         (("--object", "camera", "--patterns", "zigzag", "--ratio", "1"), "unrolled", False),
-        (("--sim", "lag=1"), "unrolled", True),
+        (("--patterns", "white", "--sim", "lag=1"), "unrolled", True),
     ],
 )
 def test_a_picture_is_doubted_only_if_it_does_not_fit(cli, scan, method, doubtful):
     cli("scan", *scan, "--out", "a.h5")
     assert warns(cli, method) == doubtful
+
+
+def test_a_digit_out_of_place_is_said_to_be_unlike_the_training(cli):
+    patterns = make_patterns("pink", (54, 98), 42)
+    digit = np.roll(generate_glyph((54, 98), np.random.default_rng(0)), 35, axis=1)
+    save_run(Run.from_readings(patterns, patterns.forward(digit), 0.0), "a.h5")
+    assert "unlike" in cli("reconstruct", "a.h5", "--method", "decoder", "--out", "a.png")[2]
 
 
 def test_a_digit_drawn_from_a_blocked_beam_is_doubted(cli):

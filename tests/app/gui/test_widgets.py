@@ -54,10 +54,10 @@ def test_a_long_signal_keeps_its_spikes_in_few_points():
 
 
 def test_scrolling_over_a_drop_down_changes_nothing(qtbot, qapp):
-    form = SettingsForm(ScanPlan(), suggestions={"patterns": ["white", "pink"]})
+    form = SettingsForm(ScanPlan(), suggestions={"patterns": ["multiscale", "pink"]})
     qtbot.addWidget(form)
     here, turn = QPointF(5, 5), QPoint(0, -120)
     keys = Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier
     wheel = QWheelEvent(here, here, QPoint(), turn, *keys, Qt.ScrollPhase.NoScrollPhase, False)
     qapp.sendEvent(form.editors["patterns"].widget, wheel)
-    assert form.value().patterns == "white"
+    assert form.value().patterns == "multiscale"

@@ -62,7 +62,7 @@ def test_a_method_that_does_not_fit_says_why(window, scanned, finish):
     assert "shift" in window.views.network.placeholder.text()
 
 
-def test_the_held_out_score_tells_a_true_picture_from_fitted_noise(window, scanned, finish, wait):
+def test_the_held_out_score_tells_a_true_picture_from_fitted_noise(window, finish, wait):
     def score(run):
         window.workspace.show_run(run)
         finish()
@@ -70,9 +70,10 @@ def test_the_held_out_score_tells_a_true_picture_from_fitted_noise(window, scann
         found = re.search(r"predicts\s(\d+)%", window.views.image.caption.text())
         return found and int(found[1])
 
-    assert score(scanned) > 90
-    shuffled = np.random.default_rng(0).permutation(scanned.readings)
-    assert score(Run.from_readings(scanned.patterns, shuffled)) < 30
+    white = make_patterns("white", (24, 32), 384)
+    readings = white.forward(np.tri(24, 32))
+    assert score(Run.from_readings(white, readings)) > 90
+    assert score(Run.from_readings(white, np.random.default_rng(0).permutation(readings))) < 30
     hadamard = make_patterns("zigzag", (16, 16), 200)
     assert score(Run.from_readings(hadamard, hadamard.forward(np.eye(16)))) is None
 
