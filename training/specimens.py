@@ -156,7 +156,7 @@ def _envelope(shape: Shape, rng: Generator) -> np.ndarray:
 def _from_contour(shape: Shape, rng: Generator) -> np.ndarray:
     """Each pixel's distance from the contour lines of a smooth landscape."""
     height = cloud(shape, rng, rng.uniform(2.5, 4)) * rng.uniform(0.2, 1) + rng.random()
-    return np.abs(height % 1 - 0.5) / (np.hypot(*np.gradient(height)) + 1e-6)
+    return np.abs(height % 1 - 0.5) / (np.linalg.norm(np.gradient(height), axis=0) + 1e-6)
 
 
 def _from_walls(shape: Shape, rng: Generator) -> np.ndarray:

@@ -5,7 +5,6 @@ are then plain matrix products over the lower triangle alone, and scipy need not
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -52,7 +51,7 @@ class TriangularWhitener:
     missing: np.ndarray
     dtype: np.dtype
 
-    @cached_property
+    @property
     def gaps(self) -> np.ndarray:
         units = np.flatnonzero(self.missing)[:, None] == np.arange(len(self.missing))
         return self.whiten(units)

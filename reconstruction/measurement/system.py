@@ -156,7 +156,8 @@ class Precision:
         self.freedom = system.known - system.free_offset
         responses = [system.mean_response, *[~system.missing] * system.free_offset]
         white = whitener.whiten(np.array(responses))
-        free = np.concatenate([white[1:], whitener.gaps], dtype=float)
+        gaps = whitener.gaps
+        free = np.concatenate([white[1:], gaps], dtype=float)
         basis, self._log_volume = _orthonormal(free)
         mean = white[0] - white[0] @ basis.T @ basis
         power = float(mean @ mean)
@@ -165,7 +166,7 @@ class Precision:
             basis = np.concatenate([basis, [mean / (power + mean_precision) ** 0.5]])
             self._log_volume += np.log(power)
             self.freedom -= 1
-        self._basis = basis.astype(whitener.gaps.dtype)
+        self._basis = basis.astype(gaps.dtype)
 
     def serves(self, ridge: float) -> bool:
         """Whether this can precondition for another ridge: never a larger one, and a smaller one
