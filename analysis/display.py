@@ -34,8 +34,14 @@ class Display:
             raise ValueError(f"Gamma cannot be {self.gamma}; give a number above 0.")
 
     def limits_for(self, image: np.ndarray, usual: Limits | None = None) -> Limits:
-        """The chosen limits, or the `usual` ones of this kind of picture, or else its own range."""
-        return self.limits or usual or display_range(image)
+        """The chosen limits, or the `usual` ones of this kind of picture, or else its own range.
+
+        The range of colour planes begins at zero, since any other black would change their hues.
+        """
+        if fixed := self.limits or usual:
+            return fixed
+        low, high = display_range(image)
+        return 0.0 if np.ndim(image) == 3 and high > 0 else low, high
 
     def shades(self, image: np.ndarray, usual: Limits | None = None) -> np.ndarray:
         """Each value's place along the colour map, as uint8. A missing value is lowest."""

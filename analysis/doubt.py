@@ -34,7 +34,7 @@ class Fit(NamedTuple):
                 "Do not trust this: the readings are unlike those of any object that the network "
                 f"was trained on. It explains {self.share:.0%} of them."
             )
-        return f"Do not trust this: it explains only {self.share:.0%} of the readings."
+        return f"Do not trust this: it matches only {self.share:.0%} of the readings."
 
 
 def network_fit(

@@ -1,6 +1,6 @@
 """A picture, and the recipe that it is made by."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from io import BytesIO
 from pathlib import Path
@@ -15,6 +15,7 @@ from ..reconstruction.methods.method import Shows
 from ..reconstruction.orientation import AS_PROJECTED, Orientation
 from ..reconstruction.own_methods.loading import short_name
 from ..reconstruction.registry import MethodLike, built_in_methods
+from ..storage.channels import channel_of_sum
 from ..storage.files import PathLike
 from .display import Display
 from .doubt import Fit
@@ -84,7 +85,7 @@ class Picture:
     """What was done to the data: repairs, and the flat field."""
     warnings: tuple[str, ...] = ()
     fit: Fit = field(default_factory=Fit)
-    """How well a network's image explains the readings."""
+    """How well a network's image matches the readings."""
     expects: str = ""
     """The kind of object that a network was trained on, if it draws no other."""
     uncertainty: np.ndarray | None = None
@@ -109,6 +110,19 @@ class Picture:
     @property
     def shape(self) -> tuple[int, ...]:
         return self.values.shape
+
+    def part(self, channels: Sequence[Channel], chosen: tuple[int, ...]) -> Self:
+        """The sum of some of the run's `channels`, by their indices, from this picture's cube."""
+        if self.cube is None:
+            return self
+        channel = channel_of_sum(channels, chosen)
+        return replace(
+            self,
+            values=self.cube.mix(np.bincount(chosen, minlength=len(channels))),
+            recipe=replace(self.recipe, channels=chosen),
+            unit=self.unit and channel.unit,
+            channels=(channel,),
+        )
 
     def turned(self, orientation: Orientation) -> Self:
         """This picture in another orientation, in place of the one that it has."""

@@ -47,18 +47,20 @@ def spin_until(done: Callable[[], object]) -> float:
     return float(np.diff(ticks).max())
 
 
-def use_bench(window: MainWindow, rate: float, blocking: float = 0.0) -> list[float]:
+def use_bench(
+    window: MainWindow, rate: float, blocking: float = 0.0, channels: int = 1
+) -> list[float]:
     """Returns the list to which the detector adds the time of each pattern's reading."""
     path = window.workspace.runs_folder / "bench.toml"
     path.unlink(missing_ok=True)
-    save_bench(BenchConfig(simulation=SimulationSettings(rate=rate)), path)
+    save_bench(BenchConfig(simulation=SimulationSettings(rate=rate, channels=channels)), path)
     window.workspace.use_bench(path)
     times: list[float] = []
 
     def instrument(bench: Bench) -> None:
         read = bench.detector.read
 
-        def timed_read() -> float:
+        def timed_read() -> float | np.ndarray:
             value = read()
             if blocking:
                 time.sleep(blocking)
@@ -115,16 +117,19 @@ def live_view(window: MainWindow) -> None:
     )
 
 
+def unwatched(window: MainWindow, plan: ScanPlan, times: list[float]) -> float:
+    """The seconds of a scan with the event loop blocked, so that nothing is drawn or solved."""
+    workspace = window.workspace
+    workspace.scan = Scan(plan, next_run_path())
+    start(workspace.station, workspace.scan).result()
+    workspace.scan = None
+    return times[plan.reading_count - 1] - times[0]
+
+
 def cost_to_the_scan(window: MainWindow) -> None:
-    times, workspace = use_bench(window, rate=1e6, blocking=0.01), window.workspace
+    times = use_bench(window, rate=1e6, blocking=0.01)
     on = min(watch(window, ScanPlan(), times, window.views.network).seconds for _ in range(2))
-    off = []
-    for _ in range(2):
-        # With the event loop blocked, nothing is drawn or solved.
-        workspace.scan = Scan(ScanPlan(), next_run_path())
-        start(workspace.station, workspace.scan).result()
-        workspace.scan = None
-        off.append(times[511] - times[0])
+    off = [unwatched(window, ScanPlan(), times) for _ in range(2)]
     row(
         "A meter that blocks 10 ms, live view on against off",
         "5 % longer",
@@ -139,6 +144,23 @@ def large_scan(window: MainWindow) -> None:
     watched = watch(window, plan, times, window.views.image)
     measured = f"{watched.pictures / watched.seconds:.0f} a second, {_megabytes():.0f} MB"
     row("256 x 256 Hadamard at 25 %, `tv` live", "10 a second, 1 GB", measured)
+
+
+def spectral_cube(window: MainWindow) -> None:
+    """A spectrometer that blocks for 2 ms, with the colour picture, its spectrum and its edges."""
+    times = use_bench(window, rate=1e6, blocking=0.002, channels=2048)
+    target = window.workspace.object_name
+    window.workspace.use_object("spectra")
+    window.views.network_method.choose(Recipe("sobel", "edges"))
+    plan = ScanPlan(patterns="zigzag", pairs=True, size=(64, 64), count=8192)
+    on = watch(window, plan, times, window.views.image)
+    row(
+        "64 x 64, 8,192 readings of 2,048 channels, live: pictures, longer scan, stall",
+        "10 a second, 5 %, 50 ms",
+        f"{on.pictures / on.seconds:.0f} a second, "
+        f"{on.seconds / unwatched(window, plan, times) - 1:.1%}, {1e3 * on.stall:.0f} ms",
+    )
+    window.workspace.use_object(target)
 
 
 def signal_plot(window: MainWindow) -> None:
@@ -187,7 +209,14 @@ def main() -> None:
         share_the_interpreter(window)
         window.show()
         window.greet()
-        for measure in (live_view, cost_to_the_scan, large_scan, signal_plot, many_scans):
+        for measure in (
+            live_view,
+            cost_to_the_scan,
+            large_scan,
+            signal_plot,
+            many_scans,
+            spectral_cube,
+        ):
             measure(window)
         window.quit_now()
         application.quit()

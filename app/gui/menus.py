@@ -9,6 +9,8 @@ from typing import Protocol
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QDialog, QFileDialog, QMenu, QMenuBar, QTabWidget
 
+from ...analysis.display import COLOUR_MAPS
+from ...reconstruction import Orientation
 from ...storage.home import home, log_path
 from .bench.editor import BenchEditor
 from .bench.selftest import SelfTestDialog
@@ -23,13 +25,12 @@ from .scan.measure import MeasureDialog
 from .scan.plan_panel import PlanPanel
 from .scan.run_details import RunDetailsDialog
 from .scan.saving import Saving
+from .scan.turning import TURNS
 from .scan.views import ScanViews
 from .sweep_dialog import SweepDialog
 from .theme import apply_theme
 from .widgets import reveal
 from .workspace import Workspace
-
-_COLOUR_MAPS = ("gray", "viridis", "inferno", "cividis")
 
 
 class Window(Protocol):
@@ -130,9 +131,18 @@ class Menus:
         menu.addSeparator()
         self._add(menu, "&Measure…", self._measure, "Ctrl+M")
         self._add(menu, "&Fit pictures", window.views.fit, "Ctrl+0")
+        self._turn(menu.addMenu("T&urn"))
+        menu.addSeparator()
+        self._add(menu, "Co&ntrast…", self._contrast, "Ctrl+Shift+C", self._run)
+        shared = self._add(
+            menu,
+            "&Same scale in both panes",
+            lambda: window.views.shared_scale.switch(shared.isChecked()),
+        )
+        shared.setCheckable(True)
         colours = menu.addMenu("&Colours")
         group = QActionGroup(colours)
-        for name in _COLOUR_MAPS:
+        for name in COLOUR_MAPS:
             action = group.addAction(self._add(colours, name, partial(self._colour, name)))
             action.setCheckable(True)
             if name == preferences.get("colours", "gray"):
@@ -140,6 +150,16 @@ class Menus:
         light = self._add(menu, "&Light theme", self._switch_theme)
         light.setCheckable(True)
         light.setChecked(not preferences.get("dark", True))
+
+    def _turn(self, menu: QMenu) -> None:
+        turning = self._window.views.turning
+        for title, (by, shortcut) in TURNS.items():
+            self._add(menu, title, partial(turning.turn, by), shortcut, self._run)
+        self._add(menu, "As &projected", partial(turning.set, Orientation()), when=self._run)
+        menu.addSeparator()
+        self._add(menu, "Turn this &bench's new runs so…", self._turn_bench, when=self._run)
+        for view in self._window.views.picture_menus.values():
+            view.addMenu(menu)
 
     def _help(self, menu: QMenu) -> None:
         self._add(menu, "Show the &log file", lambda: reveal(log_path()))
@@ -209,6 +229,17 @@ class Menus:
 
     def _whole_field(self) -> None:
         self._workspace.set_plan(self._workspace.plan.replace(region=None))
+
+    def _contrast(self) -> None:
+        views = self._window.views
+        self._window.tabs.setCurrentWidget(views)
+        views.picture_menus[views.image].open_contrast()
+
+    def _turn_bench(self) -> None:
+        editor, run = self._window.show_dialog(BenchEditor), self._workspace.run
+        if run and isinstance(editor, BenchEditor):
+            editor.options.enter(rotate=run.orientation.rotate, flip=run.orientation.flip)
+            editor.show_options()
 
     def _colour(self, name: str) -> None:
         self._window.views.set_colour_map(name)

@@ -86,6 +86,9 @@ class BenchEditor(TaskDialog):
         self.task.say(f"Saved as {path}{kept}")
         return True
 
+    def show_options(self) -> None:
+        self.tabs.setCurrentIndex(len(self.pages))
+
     def test(self) -> None:
         if self.save():
             self._self_test = self._self_test or SelfTestDialog(self._workspace, self)

@@ -83,9 +83,9 @@ class Saving:
 
         def solve(run: Run, recipe: Recipe, progress: Progress) -> Picture:
             with closing(ProcessSolver()) as solver:
-                return shown.get(recipe) or solver.solve(
-                    (frame or run).total, recipe, count, progress
-                )
+                run = frame or run
+                run = run if recipe.channels else run.total
+                return shown.get(recipe) or solver.solve(run, recipe, count, progress)
 
         return solve
 

@@ -7,6 +7,7 @@ from .editors import compact_combo
 from .form import SettingsForm
 from .image_view import ImageView
 from .newest import Newest
+from .picture_menu import PictureMenu
 from .placing import column, resize_within_screen, row, scrolling
 from .plots import make_plot, set_unit, show_axes
 from .save_dialog import SaveTarget, ask_where_to_save

@@ -7,7 +7,7 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import CancelledError
-from dataclasses import dataclass, field
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -18,83 +18,78 @@ from ....analysis.solver_process import ProcessSolver
 from ....common.errors import explain
 from ....common.worker import Worker
 from ....storage import Run
+from ....storage.channels import choose_channels
+from .binning import Binning
+from .requests import Answer, Request
 from .signal import Signal
 
 # A quicker solve needs no progress bar, and is left to finish while a slider is dragged.
 _SLOW_SECONDS = 0.4
 
 
-@dataclass(frozen=True, eq=False)
-class Request:
-    run: Run
-    image: Recipe
-    network: Recipe | None = None
-    count: int | None = None
-    """How many readings to use; all by default."""
-    frame: int | None = None
-    live: bool = False
-    """Start from the last image. Otherwise solve afresh, as for a picture to keep."""
-    raw_signal: bool = False
-    edits: int = 0
-    """How often the files of the user's own methods have changed."""
-    made: float = field(default_factory=time.perf_counter)
-
-    @property
-    def shown_run(self) -> Run:
-        """The run, or its frame that is on show; of several channels, their total."""
-        run = self.run.total
-        return run if self.frame is None else run.frame(min(self.frame, run.frame_count - 1))
-
-    def has_readings_of(self, other: "Request") -> bool:
-        """A scan's newer readings do not count, or a slow method would never show a picture."""
-        same_run = self.run is other.run or (self.live and other.live)
-        return same_run and (self.count, self.frame) == (other.count, other.frame)
-
-
-class Answer(NamedTuple):
-    """A picture, or the problem that kept it from being made."""
-
-    request: Request
-    picture: Picture | None = None
-    problem: str = ""
-
-
 class _Task(NamedTuple):
     request: Request
     run: Run
-    """`request.shown_run`, cut out once."""
+    """The frame on show, with its channels binned if there is a `binning`."""
+    binning: Binning | None = None
     image: Picture | None = None
 
 
 class Pane:
     """One worker, with a solver's process of its own. `answer` is replaced, never changed."""
 
-    def __init__(self, name: str, work: Callable[[_Task], None], solver: ProcessSolver) -> None:
+    def __init__(self, name: str, work: Callable[[_Task], None], is_network: bool = False) -> None:
         self.answer: Answer | None = None
-        self.solver, self.worker = solver, Worker(name, work)
+        self.solver, self.worker = ProcessSolver(is_network), Worker(name, work)
+        self._is_network = is_network
         self._since: float | None = None
+        self._outdated_since: float | None = None
         self._progress = (0, 0)
 
     @property
     def slow_progress(self) -> tuple[int, int] | None:
         """(done, total) of a solve that is taking a while; a total of 0 means unknown."""
-        since = self._since
-        return self._progress if since and time.perf_counter() - since > _SLOW_SECONDS else None
+        return self._progress if _is_long_ago(self._since) else None
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether `answer` has, for more than a moment, been of other readings or settings."""
+        return _is_long_ago(self._outdated_since)
+
+    def answers(self, request: Request | None) -> bool:
+        asked = self.answer and self.answer.request
+        if not (asked and request):
+            return False
+        return asked.has_method_of(request, self._is_network) and asked.has_readings_of(request)
+
+    def expect(self, latest: Request | None) -> None:
+        """Note what is wanted now. An answer that still holds becomes that of `latest`."""
+        if self.answer and latest and self.answers(latest):
+            self.answer, self._outdated_since = self.answer._replace(request=latest), None
+        elif self.answer is None:
+            self._outdated_since = None
+        elif self._outdated_since is None:
+            self._outdated_since = time.perf_counter()
+
+    def hand_in(self, answer: Answer | None, latest: Request | None) -> None:
+        self.answer, self._outdated_since = answer, answer and answer.request.made
+        self.expect(latest)
 
     def solve(self, task: _Task, recipe: Recipe, is_wanted: Callable[[bool], bool]) -> Answer:
         """Raises CancelledError as soon as `is_wanted(whether it is slow)` is false."""
-        request, run, image = task
+        request, run, _, image = task
 
         def progress(done: int, total: int) -> None:
             self._progress = (done, total)
             if not is_wanted(self.slow_progress is not None):
                 raise CancelledError
 
-        if not np.isfinite(run.readings[: request.count]).any():
+        if not np.isfinite(run.total.readings[: request.count]).any():
             return Answer(request, problem="There are no readings yet.")
         self._progress, self._since = (0, 0), time.perf_counter()
+        solve = self.solver.solve_growing if run.has_channels else self.solver.solve
         try:
-            return Answer(request, self.solver.solve(run, recipe, request.count, progress, image))
+            return Answer(request, solve(run, recipe, request.count, progress, image))
         except CancelledError:
             raise
         except Exception as error:
@@ -108,9 +103,12 @@ class LiveView:
 
     def __init__(self) -> None:
         self.signal: Signal | None = None
-        self.image = Pane("image", self._solve_image, ProcessSolver())
-        self.network = Pane("network", self._solve_network, ProcessSolver(with_networks=True))
+        self.image = Pane("image", self._solve_image)
+        self.network = Pane("network", self._solve_network, is_network=True)
         self._latest: Request | None = None
+        self._binning: Binning | None = None
+        self._solved: Picture | None = None
+        """The image as the solver gave it, of the bins if there are any."""
         # Keeps a worker from handing in the last run's picture just after `show` has cleared it.
         self._handing_in = threading.Lock()
         self._signals = Worker("signal", self._follow_signal)
@@ -129,6 +127,8 @@ class LiveView:
             previous, self._latest = self._latest, request
             if not (request and previous and same_scan(request.run, previous.run)):
                 self.signal = self.image.answer = self.network.answer = None
+            self.image.expect(request)
+            self.network.expect(request)
         if request:
             self._signals.submit(request)
 
@@ -143,41 +143,66 @@ class LiveView:
 
     def _is_wanted(self, request: Request, slow: bool = False, network: bool = False) -> bool:
         latest = self._latest
-        if latest is None or not _same_image(request, latest):
+        if latest is None or not request.has_method_of(latest, network):
             return False
-        if network and request.network != latest.network:
-            return False
-        return not slow or latest.has_readings_of(request)
+        # If a scan's newer readings counted, a slow method would never show a picture.
+        return not slow or latest.has_readings_of(request, or_newer=True)
 
     def _follow_signal(self, request: Request) -> None:
-        run = request.shown_run
-        signal = Signal.of(run, request.raw_signal)
+        run = request.run
+        if not (request.live and Binning.suits(run)):
+            self._binning = None
+        elif not self._binning or self._binning.channels != run.channels:
+            self._binning = Binning(run.channels)
+        run = request.frame_of(self._binning.binned(run) if self._binning else run)
+        signal = Signal.of(run.total, request.raw_signal)
         with self._handing_in:
             if self._is_wanted(request):
                 self.signal = signal
-                self.image.worker.submit(_Task(request, run))
+                self.image.worker.submit(_Task(request, run, self._binning))
 
     def _solve_image(self, task: _Task) -> None:
-        request, earlier = task.request, self.image.answer
-        if request.live and earlier and _same_image(earlier.request, request):
-            task = task._replace(image=earlier.picture)
-        answer = self.image.solve(task, request.image, lambda slow: self._is_wanted(request, slow))
+        request, answer, solved = task.request, self.image.answer, self._solved
+        # Another band, orientation or network needs no new image.
+        if not (answer and answer.picture and self.image.answers(request)):
+            if request.live and answer and answer.request.has_method_of(request):
+                task = task._replace(image=solved)
+            recipe = replace(request.image, channels=_total(task.run))
+            answer = self.image.solve(task, recipe, lambda slow: self._is_wanted(request, slow))
+            if (solved := answer.picture) and solved.cube and task.binning:
+                spread = replace(solved, cube=task.binning.spread(solved.cube))
+                answer = answer._replace(picture=spread)
         with self._handing_in:
             if self._is_wanted(request):
-                self.image.answer = answer
-                self.network.worker.submit(task._replace(image=answer.picture))
+                self._solved = solved
+                self.image.hand_in(answer, self._latest)
+                self.network.worker.submit(task._replace(image=solved))
 
     def _solve_network(self, task: _Task) -> None:
         request, answer = task.request, None
         if recipe := request.network:
-            task = task if recipe.shows == "edges" else task._replace(image=None)
+            task = _of_band(task if recipe.shows == "edges" else task._replace(image=None))
             answer = self.network.solve(
                 task, recipe, lambda slow: self._is_wanted(request, slow, network=True)
             )
         with self._handing_in:
             if self._is_wanted(request, network=True):
-                self.network.answer = answer
+                self.network.hand_in(answer, self._latest)
 
 
-def _same_image(one: Request, other: Request) -> bool:
-    return same_scan(one.run, other.run) and (one.image, one.edits) == (other.image, other.edits)
+def _total(run: Run) -> tuple[int, ...] | None:
+    return choose_channels(run.channels) if run.has_channels else None
+
+
+def _of_band(task: _Task) -> _Task:
+    """The readings and the image of the chosen channels' sum."""
+    request, run, binning, image = task
+    chosen = request.channels
+    if chosen is None:
+        return _Task(request, run.total, image=image and replace(image, cube=None))
+    chosen = binning.bins_of(chosen) if binning else chosen
+    return _Task(request, run.part(chosen), image=image and image.part(run.channels, chosen))
+
+
+def _is_long_ago(moment: float | None) -> bool:
+    return moment is not None and time.perf_counter() - moment > _SLOW_SECONDS

@@ -67,7 +67,7 @@ def test_the_held_out_score_tells_a_true_picture_from_fitted_noise(window, finis
         window.workspace.show_run(run)
         finish()
         wait(lambda: not window.views.scoring.busy)
-        found = re.search(r"predicts\s(\d+)%", window.views.image.caption.text())
+        found = re.search(r"matches\s(\d+)% of unseen", window.views.image.caption.text())
         return found and int(found[1])
 
     white = make_patterns("white", (24, 32), 384)
