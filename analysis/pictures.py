@@ -137,16 +137,25 @@ class Picture:
         )
 
     def save(self, path: PathLike, force: bool = False, display: Display | None = None) -> None:
-        """Write NPY or TIFF, which keep the values, or PNG, which is drawn by `display`.
+        """Write NPY, TIFF or ENVI (.hdr), which keep the values, or PNG, drawn by `display`.
 
-        `force` replaces a file that ghostbench did not write.
+        Three channels are saved in colour, and a cube with its wavelengths. `force` replaces a
+        file that ghostbench did not write.
         """
-        from ..storage.images import check_image_path, save_image, save_png
+        from ..storage.cubes import ENVI_SUFFIXES, check_cube_path, colour_planes, save_cube
+        from ..storage.images import save_image, save_png
 
-        if display and check_image_path(path) == ".png" and self.values.ndim == 2:
-            save_png(path, display.pixels(self.values, self.levels), force)
+        suffix, values, channels = check_cube_path(path), self.values, self.channels
+        planes = colour_planes(channels)
+        if suffix == ".png" and values.ndim == (3 if planes else 2):
+            shown = values[planes] if planes else values
+            save_png(path, (display or Display()).pixels(shown, self.levels), force)
+        elif len(channels) > 1:
+            save_cube(path, values, channels, force)
+        elif suffix in ENVI_SUFFIXES:
+            save_cube(path, values[..., None, :, :], channels, force)
         else:
-            save_image(path, self.values, self.levels, force)
+            save_image(path, values, self.levels, force)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> np.ndarray:
         return np.array(self.values, dtype, copy=copy)

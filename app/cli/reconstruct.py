@@ -1,6 +1,7 @@
 """`ghostbench reconstruct`: runs to images."""
 
 import argparse
+from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
 
@@ -8,7 +9,8 @@ import numpy as np
 
 from ...analysis import Picture, Solver, solve
 from ...reconstruction.registry import find_method
-from ...storage.images import check_image_path, save_image
+from ...storage.cubes import ENVI_SUFFIXES, check_cube_path
+from ...storage.images import check_image_path
 from ...storage.outputs import check_output
 from .console import progress_bar
 from .picture_options import (
@@ -25,8 +27,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_picture_options(
         parser,
         "image",
-        "IMAGE.npy|png|tif. Several runs, or a video, make a stack in NPY or TIFF; "
-        "{run} in the name makes a file for each run",
+        "IMAGE.npy|png|tif, or a cube as .ome.tif or ENVI's .hdr. Several runs, or a video, make a "
+        "stack in NPY or TIFF; {run} in the name makes a file for each run",
     )
     parser.add_argument(
         "--uncertainty",
@@ -40,29 +42,30 @@ configure_for = partial(add_method_options, shows="image")
 
 
 def run(args: argparse.Namespace) -> None:
-    is_png = check_image_path(args.out) == ".png"
-    outputs = {"values": _outputs(args.runs, args.out, is_png)}
+    suffix = check_cube_path(args.out)
+    is_png, holds_stack = suffix == ".png", suffix not in (".png", *ENVI_SUFFIXES)
+    outputs = {"values": _outputs(args.runs, args.out, holds_stack)}
     if args.uncertainty:
         if check_image_path(args.uncertainty) == ".png":
             raise ValueError("A PNG would lose the uncertainty's unit; save it as NPY or TIFF.")
         if "uncertainty" not in find_method(args.method).gives:
             raise ValueError(f"{args.method} gives no uncertainty; add --method unrolled.")
-        outputs["uncertainty"] = _outputs(args.runs, args.uncertainty, is_png=False)
+        outputs["uncertainty"] = _outputs(args.runs, args.uncertainty, holds_stack=True)
     files = [out for part in outputs.values() for out in part]
     if len({out.resolve() for out in files}) < len(files):
         raise ValueError("The image and its uncertainty need different files; rename one.")
     for out in files:
-        check_output(out, args.force)
+        check_output(out.with_suffix(".hdr") if out.suffix == ".img" else out, args.force)
     options = method_settings(args) | {"count": args.count, "solver": Solver()}
     options |= {"channel": args.channel, "band": args.band}
 
     @lru_cache(maxsize=None if args.uncertainty else 0)
     def picture_of(path: Path) -> Picture:
-        run = chosen_run(path, args.frame, whole_video=not is_png)
-        if is_png and run.has_channels and (args.channel, args.band) == (None, None):
+        run = chosen_run(path, args.frame, whole_video=holds_stack)
+        if is_png and len(run.channels) not in (1, 3) and (args.channel, args.band) == (None, None):
             raise ValueError(
-                f"{path} has {len(run.channels):,} channels; save them as .npy or .tif, or choose "
-                "a --channel or a --band."
+                f"{path} has {len(run.channels):,} channels; save them as .npy, .tif or .hdr, or "
+                "choose a --channel or a --band."
             )
         with progress_bar(path.name) as progress:
             noise = given_noise(args, run)
@@ -76,20 +79,22 @@ def run(args: argparse.Namespace) -> None:
 
     for field, part in outputs.items():
         for out, paths in part.items():
-            images = [getattr(picture_of(path), field) for path in paths]
-            if len({image.shape for image in images}) > 1:
+            pictures = [picture_of(path) for path in paths]
+            if len({(picture.shape, picture.channels[1:]) for picture in pictures}) > 1:
                 raise ValueError(
-                    "These runs differ in size, so they make no stack; put {run} in the --out name."
+                    "These runs differ in size or channels, so they make no stack; put {run} in "
+                    "the --out name."
                 )
-            save_image(out, images[0] if len(images) == 1 else np.stack(images), force=args.force)
+            images = [getattr(picture, field) for picture in pictures]
+            values = images[0] if len(images) == 1 else np.stack(images)
+            replace(pictures[0], values=values).save(out, args.force)
             print(out)
 
 
-def _outputs(runs: list[Path], out: Path, is_png: bool) -> dict[Path, list[Path]]:
+def _outputs(runs: list[Path], out: Path, holds_stack: bool) -> dict[Path, list[Path]]:
     if "{run}" not in str(out):
-        if len(runs) == 1 or not is_png:
+        if len(runs) == 1 or holds_stack:
             return {out: runs}
-        # A PNG holds no stack.
         out = out.with_stem(out.stem + "_{run}")
     outputs = {Path(str(out).replace("{run}", path.stem)): [path] for path in runs}
     if len(outputs) < len(runs):
