@@ -12,8 +12,12 @@ from ..common.messages import Message, for_command
 from ..common.progress import Progress
 from ..reconstruction.patterns import StoredPatterns
 from ..storage import save_run
+from ..storage.channels import describe_channels
 from ..storage.files import check_new_run
-from ..storage.image_folder import list_files
+from ..storage.image_folder import SUFFIXES as IMAGE_SUFFIXES
+from ..storage.image_folder import list_files, natural_key
+from ..storage.importing.bench_programs import scan_of
+from ..storage.importing.frames import TIFF_SUFFIXES, is_stack
 from ..storage.importing.imported import Imported
 from ..storage.importing.importer import Importer, all_warnings
 from ..storage.importing.options import ImportOptions
@@ -27,6 +31,7 @@ from .solver import Solver
 REPORT_NAME = "import-report.csv"
 _QUICKLY_SOLVED = 2048
 """Above this many patterns from a file, the preview uses correlation, which is quicker."""
+_FEWEST_FRAMES = 16
 _FORMULA_STARTS = tuple("=+-@\t\r")
 
 
@@ -57,14 +62,14 @@ def preview(
 ) -> Preview:
     path = sample_file(source, options)
     series = importer.series(path, options)
-    if options.patterns is None:
+    if options.patterns is None and not series.implied:
         return Preview(series.values, path.name, describe_series(series))
     try:
         imported = importer.load(path, options, progress)
         patterns = imported.run.planned_patterns
         slow = isinstance(patterns, StoredPatterns) and len(patterns) > _QUICKLY_SOLVED
         recipe = Recipe("gi" if slow else "linear")
-        image = Solver().solve(imported.run, recipe, progress=progress).values
+        image = Solver().solve(imported.run.total, recipe, progress=progress).values
     except (ValueError, OSError) as error:
         return Preview(series.values, path.name, describe_series(series), explain(error))
     summary, warning = summarize_import(imported), Message(" ").join(all_warnings(imported))
@@ -72,8 +77,18 @@ def preview(
 
 
 def sample_file(source: Path, options: ImportOptions) -> Path:
-    """The file to preview: `source` itself, or a folder's first."""
-    return files_to_import(source, options)[0] if source.is_dir() else source
+    """The file to preview: `source` itself, or the first of the scans that it holds."""
+    return files_to_import(source, options)[0] if holds_many(source) else source
+
+
+def holds_many(source: Path) -> bool:
+    """Whether this is a folder of scans, and not one scan's files or a camera's frames."""
+    if not source.is_dir() or scan_of(source):
+        return False
+    images = list_files(source, IMAGE_SUFFIXES, recursive=False)
+    # A few pictures beside the readings are results, and a few tables beside frames are notes.
+    tables = list_files(source, SUFFIXES, recursive=False)
+    return len(images) < _FEWEST_FRAMES * (1 + len(tables)) or is_stack(images[0])
 
 
 def describe_series(series: Series) -> str:
@@ -82,6 +97,7 @@ def describe_series(series: Series) -> str:
     unit = f" {series.unit}" if series.unit else ""
     missing = f" ({len(values) - len(finite)} missing)" if len(finite) < len(values) else ""
     origin = f" from {series.origin}" if series.origin else ""
+    origin += f", each the total of {len(series.channels):,} channels" if series.channels else ""
     return (
         f"{len(values)} values{missing}{origin}: first {values[0]:.7g}, last {values[-1]:.7g}, "
         f"mean {finite.mean():.7g}{unit}."
@@ -96,7 +112,8 @@ def describe_import(imported: Imported, separator: str = " ") -> str:
 def summarize_import(imported: Imported) -> str:
     patterns = imported.run.planned_patterns
     count, rows, columns = patterns.shape
-    origin = f" from {imported.origin}" if imported.origin else ""
+    origin = f" of {describe_channels(imported.run.channels)}" * imported.run.has_channels
+    origin += f" from {imported.origin}" if imported.origin else ""
     summary = (
         f"{count} readings{origin}, for {patterns.family} patterns of {rows} x {columns}"
         f"{' in pairs' * patterns.pairs}."
@@ -117,16 +134,22 @@ def describe_options(options: ImportOptions) -> str:
 
 
 def files_to_import(folder: Path, options: ImportOptions) -> list[Path]:
-    """The folder's data files, except the patterns, their order, runs and an earlier report."""
-    inputs = {file.resolve() for file in (options.pattern_file, options.order) if file}
-    found = [
-        path
-        for path in list_files(folder, SUFFIXES, recursive=False)
+    """The folder's data files, except those that options name, runs and an earlier report.
+
+    A SPAS or ONE-PIX scan counts once, and may have a subfolder of its own.
+    """
+    inputs = {file.resolve() for file in options.files.values()}
+    tables = [path for path in list_files(folder, SUFFIXES, False) if path.name != REPORT_NAME]
+    stacks = filter(is_stack, list_files(folder, TIFF_SUFFIXES, recursive=False))
+    files = [
+        scan_of(path) or path
+        for path in tables or stacks
         if path.resolve() not in inputs
-        and path.name != REPORT_NAME
         and not path.name.startswith("~$")  # Excel's mark on a workbook that is open
         and not (path.suffix.lower() == ".h5" and is_run(path))
     ]
+    scans = filter(None, (scan_of(path) for path in folder.iterdir() if path.is_dir()))
+    found = sorted({*files, *scans}, key=natural_key)
     if not found:
         raise ValueError(f"{folder} holds no files of readings ({', '.join(SUFFIXES)}).")
     return found
@@ -181,7 +204,7 @@ def import_files(
 
 def check_target(source: Path, target: Path, options: ImportOptions, force: bool) -> None:
     """Refuse to save the run over a file that is being imported, or over an earlier run."""
-    inputs = (source, options.pattern_file, options.order)
+    inputs = (source, *options.files.values())
     if any(_same_file(file, target) for file in inputs):
         raise ValueError(f"{target} is a file being imported; save under another name.")
     check_new_run(target, force)

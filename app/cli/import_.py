@@ -12,7 +12,7 @@ from .options import add_settings, given_settings
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "readings", nargs="+", type=Path, metavar="READINGS", help="files of readings, or a folder"
+        "readings", nargs="+", type=Path, metavar="READINGS", help="files of readings, or folders"
     )
     parser.add_argument(
         "--out", type=Path, metavar="RUN.h5", help="the run to write; a folder for several files"
@@ -31,10 +31,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int | None:
+    from ...analysis.importing import holds_many
+
     saved = load_options(args.options) if args.options else ImportOptions()
     options = saved.replace(**given_settings(args, ImportOptions))
     source, *others = args.readings
-    several = bool(others) or source.is_dir()
+    several = bool(others) or holds_many(source)
     if several and (args.list or args.suggest or args.plot):
         raise ValueError("--list, --suggest and --plot take one file; name just one.")
     for output in filter(None, (args.save_options, args.plot)):
@@ -46,8 +48,6 @@ def run(args: argparse.Namespace) -> int | None:
         _suggest(source, options)
     elif not (args.out or args.plot):
         raise ValueError("Give --out RUN.h5, or --list to see the file's values.")
-    elif options.patterns is None:
-        raise ValueError("Give --patterns with a family or a file; --suggest finds what fits.")
     else:
         status = _import_many(args, options) if several else _import_one(source, args, options)
     if args.save_options:
@@ -102,12 +102,12 @@ def _import_one(source: Path, args: argparse.Namespace, options: ImportOptions) 
 
 
 def _import_many(args: argparse.Namespace, options: ImportOptions) -> int:
-    from ...analysis.importing import REPORT_NAME, files_to_import, import_files
+    from ...analysis.importing import REPORT_NAME, files_to_import, holds_many, import_files
 
     sources = [
         file
         for path in args.readings
-        for file in (files_to_import(path, options) if path.is_dir() else [path])
+        for file in (files_to_import(path, options) if holds_many(path) else [path])
     ]
     with progress_bar("Importing") as progress:
         reports = import_files(sources, options, args.out, args.force, progress)

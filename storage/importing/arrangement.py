@@ -57,6 +57,17 @@ def pair_orders(values: np.ndarray) -> list[str]:
     return [name for name, sides in ways.items() if _cancel(*map(_swings, sides))]
 
 
+def phase_steps(values: np.ndarray) -> int | None:
+    """3 or 4, if each so many values add up to a constant, as a sinusoid's phase steps do."""
+    if "interleaved" in pair_orders(values):
+        return None
+    for steps in (3, 4):
+        first, *others = map(_swings, values[: len(values) // steps * steps].reshape(-1, steps).T)
+        if _cancel(first, np.sum(others, axis=0)) and _cancel(others[0], first + sum(others[1:])):
+            return steps
+    return None
+
+
 def repeat_order(values: np.ndarray, repeats: int) -> str | None:
     """`each` for A A B B or `whole` for A B A B, if the values agree in just one of these ways."""
     values = values[: len(values) // repeats * repeats]
@@ -77,8 +88,8 @@ def are_channels(columns: Sequence[np.ndarray], names: Sequence[str] = ()) -> bo
         return True
     # The columns of a picture are alike too, but a picture is about as wide as it is tall.
     is_slim = len(columns[0]) > 4 * len(columns)
-    alike = (rise_together(left, right) for left, right in pairwise(columns))
-    return is_slim and 2 * sum(alike) >= len(columns)
+    neighbours = list(pairwise(columns))[:: 1 + len(columns) // _FEWEST_TO_JUDGE]
+    return is_slim and 2 * sum(rise_together(*two) for two in neighbours) > len(neighbours)
 
 
 def rise_together(first: np.ndarray, second: np.ndarray) -> bool:

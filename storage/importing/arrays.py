@@ -1,10 +1,11 @@
-"""The numeric variables of NPY, NPZ, MAT, HDF5 and JSON files. Nothing is ever unpickled."""
+"""The numeric variables of NPY, NPZ, MAT, HDF5, JSON, TDMS and WAV files. None is unpickled."""
 
 import json
 import math
 import warnings
 import zipfile
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from ...common.errors import SettingError
 from ...common.messages import Message
 from .limits import MAX_ARRAY_BYTES, MAX_TABLE_BYTES, check_bytes, check_file, reading_as
 
-SUFFIXES = (".npy", ".npz", ".mat", ".h5", ".hdf5", ".json")
+SUFFIXES = (".npy", ".npz", ".mat", ".h5", ".hdf5", ".json", ".tdms", ".wav")
 # A cell array is a list of its cells.
 Variable = np.ndarray | list[np.ndarray]
 
@@ -62,7 +63,7 @@ def describe(variables: dict[str, Variable]) -> str:
 
 
 def _unpacked_size(path: Path, suffix: str) -> int:
-    if suffix in (".npy", ".json"):
+    if suffix in (".npy", ".json", ".tdms", ".wav"):
         return 0
     if suffix == ".npz":
         with zipfile.ZipFile(path) as archive:
@@ -70,12 +71,21 @@ def _unpacked_size(path: Path, suffix: str) -> int:
     import h5py
 
     if suffix == ".mat" and not h5py.is_hdf5(path):
-        from scipy.io import whosmat
-
         widths = {"double": 8, "single": 4, "int64": 8, "int32": 4, "uint16": 2, "sparse": 8}
-        return sum(math.prod(shape) * widths.get(kind, 1) for _, shape, kind in whosmat(path))
+        return sum(math.prod(shape) * widths.get(kind, 1) for _, shape, kind in _mat_arrays(path))
     with h5py.File(path) as file:
         return sum(dataset.nbytes for dataset in _datasets(file).values())
+
+
+def _mat_arrays(path: Path) -> Iterator[tuple[str, tuple[int, ...], str]]:
+    """The name, shape and class of each variable but the objects, which have no shape."""
+    from scipy.io.matlab import matfile_version, varmats_from_mat, whosmat
+
+    with path.open("rb") as file:
+        is_v5 = matfile_version(file)[0] == 1
+        for part in [part for _, part in varmats_from_mat(file)] if is_v5 else [file]:
+            with suppress(TypeError):
+                yield from whosmat(part)
 
 
 def _datasets(file: Any) -> dict[str, Any]:
@@ -94,12 +104,24 @@ def _load(path: Path, suffix: str) -> dict[str, Any]:
         return loaded if isinstance(loaded, dict) else {"array": loaded}
     if suffix == ".npz":
         return dict(_plain_members(path))
+    if suffix == ".wav":
+        from scipy.io import wavfile
+
+        samples = wavfile.read(path)[1]
+        # Only 8-bit sound is stored without a sign.
+        return {"array": samples - 128.0 if samples.dtype == np.uint8 else samples}
+    if suffix == ".tdms":
+        from nptdms import TdmsFile
+
+        groups = TdmsFile.read(path).groups()
+        return {group.name: {one.name: one[:] for one in group.channels()} for group in groups}
+    import h5py
+
     if suffix == ".mat":
         from pymatreader import read_mat
 
-        return {name: value for name, value in read_mat(path).items() if name[:2] != "__"}
-    import h5py
-
+        names = None if h5py.is_hdf5(path) else [name for name, *_ in _mat_arrays(path)]
+        return {name: value for name, value in read_mat(path, names).items() if name[:2] != "__"}
     with h5py.File(path) as file:
         return {name: data[()] for name, data in _datasets(file).items()}
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -10,27 +11,40 @@ import numpy as np
 from ...common.errors import SettingError
 from ...common.messages import Message
 from ...common.progress import Progress
+from ...drivers.protocols import spectral_channels
 from ...reconstruction.picture_warning import warn_of
 from ..exposures import Kind, make_rows
 from ..files import PathLike
 from ..run import Run
-from .arrangement import keeps_one_sign
-from .fit import alignment_scores, doubt_about
-from .imported import Imported
-from .layout import Shown, as_shown, from_zero, ordered_hadamard, pattern_of_each_reading
+from .arrangement import keeps_one_sign, phase_steps
+from .bench_programs import read_scan, scan_of
+from .fit import alignment_scores, doubt_about, fits_better
+from .imported import Attempt, Imported
+from .layout import (
+    FOURIER_ORDER,
+    Arranged,
+    Shown,
+    WrongCount,
+    as_shown,
+    from_zero,
+    ordered_hadamard,
+    untransposed_size,
+)
 from .limits import MAX_READINGS
 from .matrix_layout import settle_axis, settle_pixel_order
 from .options import ImportOptions
+from .orders import read_frequencies, read_order
 from .own_exports import with_export_layout
 from .pattern_files import PatternFile, open_patterns
-from .reading_layout import settle_arrangement
+from .phase_steps import PhaseScan, complete_size
+from .reading_layout import settle_arrangement, try_options
 from .remarks import doubt_of_arrangement, remarks_on, warnings_about
-from .series import TEXT_SUFFIXES, Series, SeveralCandidates, read_series
+from .series import Series, read_series
 from .trace import Cuts, cut_trace
 
 T = TypeVar("T")
 _DECISIVE = 30.0  # log-likelihood
-_READING_OPTIONS = ("column", "key", "frame", "trigger", "decimal", "header_rows")
+_READING_OPTIONS = ("column", "channels", "key", "frame", "trigger", "decimal", "header_rows")
 
 
 class Importer:
@@ -47,6 +61,8 @@ class Importer:
 
     def series(self, path: Path, options: ImportOptions) -> Series:
         """The file's values as they stand, with gaps not yet settled."""
+        if spectra := scan_of(path):
+            return self._remember("series", spectra, (), lambda: read_scan(spectra))
         asked = tuple(getattr(options, name) for name in _READING_OPTIONS)
         return self._remember(
             "series", path, asked, lambda: read_series(path, with_export_layout(options, path))
@@ -56,10 +72,33 @@ class Importer:
         self, path: Path, options: ImportOptions, progress: Progress | None = None
     ) -> Imported:
         """The run, with what the options leave open settled by the readings, or else warned of."""
-        if options.patterns is None:
-            raise SettingError("Set {patterns}: a family such as zigzag, or the file of patterns.")
+        try:
+            imported = self.load_total(path, options, progress)
+        except WrongCount as refusal:
+            raise _with_tried_remedies(refusal, partial(self.load_total, path), options) from None
+        series = _dbm_to_watts(self.series(path, imported.options))
+        if series.channels:
+            series = _with_wavelengths(series, options.wavelengths)
+            shown = self._shown(
+                series, self._pattern_file(imported.options, None), imported.options
+            )
+            imported = replace(imported, run=_import(series, shown, in_channels=True).run)
+        return imported.recorded(series.file)
+
+    def load_total(
+        self, path: Path, options: ImportOptions, progress: Progress | None = None
+    ) -> Imported:
+        """As `load`, but with any channels added up, which is enough to judge the options."""
         options = with_export_layout(options, path)
         series = _dbm_to_watts(self.series(path, options))
+        if series.implied:
+            options = ImportOptions(**series.implied | options.changed())
+        if options.patterns is None:
+            raise SettingError(
+                "Set {patterns} to a family such as zigzag, or to the file of patterns[; {suggest} "
+                "finds what fits]."
+            )
+        options = self._with_fourier_layout(series, options)
         file = self._pattern_file(options, progress)
 
         def attempt(options: ImportOptions) -> Imported:
@@ -70,14 +109,36 @@ class Importer:
             imported = settle_axis(imported, attempt, file, _likely_counts(series, options))
             if file.values.min() < 0 and not imported.run.planned_patterns.bipolar:
                 imported = imported.with_remarks("Took +1 in the patterns as on, and -1 as off.")
-        from_matlab = path.suffix.lower() == ".mat"
-        return settle_pixel_order(imported, attempt, file, from_matlab).recorded(series.file)
+        return settle_pixel_order(imported, attempt, file, path.suffix.lower() == ".mat")
+
+    def _with_fourier_layout(self, series: Series, options: ImportOptions) -> ImportOptions:
+        """With the phase steps that the readings show, and the size that the frequencies fill."""
+        if options.patterns != "fourier":
+            if options.is_stepped or (options.order and not options.order_file):
+                raise SettingError("Phase steps and their orders need {patterns:fourier}.")
+            return options
+        is_plain = not (options.signed or options.paired or options.is_trace or options.repeats > 1)
+        if is_plain and not options.is_stepped:
+            options = options.replace(steps=phase_steps(series.values[options.skip :]))
+        if options.is_stepped and not options.order and series.order is None:
+            steps = f"{options.steps} phase steps" if options.steps else "split waves"
+            raise SettingError(f"{series.file} is a Fourier scan in {steps}; " + FOURIER_ORDER)
+        if options.order and not options.is_stepped:
+            if not (options.signed or options.paired):
+                raise SettingError("Set {steps} to the readings at each frequency, or {split}.")
+            options = options.replace(steps=4)
+        if not options.size and (listed := self._order(series, options)) is not None:
+            size = complete_size(listed)
+            options = options.replace(size=size and size[:: -1 if options.transpose else 1])
+        return options
 
     def _shown(self, series: Series, file: PatternFile | None, options: ImportOptions) -> Shown:
-        order = self._order(options.order, options.order_key) if options.order else None
+        order, counts = self._order(series, options), _likely_counts(series, options)
+        if options.is_stepped:
+            size, found = untransposed_size(options), options.count or counts[0]
+            return Shown(options, phases=PhaseScan.of(options, size, order, found))
         if file is None:
             return Shown(options, None if order is None else ordered_hadamard(order, options))
-        counts = _likely_counts(series, options)
         stack = file.stack(options.size, options.transpose, options.pattern_axis, counts)
         if order is not None:
             stack = stack[from_zero(order, len(stack), options.order_base)]
@@ -94,15 +155,11 @@ class Importer:
             "patterns", file, asked, lambda: open_patterns(file, *asked, progress)
         )
 
-    def _order(self, path: Path, key: str | None) -> np.ndarray:
-        is_column = key and path.suffix.lower() in TEXT_SUFFIXES
-        asked = ImportOptions(column=key) if is_column else ImportOptions(key=key, column="all")
-        try:
-            return self._remember("order", path, key, lambda: read_series(path, asked).values)
-        except SeveralCandidates:
-            raise SettingError(
-                f"{path.name} holds several lists; " + Message("choose the order with {order_key}.")
-            ) from None
+    def _order(self, series: Series, options: ImportOptions) -> np.ndarray | None:
+        if (path := options.order_file) is None:
+            return None if options.order else series.order
+        read, key = read_frequencies if options.is_stepped else read_order, options.order_key
+        return self._remember("order", path, (key, read), lambda: read(path, key))
 
     def _remember(self, role: str, path: Path, asked: Hashable, read: Callable[[], T]) -> T:
         # A log that is still growing may keep its time, on Windows and on FAT.
@@ -133,12 +190,12 @@ def import_run(path: PathLike, **options: Any) -> Run:
 def all_warnings(imported: Imported) -> list[str]:
     """The import's warnings, and one if the readings do not fit, which takes longer to check."""
     # Readings that are paired off wrongly fit no patterns, so there is nothing to look for.
-    doubt = imported.doubt or doubt_about(imported.run)
+    doubt = imported.doubt or doubt_about(imported.run.total)
     return [*imported.warnings, *filter(None, [doubt])]
 
 
 def _less_dark(series: Series, options: ImportOptions) -> np.ndarray:
-    return series.values[options.skip :] - (options.dark or 0)
+    return series.values[options.skip :] - (options.dark or 0) * (len(series.channels) or 1)
 
 
 def _likely_counts(series: Series, options: ImportOptions) -> tuple[int, ...]:
@@ -146,7 +203,29 @@ def _likely_counts(series: Series, options: ImportOptions) -> tuple[int, ...]:
     return (found, found // 2) if options.paired else (found,)
 
 
-def _import(series: Series, shown: Shown) -> Imported:
+def _with_tried_remedies(
+    refusal: WrongCount, attempt: Attempt, options: ImportOptions
+) -> WrongCount:
+    """The refusal without the remedies that the readings speak against."""
+    tried = [(one, try_options(attempt, options, one.changes)) for one in refusal.remedies]
+    runs = [(one, got.run) for one, got in tried if got and not (got.doubt or doubt_about(got.run))]
+    kept = [one for one, run in runs if not any(fits_better(rival, run) for _, rival in runs)]
+    return WrongCount(refusal.fact, kept)
+
+
+def _with_wavelengths(series: Series, file: Path | None) -> Series:
+    if file is None:
+        return series
+    wavelengths = read_series(file, ImportOptions(column="all")).values
+    if len(wavelengths) != len(series.channels) or not (wavelengths > 0).all():
+        raise SettingError(
+            f"{file.name} must list a wavelength for each of the {len(series.channels)} channels; "
+            + Message("check {wavelengths}.")
+        )
+    return replace(series, channels=spectral_channels(wavelengths, series.unit))
+
+
+def _import(series: Series, shown: Shown, in_channels: bool = False) -> Imported:
     options = shown.options
     _check_one_series(series, shown)
     whole_set = options.count or shown.complete
@@ -157,21 +236,29 @@ def _import(series: Series, shown: Shown) -> Imported:
 
     cuts = _best_cuts(series, shown, expected) if options.is_trace else None
     values = cuts.readings() if cuts else series.values[options.skip :]
-    origin = series.origin
+    origin, frame = series.origin, slice(None)
     if options.frame and not series.framed:
-        frames = _frames(series.file, values, options.frame, expected or len(values))
-        values = frames[options.frame - 1]
-        origin = ", ".join(filter(None, [origin, f"frame {options.frame} of {len(frames)}"]))
+        frames = _count_frames(series.file, len(values), options.frame, expected or len(values))
+        length = len(values) // frames
+        frame = slice((options.frame - 1) * length, options.frame * length)
+        origin = ", ".join(filter(None, [origin, f"frame {options.frame} of {frames}"]))
+    values = recorded = values[frame]
     if len(values) > MAX_READINGS and not options.count:
         raise SettingError(
             f"{series.file} has {len(values):,} readings, over the limit of {MAX_READINGS:,}; "
             + Message("set {trace} if it is a continuous trace, or {count}.")
         )
-    run = _run(series, values, shown)
+    if in_channels and (spectra := series.spectra) is not None:
+        each = [replace(cuts, trace=trace).readings() for trace in spectra.T] if cuts else None
+        recorded = (np.column_stack(each) if each else spectra[options.skip :])[frame]
+    arranged = shown.arrange(series.file, recorded)
+    run = _run(series, arranged, shown)
     decimal = [f"Read {series.doubtful} as a decimal."] if series.doubtful else []
-    remarks = (*series.notes, *decimal, *remarks_on(run, len(values), shown, cuts))
-    warnings = tuple(warnings_about(run, series, shown))
-    return Imported(run, options, origin, remarks, warnings, doubt_of_arrangement(run, shown), cuts)
+    remarks = (*series.notes, *decimal, *remarks_on(values, arranged.count, shown, cuts))
+    used = values[: arranged.count * options.repeats]
+    warnings = tuple(warnings_about(used, run, series, shown))
+    doubt = doubt_of_arrangement(used, run, shown)
+    return Imported(run, options, origin, remarks, warnings, doubt, cuts)
 
 
 def _check_one_series(series: Series, shown: Shown) -> None:
@@ -187,36 +274,38 @@ def _check_one_series(series: Series, shown: Shown) -> None:
         raise SettingError(
             f"Each of the {series.width} columns of {series.file} seems to have its own reading "
             "of every pattern, as colours do, so they are not one series; "
-            + Message("set {column} to one of them, or {column:sum} to add them up.")
+            + Message("set {channels}, or {column} to one of them, or {column:sum} to add them up.")
         )
 
 
 def _dbm_to_watts(series: Series) -> Series:
     if series.unit != "dBm":
         return series
-    watts = 1e-3 * 10 ** (series.values / 10)
-    return replace(series, values=watts, unit="W", notes=(*series.notes, "Converted dBm to W."))
+    series = replace(series, unit="W", notes=(*series.notes, "Converted dBm to W."))
+    levels = series.values[:, None] if series.spectra is None else series.spectra
+    channels = [channel._replace(unit="W") for channel in series.channels]
+    return series.with_channels(1e-3 * 10 ** (levels / 10), channels)
 
 
-def _frames(file: str, values: np.ndarray, frame: int, length: int) -> np.ndarray:
-    frames = max(1, len(values) // length)
-    if frame > frames or (frames > 1 and len(values) % length):
+def _count_frames(file: str, readings: int, frame: int, length: int) -> int:
+    frames = max(1, readings // length)
+    if frame > frames or (frames > 1 and readings % length):
         raise SettingError(
-            f"{file} has {len(values)} readings, which is not {max(frame, frames)} whole frames "
+            f"{file} has {readings} readings, which is not {max(frame, frames)} whole frames "
             f"of {length}; " + Message("check {frame} and {count}.")
         )
-    return values.reshape(frames, -1)
+    return frames
 
 
 def _best_cuts(series: Series, shown: Shown, count: int | None) -> Cuts:
     ways = cut_trace(series.values, series.trigger, shown.options, count)
     if len(ways) == 1:
         return ways[0]
-    patterns = shown.first(shown.count_for(series.file, len(ways[0].edges) - 1))
-    indices = pattern_of_each_reading(len(patterns), shown.options)
-    _, first_readings = np.unique(indices, return_index=True)
-    candidates = [cuts.readings()[first_readings] for cuts in ways]
-    return ways[int(alignment_scores(patterns, candidates).argmax())]
+    # Side by side, as channels are, all the ways are arranged at once.
+    arranged = shown.arrange(series.file, np.column_stack([cuts.readings() for cuts in ways]))
+    _, first_readings = np.unique(arranged.indices, return_index=True)
+    candidates = list(arranged.values[first_readings].T)
+    return ways[int(alignment_scores(arranged.patterns, candidates).argmax())]
 
 
 def _settle_gaps(series: Series, shown: Shown, expected: int | None) -> Series:
@@ -230,7 +319,7 @@ def _settle_gaps(series: Series, shown: Shown, expected: int | None) -> Series:
         if len(readings) == expected:
             return way
     count = min(len(values[0]), expected or len(values[0]))
-    if count and options.repeats == 1 and options.pair_order != "halves":
+    if count and options.repeats == 1 and options.pair_order != "halves" and not shown.phases:
         patterns = shown.first(count)
         # Neighbouring Hadamard or Fourier patterns give similar readings, so a shift of a few
         # places spoils the fit only if it breaks up pairs. With random patterns it always does.
@@ -242,20 +331,18 @@ def _settle_gaps(series: Series, shown: Shown, expected: int | None) -> Series:
     return series.with_gaps(None)
 
 
-def _run(series: Series, values: np.ndarray, shown: Shown) -> Run:
-    options = shown.options
-    count = shown.count_for(series.file, len(values))
-    patterns = shown.first(count)
-    indices = pattern_of_each_reading(count, options)
-    rows = make_rows(Kind.PATTERN, values[: len(indices)], pattern=indices)
+def _run(series: Series, arranged: Arranged, shown: Shown) -> Run:
+    options, patterns, values = shown.options, arranged.patterns, arranged.values
     # A difference of two readings has no dark level left in it.
-    dark = 0.0 if options.dark is None and options.signed else options.dark
-    dark_rows = Run.from_readings(patterns, [], dark).raw
+    dark = 0.0 if options.is_stepped or (options.dark is None and options.signed) else options.dark
+    channels = series.channels if values.ndim > 1 else ()
+    dark_rows = Run.from_readings(patterns, values[:0], dark, channels=channels).raw
     plan = {
         "patterns": patterns.family,
         "size": list(patterns.image_shape),
-        "count": count,
+        "count": len(patterns),
         "pairs": patterns.pairs,
     }
-    raw = np.concatenate([rows, dark_rows])
-    return Run(patterns, raw, plan=plan, unit=series.unit, given_noise=options.noise)
+    raw = np.concatenate([make_rows(Kind.PATTERN, values, pattern=arranged.indices), dark_rows])
+    noise = options.noise and options.noise * (shown.phases.noise_gain if shown.phases else 1)
+    return Run(patterns, raw, plan=plan, unit=series.unit, given_noise=noise, channels=channels)

@@ -1,35 +1,75 @@
 """Which patterns were shown, and which of them each reading belongs to."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...common.errors import SettingError
 from ...common.messages import Message
-from ...reconstruction.catalog import HADAMARD_FAMILIES
+from ...reconstruction.catalog import HADAMARD_FAMILIES, WHOLE_SET_FAMILIES
 from ...reconstruction.patterns import (
     PatternSet,
     as_pattern_set,
+    check_request,
     hadamard_in_order,
     make_patterns,
     restore_patterns,
 )
+from ...reconstruction.patterns.orders import wave_order
 from .limits import MAX_PATTERN_VALUES
-from .options import ImportOptions
+from .options import FREQUENCY_ORDERS, ImportOptions
+from .phase_steps import PhaseScan
 
 DEFAULT_SIZE = (64, 64)
 OWN_FOURIER = Message(
     "the fourier family has ghostbench's own order and phase steps, so if another program made "
-    "the patterns, give their file as {patterns}."
+    "the patterns, set {steps} and {order}."
 )
+FOURIER_ORDER = Message(
+    "set {order} to the file of frequencies, or to one of {named}[; {suggest} tries those].",
+    named=", ".join(FREQUENCY_ORDERS),
+)
+
+
+class Remedy(NamedTuple):
+    """Options that would make the number of readings right, and the advice to set them."""
+
+    changes: dict[str, Any]
+    advice: str
+
+
+class WrongCount(SettingError):
+    """There are more readings than patterns. Which remedy is right, only the fit can tell."""
+
+    def __init__(self, fact: str, remedies: list[Remedy]) -> None:
+        advice = Message(", or ").join(remedy.advice for remedy in remedies)
+        check = Message("check {size} and {patterns}[, or try {suggest}].")
+        super().__init__(f"{fact}; " + ("set " + advice + "; or else " if remedies else "") + check)
+        self.fact, self.remedies = fact, remedies
+
+
+@dataclass(frozen=True)
+class Arranged:
+    """`values[k]` was read with pattern `indices[k]`. They come from `count` readings a pass."""
+
+    patterns: PatternSet
+    indices: np.ndarray
+    values: np.ndarray
+    count: int
 
 
 @dataclass(frozen=True)
 class Shown:
-    """The patterns that the options name: those `listed` by a file or an order, or a family."""
+    """The patterns that the options name: those `listed` by a file or an order, or a family.
+
+    Another program's Fourier scan has `phases`.
+    """
 
     options: ImportOptions
     listed: PatternSet | None = None
+    phases: PhaseScan | None = None
 
     @property
     def size(self) -> tuple[int, int]:
@@ -40,17 +80,35 @@ class Shown:
         """Readings in the whole set; a random family has no end."""
         if self.listed is not None:
             return len(self.listed)
+        if self.phases is not None:
+            return len(self.phases)
         family, pixels = self.options.patterns, self.size[0] * self.size[1]
         if family == "fourier":
             return pixels if self.options.signed else 2 * pixels
         finite = family in (*HADAMARD_FAMILIES, "multiscale", "raster")
         return pixels * (1 + self.options.paired) if finite else None
 
+    def arrange(self, file: str, values: np.ndarray) -> Arranged:
+        """Give each reading its pattern. `values` may have a second axis, of channels."""
+        count = self._count_for(file, len(values))
+        indices = pattern_of_each_reading(count, self.options)
+        if self.phases is None:
+            return Arranged(self.first(count), indices, values[: len(indices)], count)
+        if count % self.phases.steps:
+            raise SettingError(
+                f"{file} gives {count} readings, which is not {self.phases.steps} for each "
+                "frequency; " + Message("check {steps}, {skip} and {count}.")
+            )
+        passes = values[np.argsort(indices, kind="stable").reshape(count, -1).T]
+        patterns, indices, values = self.phases.coefficients(passes)
+        patterns = patterns.transposed() if self.options.transpose else patterns
+        return Arranged(patterns, indices, values, count)
+
     def first(self, count: int) -> PatternSet:
         if self.listed is not None:
             return self.listed[:count]
         options, family = self.options, str(self.options.patterns)
-        size = self.size[::-1] if options.transpose else self.size
+        size = untransposed_size(options)
         if self.complete is None and count * size[0] * size[1] > MAX_PATTERN_VALUES:
             raise SettingError(
                 f"{count:,} {family} patterns of this size are over the limit of "
@@ -64,7 +122,7 @@ class Shown:
             patterns = make_patterns(family, size, count, options.seed, options.paired)
         return _transposed_and_signed(patterns, options)
 
-    def count_for(self, file: str, found: int) -> int:
+    def _count_for(self, file: str, found: int) -> int:
         """How many patterns `found` readings stand for. Refuses a number that cannot be right."""
         options, complete = self.options, self.complete
         count, spare = divmod(found, options.repeats)
@@ -82,10 +140,8 @@ class Shown:
         if complete is not None and self._is_wrong_length(count, complete):
             whole = f"{self.size[0]} x {self.size[1]} {options.patterns} set"
             what = f"the {whole} has" if self.listed is None else "there are"
-            raise SettingError(
-                f"{has}, but {what} {complete} patterns{' with complements' * options.paired}"
-                f"{times}; " + self._remedy(count, complete)
-            )
+            fact = f"{has}, but {what} {complete} patterns{' with complements' * options.paired}"
+            raise self._refusal(fact + times, count, complete)
         if count % 2 and options.paired and (options.pair_order == "halves" or not options.count):
             raise SettingError(
                 f"{has}, but pairs need an even number; find the lost or extra one, or "
@@ -97,38 +153,45 @@ class Shown:
         if count >= complete or self.options.count:
             return count > complete
         # A family may be undersampled, but nobody stops just short of its end on purpose.
-        return self.listed is not None or complete - count <= complete // 100
+        is_listed = self.listed is not None or self.options.order_file is not None
+        return is_listed or complete - count <= complete // 100
 
-    def _remedy(self, count: int, complete: int) -> str:
+    def _refusal(self, fact: str, count: int, complete: int) -> SettingError:
         options = self.options
-        if options.patterns == "fourier" and count > complete:
+        if options.patterns == "fourier" and count > complete and not options.is_stepped:
             # Cutting another program's scan to our length would give a wrong picture.
-            return Message("check {size}; {own}", own=OWN_FOURIER)
-        if count == 2 * complete and not options.paired:
-            return Message("set {pairs} if each was followed by its complement, or {repeats:2}.")
+            return SettingError(f"{fact}; " + Message("check {size}; {own}", own=OWN_FOURIER))
         if 2 * count == complete and not options.signed and options.paired:
-            return Message(
-                "set {signed} in place of {pairs} if the readings are already differenced."
-            )
-        if count < complete:
-            return Message(
-                "find the lost readings, or set {count:{n}} if the scan was stopped early.", n=count
-            )
-        if count % complete == 0:
-            times = count // complete
-            return Message(
-                "set {repeats:{times}} if each pattern was read {times} times in a row, or "
-                "{frame} if the set was shown again and again; or check {size} and {pairs}.",
-                times=times,
-            )
-        if count > 3 * complete:
-            return Message("set {trace} if this is a continuous trace, or check {size}.")
-        return Message(
-            "set {skip:{extra}} if the extra ones come first, or {count:{complete}} if they come "
-            "last.",
-            extra=count - complete,
-            complete=complete,
-        )
+            advice = "set {signed} in place of {pairs} if the readings are already differenced."
+        elif count < complete:
+            advice = "find the lost readings, or set {count:{n}} if the scan was stopped early."
+        else:
+            return WrongCount(fact, list(self._remedies(count, complete)))
+        return SettingError(f"{fact}; " + Message(advice, n=count))
+
+    def _remedies(self, count: int, complete: int) -> Iterator[Remedy]:
+        def remedy(option: str, value: int, condition: str) -> Remedy:
+            named = f"{{{option}}}" if value is True else f"{{{option}:{value}}}"
+            return Remedy({option: value}, Message(named) + f" if {condition}")
+
+        options, (times, extra) = self.options, divmod(count, complete)
+        if not extra:
+            if times == 2 and not options.paired:
+                yield remedy("pairs", True, "each was followed by its complement")
+            times *= options.repeats
+            yield remedy("repeats", times, f"each pattern was read {times} times")
+            yield remedy("frame", 1, "the set was shown again and again")
+        elif times >= 3:
+            yield remedy("trace", True, "this is a continuous trace")
+        else:
+            skip = options.skip + (count - complete) * options.repeats
+            yield remedy("skip", skip, "the extra ones come first")
+            yield remedy("count", complete, "the extra ones come last")
+
+
+def untransposed_size(options: ImportOptions) -> tuple[int, int]:
+    rows, columns = options.size or DEFAULT_SIZE
+    return (columns, rows) if options.transpose else (rows, columns)
 
 
 def pattern_of_each_reading(count: int, options: ImportOptions) -> np.ndarray:
@@ -140,14 +203,15 @@ def pattern_of_each_reading(count: int, options: ImportOptions) -> np.ndarray:
 
 
 def ordered_hadamard(order: np.ndarray, options: ImportOptions) -> PatternSet:
-    if options.patterns != "hadamard":
+    if options.patterns not in ("hadamard", *WHOLE_SET_FAMILIES):
         raise SettingError(
-            "An order lists rows of the natural Hadamard matrix or of a pattern file; set "
-            "{patterns:hadamard} with it."
+            "An order lists rows of a Hadamard or Walsh matrix or of a pattern file; set "
+            "{patterns:hadamard}, walsh-rows or sequency with it."
         )
-    size = options.size or DEFAULT_SIZE
-    size = size[::-1] if options.transpose else size
-    indices = from_zero(order, size[0] * size[1], options.order_base)
+    size = untransposed_size(options)
+    check_request("hadamard", size, 1)
+    places = from_zero(order, size[0] * size[1], options.order_base)
+    indices = wave_order(str(options.patterns), size)[places]
     return _transposed_and_signed(hadamard_in_order(size, indices, options.paired), options)
 
 

@@ -14,6 +14,7 @@ from ..outputs import write_output
 from .limits import MAX_READINGS, MEGABYTE, check_file, reading_as
 
 FORMAT_VERSION = 2
+FREQUENCY_ORDERS = ("spiral", "circle", "raster", "centred")
 # For each version that can be read, what it means by leaving an option out.
 _UNSTATED: dict[str, dict[str, Any]] = {
     "1": {"pairs": False, "signed": False, "pair_order": "interleaved", "repeat_order": "each"},
@@ -51,6 +52,9 @@ class ImportOptions(Settings):
         None,
         "Column",
         "Name, or number from 1; several (2,3) or 'all' are read row by row; 'sum' adds them up",
+    )
+    channels: bool = setting(
+        False, "Channels", "Each column is a colour or a wavelength, and gets its own picture"
     )
     key: str | None = setting(
         None, "Variable", "The variable or sheet of the readings; several (on,off) take turns"
@@ -100,14 +104,35 @@ class ImportOptions(Settings):
         "Read patterns row by row, even if columns fit better",
         advanced=True,
     )
+    steps: int | None = setting(
+        None,
+        "Phase steps",
+        "Readings at each frequency of another program's Fourier scan",
+        advanced=True,
+        ge=3,
+        le=64,
+    )
+    split: bool = setting(
+        False,
+        "Split waves",
+        "A Fourier scan of the positive and negative halves of a cosine, then of a sine",
+        advanced=True,
+    )
     order: Path | None = setting(
-        None, "Order", "A file of pattern numbers in the order shown", advanced=True
+        None,
+        "Order",
+        "A file of pattern numbers or frequencies in the order shown; for a Fourier scan also "
+        + ", ".join(FREQUENCY_ORDERS),
+        advanced=True,
     )
     order_key: str | None = setting(
-        None, "Order variable", "The variable or column of the pattern numbers", advanced=True
+        None, "Order variable", "The variable or column that lists the order", advanced=True
     )
     order_base: int | None = setting(
         None, "Order counts from", "0, or 1 as in MATLAB", advanced=True, ge=0, le=1
+    )
+    wavelengths: Path | None = setting(
+        None, "Wavelengths", "A file of the channels' wavelengths, in nm", advanced=True
     )
     seed: int = setting(0, "Seed", "The seed of a random family", advanced=True, ge=0)
     decimal: Literal["point", "comma"] | None = setting(
@@ -127,6 +152,12 @@ class ImportOptions(Settings):
     def _check(self) -> Self:
         if self.paired and self.signed:
             raise ValueError("Signed readings are already differenced; choose pairs or signed.")
+        if self.split and (self.steps or self.signed):
+            raise ValueError("Split waves have four readings each; leave out steps and signed.")
+        if self.steps not in (None, 4) and (self.paired or self.signed):
+            raise ValueError("Only four phase steps come in pairs; leave out pairs and signed.")
+        if self.channels and self.column == "sum":
+            raise ValueError("Columns that are added up are one channel; choose sum or channels.")
         if self.size and min(self.size) < 1:
             raise ValueError("The size must be at least 1 x 1.")
         window = self.window
@@ -147,16 +178,32 @@ class ImportOptions(Settings):
         named = self.patterns is not None and self.patterns not in FAMILIES
         return Path(str(self.patterns)) if named else None
 
-    def changed(self) -> dict[str, object]:
+    @property
+    def is_stepped(self) -> bool:
+        """Whether this is a Fourier scan with several readings at each frequency."""
+        return bool(self.steps or self.split)
+
+    @property
+    def order_file(self) -> Path | None:
+        return None if str(self.order) in FREQUENCY_ORDERS else self.order
+
+    @property
+    def files(self) -> dict[str, Path]:
+        """The files that options name, by the names of those options."""
+        named = {
+            "patterns": self.pattern_file,
+            "order": self.order_file,
+            "wavelengths": self.wavelengths,
+        }
+        return {name: file for name, file in named.items() if file}
+
+    def changed(self) -> dict[str, Any]:
         """The options that differ from their defaults, as plain values."""
         return self.model_dump(mode="json", exclude_defaults=True)
 
 
 def save_options(options: ImportOptions, path: Path, force: bool = False) -> None:
-    stored = options.changed()
-    for name, file in (("patterns", options.pattern_file), ("order", options.order)):
-        if file:
-            stored[name] = str(file.resolve())
+    stored = options.changed() | {name: str(file.resolve()) for name, file in options.files.items()}
     text = tomli_w.dumps({"format_version": FORMAT_VERSION} | stored)
     with write_output(path, force) as temporary:
         temporary.write_text(f"# {MARK}\n{text}", encoding="utf-8")
@@ -178,5 +225,4 @@ def load_options(path: Path) -> ImportOptions:
     if isinstance(stored.get("column"), int):
         stored["column"] = str(stored["column"])
     options = ImportOptions(**_UNSTATED[str(version)] | stored)
-    files = {"patterns": options.pattern_file, "order": options.order}
-    return options.replace(**{name: str(path.parent / f) for name, f in files.items() if f})
+    return options.replace(**{name: str(path.parent / f) for name, f in options.files.items()})

@@ -1,14 +1,12 @@
 """Patterns from an array file, a table, a TIFF stack or a folder of images."""
 
 import math
-from collections.abc import Collection, Iterator
-from contextlib import ExitStack
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image, ImageSequence
 
 from ...common.errors import SettingError
 from ...common.messages import Message
@@ -18,10 +16,8 @@ from ...reconstruction.patterns import PatternSet
 from ...reconstruction.picture_warning import warn_of
 from ..files import PathLike
 from ..image_folder import ImageFolder
-from ..images import MAX_PIXELS
-from . import arrays, series
+from . import arrays, frames, series
 from .layout import as_shown, within_mirror_range
-from .limits import MAX_ARRAY_BYTES, check_file, reading_as
 from .options import ImportOptions
 from .own_exports import with_export_layout
 from .resolution import reduce_patterns
@@ -29,7 +25,6 @@ from .rows import has_number
 from .table import read_line
 
 Size = tuple[int, int]
-_PLAIN_OR_DEFLATED = (1, 8, 32946)  # TIFF compression codes
 _JUDGED_PATTERNS, _CLEARLY_SMOOTHER = 256, 0.9
 
 
@@ -183,9 +178,11 @@ def open_patterns(
     suffix = path.suffix.lower()
     if path.is_dir():
         images = ImageFolder(path, recursive=False)
-        pictures = (images[index].astype(np.float32) for index in _counted(len(images), progress))
-    elif suffix in (".tif", ".tiff"):
-        pictures = _pages(path, progress)
+        pictures = (
+            images[index].astype(np.float32) for index in frames.counted(len(images), progress)
+        )
+    elif suffix in frames.TIFF_SUFFIXES:
+        pictures = (planes.max(axis=0) for planes in frames.pages(path, progress))
     elif suffix == ".safetensors":
         from ...models import cards
 
@@ -254,36 +251,6 @@ def _without_numbering(matrix: np.ndarray) -> np.ndarray:
     """Spreadsheets and pandas number the columns, in a row that is no pattern."""
     steps = np.diff(matrix[0, 1:])
     return matrix[1:] if len(steps) > 1 and (steps == 1).all() else matrix
-
-
-def _counted(count: int, progress: Progress | None) -> Iterator[int]:
-    for index in range(count):
-        if progress:
-            progress(index, count)
-        yield index
-
-
-def _pages(path: Path, progress: Progress | None) -> Iterator[np.ndarray]:
-    import tifffile
-
-    check_file(path, MAX_ARRAY_BYTES)
-    with ExitStack() as files:
-        with reading_as(path, "a TIFF stack"):
-            pages = files.enter_context(tifffile.TiffFile(path)).pages
-            count, first = len(pages), pages.first
-            if first.size > 4 * MAX_PIXELS or count < 2:
-                raise ValueError(f"it has {count} page(s) of {first.size:,} values")
-            # tifffile reads every number type, but only Pillow has the LZW and fax codecs.
-            packed = first.compression not in _PLAIN_OR_DEFLATED
-            frames = (
-                ImageSequence.Iterator(files.enter_context(Image.open(path))) if packed else None
-            )
-        for index in _counted(count, progress):
-            with reading_as(path, "a TIFF stack"):
-                page = pages[index].asarray() if frames is None else np.asarray(frames[index])
-            if page.ndim == 3:
-                page = np.moveaxis(page, int(np.argmin(page.shape)), 0)[:3].max(axis=0)
-            yield page.astype(np.uint8) if page.dtype == bool else page
 
 
 def _as_transmission(values: np.ndarray) -> np.ndarray:

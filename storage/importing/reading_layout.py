@@ -25,9 +25,9 @@ _SIGNED = (
 
 def settle_arrangement(light: np.ndarray, options: ImportOptions, attempt: Attempt) -> Imported:
     """`light` is the file's values after those skipped, less any dark level."""
-    best, remarks = _or_none(attempt, options), []
+    best, remarks = try_options(attempt, options, {}), []
     for changes, remark in _other_orders(light, options):
-        other = _or_none(attempt, options.replace(**changes))
+        other = try_options(attempt, options, changes)
         if other and (best is None or _is_better(other, best)):
             best, remarks = other, [remark]
     if signed := _as_differences(light, best, options, attempt):
@@ -36,9 +36,12 @@ def settle_arrangement(light: np.ndarray, options: ImportOptions, attempt: Attem
     return (best or attempt(options)).with_remarks(*remarks)
 
 
-def _or_none(attempt: Attempt, options: ImportOptions) -> Imported | None:
+def try_options(
+    attempt: Attempt, options: ImportOptions, changes: dict[str, Any]
+) -> Imported | None:
+    """The import with these changes, or None if it is refused."""
     with suppress(ValueError):
-        return attempt(options)
+        return attempt(options.replace(**changes))
     return None
 
 
@@ -54,7 +57,7 @@ def _other_orders(
         if is_open and repeat_order(light, options.repeats) == "whole":
             yield {"repeat_order": "whole"}, "The repeats agree as whole sets, and were read so."
         return
-    if options.signed or options.pairs is False or options.pair_order:
+    if options.signed or options.split or options.pairs is False or options.pair_order:
         return
     for order in pair_orders(light[: options.count]):
         if is_whole_file if order == "halves" else not options.pairs:
@@ -76,12 +79,12 @@ def _as_differences(
     light: np.ndarray, as_light: Imported | None, given: ImportOptions, attempt: Attempt
 ) -> Imported | None:
     options = as_light.options if as_light else given
-    if options.signed is not None or options.paired:
+    if options.signed is not None or options.paired or options.is_stepped:
         return None
     # Differences have no offset, so any that the readings have would end up in the picture.
     if not (looks_differenced(light) and centres_on_zero(light)):
         return None
-    signed = _or_none(attempt, options.replace(signed=True))
+    signed = try_options(attempt, options, {"signed": True})
     # Sparse patterns and rasters could not give such differences.
     if not signed or not is_balanced(signed.run.planned_patterns):
         return None

@@ -6,9 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...common.messages import Message
-from ..exposures import Kind
 from ..run import Run
-from .arrangement import pair_orders, repeat_order, rise_together
+from .arrangement import pair_orders, phase_steps, repeat_order, rise_together
 from .layout import OWN_FOURIER, Shown
 from .options import ImportOptions
 from .series import Series
@@ -19,27 +18,32 @@ _FAR_ABOVE = 10
 _MOST_REPEATS_SOUGHT = 32
 
 
-def remarks_on(run: Run, found: int, shown: Shown, cuts: Cuts | None) -> Iterator[str]:
-    count, complete = len(run.planned_patterns), shown.complete
-    used = count * shown.options.repeats
+def remarks_on(values: np.ndarray, count: int, shown: Shown, cuts: Cuts | None) -> Iterator[str]:
+    """`values` are all the readings, of which `count` a pass were used."""
+    complete, found, used = shown.complete, len(values), count * shown.options.repeats
     if cuts:
         yield (
             f"Cut the trace every {cuts.period:.4g} samples from sample {cuts.edges[0]:.0f}, "
             f"using {cuts.window[0]:g} to {cuts.window[1]:g} of each period."
         )
-    if missing := int(np.isnan(run.raw["value"]).sum()):
+    if missing := int(np.isnan(values[:used]).sum()):
         yield f"{missing} missing reading(s) keep their places."
     if found > used:
         yield f"Left out the last {found - used} readings."
     if complete and count < complete:
         yield f"These are the first {count} of the set's {complete} patterns."
+    if shown.phases is not None:
+        yield (
+            f"Turned {count} readings, {shown.phases.steps} at each frequency, into Fourier "
+            "coefficients, which the run holds in their place."
+        )
 
 
-def warnings_about(run: Run, series: Series, shown: Shown) -> Iterator[str]:
-    yield from _about_units(_as_in_file(run), series, shown.options)
+def warnings_about(values: np.ndarray, run: Run, series: Series, shown: Shown) -> Iterator[str]:
+    yield from _about_units(values, series, shown.options)
     yield from _about_the_set(run, shown)
     repeats, order = shown.options.repeats, shown.options.repeat_order
-    if repeats > 1 and not order and not repeat_order(_as_in_file(run), repeats):
+    if repeats > 1 and not order and not repeat_order(values, repeats):
         yield (
             Message(
                 "The readings do not show the order of the repeats, so A A B B was assumed; set "
@@ -48,8 +52,8 @@ def warnings_about(run: Run, series: Series, shown: Shown) -> Iterator[str]:
         )
 
 
-def doubt_of_arrangement(run: Run, shown: Shown) -> str:
-    options, patterns, values = shown.options, run.planned_patterns, _as_in_file(run)
+def doubt_of_arrangement(values: np.ndarray, run: Run, shown: Shown) -> str:
+    options, patterns = shown.options, run.planned_patterns
     if options.repeats > 1:
         found = repeat_order(values, options.repeats)
         if found and found != (options.repeat_order or "each"):
@@ -57,6 +61,11 @@ def doubt_of_arrangement(run: Run, shown: Shown) -> str:
                 "The repeats agree only in the other order; set {repeat_order:{found}}.",
                 found=found,
             )
+        return ""
+    if options.is_stepped:
+        steps = None if options.signed else phase_steps(values)
+        if steps and steps != (options.steps or 4):
+            return Message("Each {n} readings add up to a constant; set {steps:{n}}.", n=steps)
         return ""
     # A complete set has no room for repeats or complements; its object is merely one-sided.
     has_room = len(patterns) != shown.complete and options.patterns != "raster"
@@ -91,10 +100,6 @@ def _doubt_of_repeats(values: np.ndarray) -> str:
     return ""
 
 
-def _as_in_file(run: Run) -> np.ndarray:
-    return run.raw["value"][run.raw["kind"] == int(Kind.PATTERN)]
-
-
 def _about_units(values: np.ndarray, series: Series, options: ImportOptions) -> Iterator[str]:
     largest = np.fmax.reduce(np.abs(values))
     for option, level in (("{dark:{n:g}}", options.dark), ("{noise:{n:g}}", options.noise)):
@@ -115,9 +120,15 @@ def _about_units(values: np.ndarray, series: Series, options: ImportOptions) -> 
 
 def _about_the_set(run: Run, shown: Shown) -> Iterator[str]:
     options, patterns = shown.options, run.planned_patterns
-    if options.patterns == "fourier":
+    if options.patterns == "fourier" and not options.is_stepped:
         yield "Check the picture: " + OWN_FOURIER
-    if options.size is None and options.pattern_file is None and len(patterns) != shown.complete:
+    elif options.order and not options.order_file:
+        yield (
+            f"Check the picture: programs differ in what they call the {options.order} order; "
+            + (Message("a file of the frequencies as {order} leaves no doubt."))
+        )
+    whole = math.prod(shown.size) if options.is_stepped else shown.complete
+    if options.size is None and options.pattern_file is None and len(patterns) != whole:
         waves = len(patterns) // (1 + patterns.pairs)
         side = math.isqrt(waves)
         is_square = shown.complete and side**2 == waves

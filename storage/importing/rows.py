@@ -44,9 +44,14 @@ class Rows:
     def column(self, indices: np.ndarray, k: int) -> list[str]:
         """Cell k of each of these rows; an empty one where the row is too short."""
         present = k < self.widths[indices]
-        wanted = np.zeros(len(self._cell_starts) - 1, bool)
-        wanted[self._first_cells[indices[present]] + k] = True
-        text = self._bytes[np.repeat(wanted, np.diff(self._cell_starts))].tobytes().decode()
+        wanted = self._first_cells[indices[present]] + k
+        if k >= WIDE:  # A spectrum has too many columns to pass over the whole text for each.
+            starts, stops = self._cell_starts[wanted], self._cell_starts[wanted + 1]
+            text = b"".join(map(self._bytes.data.__getitem__, map(slice, starts, stops))).decode()
+        else:
+            chosen = np.zeros(len(self._cell_starts) - 1, bool)
+            chosen[wanted] = True
+            text = self._bytes[np.repeat(chosen, np.diff(self._cell_starts))].tobytes().decode()
         found = text.replace(self._delimiter, "\n").split("\n")
         del found[-1]  # Nothing follows the last cell's end.
         if present.all():

@@ -4,14 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from ...common.errors import SettingError
 from ...common.messages import Message
-from . import arrays, workbook
+from ...drivers.protocols import Channel
+from ..channels import checked_channels, scan_table_type, summed_rows
+from ..exposures import Kind, make_rows
+from . import arrays, frames, workbook
 from .arrangement import are_channels, pair_orders
 from .cells import Cells
+from .channel_names import channels_named
 from .columns import (
     find_column,
     is_bookkeeping,
@@ -23,7 +28,7 @@ from .columns import (
 )
 from .decimal_mark import decimal_mark, doubtful_number
 from .options import ImportOptions
-from .rows import Rows
+from .rows import WIDE, Rows
 from .table import Column, Table, find_table
 from .text import read_text
 from .values import without_overflows
@@ -35,12 +40,12 @@ _MOST_DETECTORS = 4
 
 
 class SeveralCandidates(SettingError):
-    """The readings could stand in several places; each of `choices` is the option for one."""
+    """The readings could stand in several places; each of `choices` is the options for one."""
 
-    def __init__(self, fact: str, remedy: str, option: str, values: Sequence[object]) -> None:
+    def __init__(self, fact: str, remedy: str, choices: Sequence[dict[str, Any]]) -> None:
         super().__init__(f"{fact}; " + remedy + ".")
         self.fact = fact
-        self.choices = [{option: value} for value in values[:8]]
+        self.choices = choices[:8]
 
 
 @dataclass(frozen=True)
@@ -51,6 +56,9 @@ class Series:
     Where a reading may have been lost, `gaps` holds the index of the next one. `width` counts the
     columns that were joined, and `mixes_channels` says that they look like colours or wavelengths.
     `doubtful` is a cell such as 20.236, if all were read as decimals but could be thousands.
+
+    With several `channels`, `spectra` is (readings, channels) and `values` is their total. Files
+    that say what was shown give its `order`, and the options that are `implied`.
     """
 
     file: str
@@ -64,6 +72,18 @@ class Series:
     width: int = 1
     mixes_channels: bool = False
     doubtful: str = ""
+    channels: tuple[Channel, ...] = ()
+    spectra: np.ndarray | None = None
+    order: np.ndarray | None = None
+    implied: dict[str, Any] = field(default_factory=dict)
+
+    def with_channels(self, spectra: np.ndarray, channels: Sequence[Channel]) -> "Series":
+        channels = checked_channels(channels, spectra.shape[1], self.unit)
+        spectra = spectra.astype(scan_table_type(len(channels))["value"].base, copy=False)
+        total = summed_rows(make_rows(Kind.PATTERN, spectra), range(len(channels)))["value"]
+        if len(channels) == 1:
+            return replace(self, values=total)
+        return replace(self, values=total, spectra=spectra, channels=channels)
 
     def with_gaps(self, choice: str | None) -> "Series":
         """With NaN in each gap if `choice` is "missing", or closed up if it is "ignore"."""
@@ -81,6 +101,7 @@ class Series:
             self,
             values=np.insert(self.values, places, np.nan),
             trigger=None if self.trigger is None else np.insert(self.trigger, places, np.nan),
+            spectra=None if self.spectra is None else np.insert(self.spectra, places, np.nan, 0),
             gaps=self.gaps[:0],
             notes=(*self.notes, f"{'Kept as missing' if len(places) else 'Ignored'} {where}."),
         )
@@ -88,6 +109,8 @@ class Series:
 
 def read_series(path: Path, options: ImportOptions) -> Series:
     """The file's readings, before anything is skipped, cut or paired."""
+    if path.is_dir() or path.suffix.lower() in frames.TIFF_SUFFIXES:
+        return _from_frames(path.name, frames.frame_sums(path), options)
     if path.suffix.lower() in arrays.SUFFIXES:
         return _from_arrays(path, options)
     rows, note = read_rows(path, options.key, options.decimal)
@@ -101,6 +124,16 @@ def read_rows(path: Path, sheet: str | None, decimal: str | None) -> tuple[Rows,
     return read_text(path, decimal), ""
 
 
+def _from_frames(file: str, sums: np.ndarray, options: ImportOptions) -> Series:
+    is_colour = sums.shape[1] == 3
+    if is_colour and (options.channels or options.column):
+        series = _from_matrix(file, sums, options, ["red", "green", "blue"])
+    else:
+        series = Series(file, sums.sum(axis=1))
+    note = f"Added up each of {len(sums)} frames to one reading."
+    return replace(series, notes=(note, *series.notes))
+
+
 def _from_arrays(path: Path, options: ImportOptions) -> Series:
     variables = arrays.read_variables(path)
     trigger = None
@@ -108,31 +141,33 @@ def _from_arrays(path: Path, options: ImportOptions) -> Series:
         name = arrays.find_variable(path, variables, options.trigger, "trigger")
         trigger = np.ravel(variables.pop(name)).astype(float)
         options = options.replace(trigger=None)
-    name, value = _readings_variable(path, variables, options.key)
+    name, value = readings_variable(path, variables, options.key)
     if isinstance(value, np.ndarray) and value.ndim > 2:
-        raise SettingError(
-            f"{arrays.describe({name: value})} in {path.name} looks like patterns, not readings; "
-            + Message("give it as {patterns}.")
-        )
+        if value.ndim > 3 or np.isin(value, [value.min(), value.max()]).all():
+            raise SettingError(
+                f"{arrays.describe({name: value})} in {path.name} looks like patterns, not "
+                "readings; " + Message("give it as {patterns}.")
+            )
+        sums = frames.array_sums(value, from_matlab=path.suffix.lower() == ".mat")
+        return _from_frames(path.name, sums[:, None], options)
     frame = ""
     if isinstance(value, list):
         if not options.frame or options.frame > len(value):
             raise SeveralCandidates(
                 f"{name} in {path.name} holds {len(value)} frames",
                 Message("set {frame:1} to {frames}", frames=len(value)),
-                "frame",
-                [1],
+                [{"frame": 1}],
             )
         frame = f"frame {options.frame} of {len(value)}"
         value, options = value[options.frame - 1], options.replace(frame=None)
     elif options.key and options.key not in variables and "," in options.key:
         options = options.replace(column=options.column or "all")
-    series = _from_matrix(path.name, np.atleast_2d(value), options)
+    series = _from_matrix(path.name, np.atleast_2d(value), options, name.split(", "))
     if trigger is not None and len(trigger) != len(series.values):
         raise SettingError(
             f"The trigger in {path.name} is not as long as {name}; " + Message("check {trigger}.")
         )
-    named = f"variable {name}" if path.suffix.lower() != ".npy" else ""
+    named = f"variable {name}" if path.suffix.lower() not in (".npy", ".wav") else ""
     return replace(
         series,
         origin=", ".join(filter(None, [named, frame, series.origin])),
@@ -141,18 +176,24 @@ def _from_arrays(path: Path, options: ImportOptions) -> Series:
     )
 
 
-def _from_matrix(file: str, matrix: np.ndarray, options: ImportOptions) -> Series:
-    """Readings run along the longer axis; `all` reads the matrix as it is stored."""
+def _from_matrix(file: str, matrix: np.ndarray, options: ImportOptions, names: list[str]) -> Series:
+    """Readings run along the longer axis, or down the columns of spectra.
+
+    `all` reads the matrix as it is stored. The `names` are used if there is one for each column.
+    """
 
     def read(line: np.ndarray, mark: str | None = None) -> tuple[np.ndarray, str]:
         return without_overflows(line.astype(float)), ""
 
-    in_lines = matrix.shape[0] <= matrix.shape[1]
+    has_spectra = options.channels and len(matrix) >= WIDE
+    in_lines = matrix.shape[0] <= matrix.shape[1] and not has_spectra
     lines = matrix if in_lines else matrix.T
-    parts = [matrix.ravel()] if options.column == "all" else lines
-    columns = [Column(number, "", partial(read, part)) for number, part in enumerate(parts, 1)]
+    is_one_series = options.column == "all" and not options.channels
+    parts = [matrix.ravel()] if is_one_series else lines
+    names = names if len(names) == len(parts) > 1 else [""] * len(parts)
+    columns = [Column(k + 1, names[k], partial(read, part)) for k, part in enumerate(parts)]
     series = _from_table(file, Table(columns, in_lines=in_lines), options)
-    if options.column == "all":
+    if is_one_series:
         return replace(series, width=len(lines), mixes_channels=are_channels(list(lines)))
     return series
 
@@ -174,7 +215,7 @@ def _named_variable(
     return ", ".join(chosen), np.column_stack(vectors)
 
 
-def _readings_variable(
+def readings_variable(
     path: Path, variables: dict[str, arrays.Variable], key: str | None
 ) -> tuple[str, arrays.Variable]:
     if key:
@@ -191,21 +232,26 @@ def _readings_variable(
     # Short vectors beside the readings are settings, such as an image size.
     found = [name for name in found if sizes[name] > 4] or found or list(variables)
     if len(found) > 1:
-        raise SeveralCandidates(
-            f"{path.name} holds {arrays.describe({name: variables[name] for name in found})}",
-            Message("choose the readings with {key}, or two as {key:on,off} if they are pairs"),
-            "key",
-            found,
-        )
+        choices: list[dict[str, Any]] = [{"key": name} for name in found]
+        remedy = Message("choose the readings with {key}, or two as {key:on,off} if they are pairs")
+        vectors = [
+            v for name in found if isinstance(v := variables[name], np.ndarray) and v.ndim == 1
+        ]
+        if len(vectors) == len(found) and are_channels(vectors, found):
+            choices.insert(0, {"key": ",".join(found), "channels": True})
+            remedy = Message("set {key} to one, or {key:{all}} {channels}", all=",".join(found))
+        fact = f"{path.name} holds {arrays.describe({name: variables[name] for name in found})}"
+        raise SeveralCandidates(fact, remedy, choices)
     return found[0], variables[found[0]]
 
 
 def _from_table(file: str, table: Table, options: ImportOptions) -> Series:
     trigger = find_column(file, table, options.trigger) if options.trigger else None
     others = replace(table, columns=[column for column in table.columns if column is not trigger])
-    frame, takes_all = "", options.column in ("all", "sum")
-    if options.column:
-        chosen = named_columns(file, others if takes_all else table, options.column)
+    asked = options.column or ("all" if options.channels else None)
+    frame, takes_all = "", asked in ("all", "sum")
+    if asked:
+        chosen = named_columns(file, others if takes_all else table, asked)
     else:
         chosen = signal_columns(others.columns)
         if len(chosen) > 1 and options.frame and options.frame <= len(chosen):
@@ -214,7 +260,7 @@ def _from_table(file: str, table: Table, options: ImportOptions) -> Series:
             raise _which_column(file, others, chosen)
     parts, unit = _read_together(file, table, chosen, options)
     summed = options.column == "sum" and len(chosen) > 1
-    in_lines = table.in_lines and options.column == "all"
+    in_lines = table.in_lines and options.column == "all" and not options.channels
     if not in_lines and len({len(part) for part in parts}) > 1:
         raise ValueError(f"Columns {listing(chosen)} of {file} differ in length; choose one.")
     parts = [np.sum(parts, axis=0)] if summed else parts
@@ -228,19 +274,24 @@ def _from_table(file: str, table: Table, options: ImportOptions) -> Series:
     gaps = np.array(table.blanks, int) if table.blanks else skipped_numbers(file, rest)
     where = f"{'the sum of ' * summed}column{'s' * (len(chosen) > 1)} {listing(chosen)}"
     left_out = [f"Left out column {listing(rest)}."] if rest and takes_all else []
-    return Series(
+    width = 1 if options.channels else len(parts)
+    names = [column.name for column in chosen]
+    series = Series(
         file,
         values,
         unit,
         origin=", ".join(filter(None, [frame, where])) if len(table.columns) > 1 else "",
         trigger=trigger.read()[0] if trigger else None,
-        gaps=np.repeat(gaps * len(parts), len(parts)),
+        gaps=np.repeat(gaps * width, width),
         framed=bool(frame),
         notes=(*table.notes, *left_out),
-        width=len(parts),
-        mixes_channels=are_channels(parts, [column.name for column in chosen]),
+        width=width,
+        mixes_channels=are_channels(parts, names),
         doubtful="" if options.decimal else doubtful_number(values, chosen[0].cells),
     )
+    if options.channels:
+        return series.with_channels(values.reshape(-1, len(parts)), channels_named(names, unit))
+    return series
 
 
 def _which_column(file: str, table: Table, likely: list[Column]) -> SeveralCandidates:
@@ -249,23 +300,25 @@ def _which_column(file: str, table: Table, likely: list[Column]) -> SeveralCandi
     if likely and not parts:
         likely[0].read()  # No column can be read, so let the first name its faulty line.
     listed = likely or [column for column in table.columns if column.numeric]
-    choices = [str(column.number) for column in listed]
+    numbers = [str(column.number) for column in listed]
+    choices: list[dict[str, Any]] = [{"column": number} for number in numbers]
     remedy = Message("set {column} to one of {names}", names=listing(listed))
     two_alike = len(parts) == 2 and len(parts[0]) == len(parts[1])
     if two_alike and "interleaved" in pair_orders(np.column_stack(parts).ravel()):
-        choices.insert(0, ",".join(choices))
+        choices.insert(0, {"column": ",".join(numbers)})
         remedy = f"{listing(listed)} add up to a constant, so " + Message(
-            "set {column:{both}} {pairs}, with the patterns' column first", both=choices[0]
+            "set {column:{both}} {pairs}, with the patterns' column first", both=",".join(numbers)
         )
     elif are_channels(parts, [column.name for column in likely]):
-        choices.insert(0, "sum")
-        remedy += Message(", or {column:sum} to add them up")
+        choices = [{"channels": True}]
+        remedy = Message("set {channels} for a picture from each, {column:sum} to add them up, or ")
+        remedy += Message("{column} to one of them ({names})", names=listing(listed))
     elif table.in_lines or len(parts) > _MOST_DETECTORS:
-        choices.insert(0, "all")
+        choices = [{"column": "all"}, {"channels": True}, *choices]
         remedy += Message(", or {column:all} if they are one long series, row by row")
     problem = "several columns that" if likely else "no column that clearly"
     fact = f"{file} has {problem} could be the readings"
-    return SeveralCandidates(fact, remedy, "column", choices)
+    return SeveralCandidates(fact, remedy, choices)
 
 
 def _read_together(

@@ -15,6 +15,7 @@ from ...common.progress import Progress
 from ...reconstruction.catalog import HADAMARD_FAMILIES
 from ...reconstruction.diagnosis.coverage import find_incomplete
 from .arrangement import looks_differenced, pair_orders
+from .bench_programs import scan_of
 from .fit import JUDGED_READINGS, fit_of
 from .importer import Importer
 from .layout import DEFAULT_SIZE
@@ -43,6 +44,8 @@ def suggest(
     importer: Importer, path: Path, options: ImportOptions, progress: Progress | None = None
 ) -> list[Suggestion]:
     """The best first. Family, pairs, size, axis and column vary; the other options stay."""
+    if scan_of(path):  # Its files say what was shown.
+        return [Suggestion(options, fit_of(importer.load_total(path, options).run))]
     candidates = [
         candidate
         for source in _sources(importer, path, options)
@@ -55,7 +58,7 @@ def suggest(
         # Most candidates do not even have the right number of patterns.
         with suppress(ValueError):
             tried = _shortened(importer, path, candidate).replace(row_major=True)
-            imported = importer.load(path, tried)
+            imported = importer.load_total(path, tried)
             # Any readings look like the first few of an order that gives no picture.
             if not (options.pattern_file or options.order) and find_incomplete(
                 imported.run.patterns

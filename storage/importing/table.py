@@ -58,7 +58,8 @@ def find_table(rows: Rows, options: ImportOptions) -> Table:
     sample = list(filter(has_number, rows.between(max(first, len(rows) - _SAMPLE_ROWS))))
     sample = sample or list(filter(has_number, rows.between(first, first + 10_000)))
     longest = max(map(_filled_width, sample), default=0)
-    if longest > max(WIDE, len(sample)):
+    has_spectra = options.channels and len(sample) >= WIDE
+    if longest > max(WIDE, len(sample)) and not has_spectra:
         return _table_of_lines(rows, options, longest)
     kinds = column_kinds(sample[len(sample) // 2 :]) if sample else []
     if Kind.NUMBER not in kinds:

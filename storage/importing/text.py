@@ -38,8 +38,8 @@ def read_text(path: Path, decimal: str | None) -> Rows:
     text = decode_file(path)
     if "\0" in text:
         raise ValueError(
-            f"{path.name} is not a text file; readings come from text, CSV, XLSX, NPY, NPZ, MAT "
-            "or HDF5 files."
+            f"{path.name} is not a text file; readings come from text, CSV, XLSX, NPY, NPZ, MAT, "
+            "HDF5, TDMS, WAV or TIFF files."
         )
     text = text.replace("\r\r\n", "\n").replace("\r\n", "\n")
     text = _join_segments(text.replace("\r", "\n"))

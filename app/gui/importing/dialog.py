@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QHideEvent
@@ -13,6 +14,7 @@ from ....analysis.importing import (
     FileReport,
     Preview,
     files_to_import,
+    holds_many,
     import_files,
     preview,
     sample_file,
@@ -33,13 +35,14 @@ from .trace_plot import TracePlot
 # Suggestions vary these themselves, so a change to one of them does not call for new ones.
 _SUGGESTED = {
     "patterns",
-    "size",
     "pairs",
     "pair_order",
     "signed",
     "transpose",
     "pattern_axis",
     "column",
+    "channels",
+    "steps",
     "key",
     "frame",
 }
@@ -54,8 +57,11 @@ class ImportDialog(TaskDialog):
         self._source: Path | None = None
         self._suggested: list[Suggestion] = []
         self._suggested_for: object = None
-        self._guess: ImportOptions | None = None
-        self._size_tried: tuple[int, int] | None = None
+        self._asked: dict[str, Any] = {}  # The options that the suggestions started from.
+        self._guessed: dict[str, Any] = {}  # What the suggestion in use added to the options.
+        self._best: dict[str, Any] = {}  # The choices of the suggestion that was applied unasked.
+        self._loaded: ImportOptions | None = None
+        self._previous = ImportOptions()
         self.previewing = Newest(self, self._show_preview, self._show_failure)
         self.suggesting = Newest(
             self, lambda found: self._show_suggestions(*found), lambda _: self._show_suggestions([])
@@ -78,20 +84,34 @@ class ImportDialog(TaskDialog):
         self.warning = plain_label(role="problem")
         self.report = QPlainTextEdit(readOnly=True)
         self.import_button = button("Import", self._import)
+        self.reset_button = button("Reset", lambda: self._start_from(ImportOptions()))
+        self.previous_button = button("As last file", lambda: self._start_from(self._previous))
+        self.previous_button.setToolTip("Use the options of the file that was open before")
+        self.previous_button.setEnabled(False)
         self._lay_out()
         self._show_preview(Preview(np.empty(0)))
 
     def open_path(self, path: Path) -> None:
-        """Show a file of readings, or a folder of them by its first file."""
-        self._source, self._suggested_for = Path(path), None
+        """Show a file of readings, or a folder of them by its first file.
+
+        The last file's options are dropped, unless they were loaded as they stand.
+        """
+        is_another, self._source = self._source not in (None, Path(path)), Path(path)
         self.panel.source.setText(str(path))
-        self.import_button.setText("Import all…" if self._source.is_dir() else "Import")
+        self.import_button.setText("Import")
         self.report.hide()
-        # Drop the options that were guessed for the last file, unless the user has changed them.
-        with suppress(ValueError):
-            if self._guess and self.panel.options().changed() == self._guess.changed():
-                self.panel.set_options(ImportOptions())
-        self._refresh()
+        self._suggested_for, is_loaded = None, False
+        with suppress(ValueError, OSError):
+            if is_another:
+                self._previous = self.panel.options()
+                self.previous_button.setEnabled(True)
+                is_loaded = self._previous == self._loaded
+            if holds_many(self._source):
+                self.import_button.setText("Import all…")
+        if is_another and not is_loaded:
+            self._start_from(ImportOptions())
+        else:
+            self._refresh()
 
     def import_folder(self, target: Path) -> None:
         source, options = self._source, self.panel.options()
@@ -129,7 +149,8 @@ class ImportDialog(TaskDialog):
         sides = row(scrolling(self.panel, 340), results, grows=results)
         load = button("Load options…", self._choose_options)
         save = button("Save options…", self._save_options)
-        buttons = row(load, save, self.task, self.import_button, self.close_button, grows=self.task)
+        tail = self.task, self.import_button, self.close_button
+        buttons = row(load, save, self.previous_button, self.reset_button, *tail, grows=self.task)
         self.setLayout(column(sides, buttons, grows=sides))
 
     def _refresh(self) -> None:
@@ -144,15 +165,23 @@ class ImportDialog(TaskDialog):
             return
         self.picture.caption.setText("Reading…")
         self.previewing.request(lambda progress: preview(importer, source, options, progress))
-        fixed = (options.model_dump(exclude=_SUGGESTED), options.pattern_file)
-        known_sizes = [self._size_tried, *(found.options.size for found in self._suggested)]
-        if fixed != self._suggested_for or options.size not in known_sizes:
-            self._size_tried = options.size
-            self._suggested_for, self._suggested = fixed, []
+        asked = self._without_guesses(options)
+        fixed = (asked.model_dump(exclude=_SUGGESTED), asked.pattern_file)
+        if fixed != self._suggested_for:
+            self._suggested_for, self._suggested, self._asked = fixed, [], asked.changed()
             self.suggestions.clear()
             self._hint.setText("Trying options…")
             show_text(self.choice_warning, "")
-            self.suggesting.request(lambda progress: _suggest(importer, source, options, progress))
+            self.suggesting.request(lambda progress: _suggest(importer, source, asked, progress))
+
+    def _without_guesses(self, options: ImportOptions) -> ImportOptions:
+        """The user's own options. An earlier suggestion must not narrow the search for the next."""
+        own = {k: v for k, v in options.changed().items() if self._guessed.get(k) != v}
+        return ImportOptions(**own)
+
+    def _start_from(self, options: ImportOptions) -> None:
+        self._guessed, self._best, self._suggested_for = {}, {}, None
+        self.panel.set_options(options)
 
     def _show_preview(self, shown: Preview) -> None:
         if shown.image is None:
@@ -181,18 +210,22 @@ class ImportDialog(TaskDialog):
             if suggestions
             else "Nothing fits. Choose the file of patterns, or check the size, seed and skip."
         )
-        if suggestions and not self.panel.patterns.currentText():
-            self._guess = suggestions[0].options
-            self.suggestions.setCurrentRow(0)
+        with suppress(ValueError):
+            options = self.panel.options()
+            if suggestions and (not options.patterns or _choices(options) == self._best):
+                self._best = _choices(suggestions[0].options)
+                self.suggestions.setCurrentRow(0)
 
     def _use_suggestion(self, index: int) -> None:
         if 0 <= index < len(self._suggested):
-            self.panel.set_options(self._suggested[index].options)
+            options = self._suggested[index].options
+            self._guessed = {k: v for k, v in options.changed().items() if self._asked.get(k) != v}
+            self.panel.set_options(options)
 
     def _import(self) -> None:
         source, options, importer = self._source, self.panel.options(), self._importer
         assert source
-        if source.is_dir():
+        if holds_many(source):
             start = str(self._workspace.runs_folder)
             if target := QFileDialog.getExistingDirectory(self, "Save the runs in", start):
                 self.import_folder(Path(target))
@@ -232,7 +265,8 @@ class ImportDialog(TaskDialog):
 
     def _load_options(self, path: Path) -> None:
         with self.reporting_mistakes():
-            self.panel.set_options(load_options(path))
+            self._loaded = load_options(path)
+            self._start_from(self._loaded)
 
     def _save_options(self) -> None:
         path = QFileDialog.getSaveFileName(self, "Save options", "import.toml", _OPTIONS_FILTER)[0]
@@ -252,13 +286,20 @@ def _suggest(
     return found, warning.strip()
 
 
+def _choices(options: ImportOptions) -> dict[str, Any]:
+    return options.model_dump(include={*_SUGGESTED, "size", "order"})
+
+
 def _in_words(suggestion: Suggestion) -> str:
     options = suggestion.options
     parts = [
-        "the file's patterns" if options.pattern_file else options.patterns,
+        "the file's patterns" if options.pattern_file else options.patterns or "as the scan says",
         options.size and f"{options.size[0]} x {options.size[1]}",
         options.pairs and ("pairs in halves" if options.pair_order == "halves" else "pairs"),
         options.signed and "signed",
+        options.steps and f"{options.steps} phase steps",
+        options.order and not options.order_file and f"{options.order} order",
+        options.channels and "columns as channels",
         options.transpose and "transposed",
         options.pattern_axis and f"counted along the {options.pattern_axis} axis",
         options.key,

@@ -9,6 +9,7 @@ from ghostbench.reconstruction import make_patterns
 from ghostbench.storage.images import resize
 from ghostbench.storage.importing import ImportOptions
 from ghostbench.storage.targets import load_object
+from tests.bench_programs import cube, write_one_pix
 
 SIZE = (16, 16)
 LETTER = resize(load_object("letter_f"), SIZE)
@@ -104,3 +105,46 @@ def test_a_folder_is_imported_with_a_report(dialog, settle, tmp_path):
         "a.h5",
         "import-report.csv",
     ]
+
+
+def test_another_file_starts_afresh_and_the_last_options_are_a_click_away(dialog, settle, tmp_path):
+    np.savetxt(tmp_path / "a.txt", READINGS)
+    np.savetxt(
+        tmp_path / "b.txt",
+        make_patterns("zigzag", (32, 32), 1024).forward(resize(LETTER, (32, 32))),
+    )
+    dialog.open_path(tmp_path / "a.txt")
+    settle()
+    dialog.panel.form.enter(transpose=True, frame=1)
+    settle()
+    dialog.open_path(tmp_path / "b.txt")
+    settle()
+    fresh = {"patterns": "zigzag", "size": [32, 32]}
+    assert dialog.panel.options().changed() == fresh
+    dialog.previous_button.click()
+    assert dialog.panel.options() == RIGHT.replace(transpose=True, frame=1)
+    dialog.reset_button.click()
+    settle()
+    assert dialog.panel.options().changed() == fresh
+
+
+def test_colour_columns_are_suggested_as_channels(dialog, workspace, settle, wait, tmp_path):
+    path = tmp_path / "colour.csv"
+    np.savetxt(path, np.outer(READINGS, [3, 2, 1]), delimiter=",", header="R,G,B", comments="")
+    dialog.open_path(path)
+    settle()
+    assert dialog.panel.options() == RIGHT.replace(channels=True) and shows(dialog, LETTER)
+    dialog.import_button.click()
+    wait(lambda: workspace.run)
+    assert workspace.run.readings.shape == (512, 3)
+
+
+def test_the_folder_of_a_bench_programs_scan_needs_no_options(
+    dialog, workspace, settle, wait, tmp_path
+):
+    dialog.open_path(write_one_pix(tmp_path / "scan", "FourierSplit"))
+    settle()
+    assert not dialog.panel.options().changed() and shows(dialog, cube(9).sum(axis=0))
+    dialog.import_button.click()
+    wait(lambda: workspace.run)
+    assert len(workspace.run.channels) == 5

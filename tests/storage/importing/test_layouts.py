@@ -76,11 +76,8 @@ def test_an_order_that_could_count_from_either_asks(saved):
 @pytest.mark.parametrize(
     ("count", "options", "remedy"),
     [
-        (512, {}, "`pairs`"),
-        (259, {}, "`skip=3`"),
+        (512, {}, "check `size`"),
         (255, {}, "`count=255`"),
-        (768, {}, "`repeats=3`"),
-        (2000, {}, "`trace`"),
         (101, {"pairs": True}, "even number"),
         (101, {"repeats": 2}, "`repeats`"),
         (100, {"count": 200}, "too few"),
@@ -92,6 +89,25 @@ def test_an_order_that_could_count_from_either_asks(saved):
 def test_a_count_that_cannot_be_right_is_refused(saved, count, options, remedy):
     with pytest.raises(ValueError, match=remedy):
         import_run(saved(np.random.default_rng(0).random(count)), **ZIGZAG, **options)
+
+
+@pytest.mark.parametrize("family", ["zigzag", "hadamard"])
+@pytest.mark.parametrize(
+    ("spoil", "advised"),
+    [
+        (lambda y: np.r_[y[5:11], y], {"skip"}),
+        (lambda y: np.r_[y, y[5:11]], {"count"}),
+        (lambda y: np.repeat(y, 3), {"repeats"}),
+        (lambda y: np.tile(y, 3), {"repeats", "frame"}),
+        (lambda y: np.pad(np.repeat(y, 8), 30), {"trace"}),
+        (lambda y: np.random.default_rng(0).permutation(np.r_[y, y[5:11]]), set()),
+    ],
+)
+def test_only_remedies_that_fit_are_advised(saved, scene, family, spoil, advised):
+    readings = make_patterns(family, (16, 16), 512, pairs=True).forward(scene)
+    with pytest.raises(ValueError, match="has 512 patterns") as refusal:
+        import_run(saved(spoil(readings)), patterns=family, size=(16, 16), pairs=True)
+    assert set(refusal.value.settings) - {"size", "patterns", "suggest"} == advised
 
 
 @pytest.mark.parametrize("count", [512, 200])

@@ -182,7 +182,7 @@ def test_colours_are_chosen_or_added_but_never_take_turns(colours, header):
             import_run(path, patterns="zigzag", size=(32, 32), column=columns)
     assert_fits(import_run(path, **ZIGZAG, column=2), images[1])
     assert_fits(import_run(path, **ZIGZAG, column="sum"), images.sum(axis=0))
-    assert best(path).column in ("sum", "1", "2", "3")
+    assert best(path).channels
 
 
 def test_colours_in_variables(colours, tmp_path):
@@ -251,7 +251,7 @@ def test_numbers_that_could_be_thousands_are_named(tmp_path, scene):
 
 def test_another_programs_fourier_scan_is_not_cut_to_fit(saved):
     readings = np.random.default_rng(0).random(520)
-    with pytest.raises(ValueError, match="give their file as `patterns`") as refusal:
+    with pytest.raises(ValueError, match="set `steps` and `order`") as refusal:
         import_run(saved(readings), patterns="fourier", size=SIZE)
     assert "`count" not in str(refusal.value)
 
