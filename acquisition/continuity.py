@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..reconstruction.diagnosis.repairs import Repair, apply_repairs, shifted
+from ..reconstruction.bench_model.repairs import Repair, apply_repairs, shifted
 from ..storage.exposures import Kind, usable_values
 from .light import Checkpoint, read_level
 from .sampler import Sampler
@@ -42,7 +42,10 @@ def what_changed(
 
 def recorded_rows(run: "Run") -> np.ndarray:
     """For each row, the one in which its light was recorded; NaN if a lag pushed it out."""
-    moves = [Repair(r.kind, r.shift, r.start, stop=r.stop) for r in run.repairs]
+    moves = [
+        Repair(r.kind, r.shift, r.start, stop=r.stop)
+        for r in (*run.repairs, *run.corrected.repairs)
+    ]
     return apply_repairs(np.arange(len(run.raw)), moves, run.raw["segment"])
 
 
@@ -103,11 +106,11 @@ def _scene_change(
     ended = [repair for repair in repairs if repair.stop is not None]
     earlier = apply_repairs(usable_values(run.exposures), ended, segments)[rows]
     # The first few may hold the light of whatever was shown before them.
-    values = np.array([earlier, *replays])[:, BLOCK // 2 :]
-    old, new, again = values[:, np.isfinite(values).all(axis=0)]
+    values = np.array([earlier, run.corrected.values[rows], *replays])[:, BLOCK // 2 :]
+    old, in_step, new, again = values[:, np.isfinite(values).all(axis=0)]
     if len(old) < BLOCK:
         return None
-    change, noise = _misfit(old, new), _misfit(again, new)
+    change, noise = min(_misfit(old, new), _misfit(in_step, new)), _misfit(again, new)
     spread = np.median(np.abs(old - np.median(old)))
     if change > 3 * noise + 0.1 * spread + 1e-6 * np.abs(old).max():
         return (

@@ -34,7 +34,7 @@ class Convergence:
 
     def is_reached(self, run: "Run") -> bool:
         from ..analysis.pictures import Recipe
-        from ..reconstruction.diagnosis.coverage import find_incomplete
+        from ..reconstruction.bench_model.coverage import find_incomplete
 
         readings = len(run.pattern_rows)
         if readings < self._next_look:

@@ -130,9 +130,11 @@ class ScanLoop:
         last = shown[-1].astype(np.float32)
         self._taken += len(steps)
         over_range = steps[:0]
+        # Waiting as after a new picture keeps the pace even, on which a slow detector's fit relies.
+        self._sampler.forget_picture()
         for _ in range(ATTEMPTS):
             samples = self._sampler.take(shown)
-            # Asking may disturb the light, and within a block no settling wait follows.
+            # Asking may disturb the light, which a block's first readings must show undisturbed.
             if int(steps["kind"][0]) not in _IN_BLOCKS:
                 samples = self._sampler.confirmed(samples)
             self._recorder.append(self._rows(steps, samples, flags))

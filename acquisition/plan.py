@@ -140,13 +140,13 @@ class ScanPlan(Settings):
 
     def warnings(self) -> list[str]:
         """What to know before the scan: patterns that give no picture, or a guess about a file."""
-        from ..reconstruction.diagnosis.coverage import find_incomplete
+        from ..reconstruction.bench_model.coverage import find_incomplete
 
         if self.patterns in FAMILIES and self.patterns not in (*HADAMARD_FAMILIES, "raster"):
             return []  # The others have no poor order, and may take long to make.
         assumed = () if self.patterns in FAMILIES else self._file().warnings
         incomplete = find_incomplete(self._patterns())
-        return [*assumed, *([incomplete.message] if incomplete else [])]
+        return [*assumed, *([incomplete] if incomplete else [])]
 
     def make_patterns(self) -> "PatternSet":
         """Also gives each of `warnings` as a `PictureWarning`."""

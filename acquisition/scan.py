@@ -15,7 +15,7 @@ from ..common.errors import SettingError
 from ..drivers.bench import Bench
 from ..drivers.errors import InstrumentError
 from ..reconstruction import Orientation, PatternSet
-from ..reconstruction.diagnosis.repairs import Repair
+from ..reconstruction.bench_model.repairs import Repair
 from ..storage import Recorder, Run, load_run
 from ..storage.channels import check_run_size, describe_channels, scan_table_type, summed_rows
 from ..storage.exposures import Kind

@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..drivers.protocols import Channel
-from ..reconstruction.diagnosis import Repair
-from ..reconstruction.diagnosis.gains import describe_drift
+from ..reconstruction.bench_model.repairs import Repair
 from ..storage import Run
 from ..storage.channels import describe_channels
 from ..storage.exposures import Flag, Kind
@@ -40,7 +39,7 @@ def info(run: RunLike) -> RunFacts:
 
 
 def _facts(run: Run) -> dict[str, Any]:
-    planned, raw, drift = run.planned_patterns, run.raw, run.corrected.drift
+    planned, raw = run.planned_patterns, run.raw
     times = raw["time"][np.isfinite(raw["time"])]
     channels, run = run.channels, run.total
     missing = int(np.isnan(run.readings).sum())
@@ -63,7 +62,7 @@ def _facts(run: Run) -> dict[str, Any]:
         "unit": run.unit,
         "dark": run.dark,
         "noise": run.noise,
-        "drift removed": None if drift is None else describe_drift(drift[run.pattern_rows]),
+        "corrections": [_describe_repair(repair) for repair in run.corrected.repairs],
         "flat field": True if run.flat_field is not None else None,
         "mm per pixel": run.pixel_size,
         "orientation": str(run.orientation) if run.orientation else None,
@@ -86,6 +85,9 @@ def _describe_repair(repair: Repair) -> str:
     steps = {
         f"values moved by {-repair.shift:+} rows from row {repair.start}{end}": repair.shift,
         f"{len(repair.missing)} rows left out": len(repair.missing),
+        "the detector's response straightened": len(repair.response),
+        "the detector's memory undone": len(repair.memory),
+        "the fitted background taken off": len(repair.background),
         "divided by the fitted light": len(repair.gains),
     }
     return f"{repair.kind}: {', '.join(step for step, done in steps.items() if done)}"
@@ -101,7 +103,7 @@ def _lines(facts: dict[str, Any], indent: str = "") -> Iterator[str]:
             yield from _lines(value, indent + "  ")
         elif key == "channels" and not indent:
             yield f"{name:<15} {_text(describe_channels([Channel(**one) for one in value]))}"
-        elif key in ("events", "repairs"):
+        elif key in ("events", "repairs", "corrections"):
             yield name
             yield from (f"{indent}  {_text(item)}" for item in value)
         else:

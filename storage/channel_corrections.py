@@ -143,7 +143,7 @@ class CorrectedChannels:
     @cached_property
     def _room_shares(self) -> np.ndarray:
         """Each channel's part of the background; none, where the dark readings do not show it."""
-        rows = self._rows_of(Kind.DARK)
+        rows = np.union1d(self._rows_of(Kind.DARK), self._rows_of(Kind.DARK_REFERENCE))
         if self._background is None or len(rows) < 2 or not np.ptp(self._background[rows]):
             return np.zeros(self._values.shape[1])
         change, darks = self._background[rows], self._in_step(rows)

@@ -13,12 +13,12 @@ from numpy.typing import ArrayLike
 
 from ..drivers.protocols import Channel
 from ..reconstruction import PatternSet, as_pattern_set
-from ..reconstruction.diagnosis.repairs import Repair
+from ..reconstruction.bench_model.repairs import Repair
 from ..reconstruction.orientation import AS_PROJECTED, Orientation
 from ..reconstruction.patterns.turned import turned
 from .channel_corrections import CorrectedChannels
 from .channels import channel_of_sum, checked_channels, choose_channels, summed_rows
-from .corrections import Corrected, Corrections, row_correction
+from .corrections import Corrected, as_series, correct, row_correction
 from .exposures import EXPOSURE, Flag, Kind, make_rows, type_for
 
 Source = Literal["real", "emulated", "simulated", "imported"]
@@ -167,8 +167,7 @@ class Run:
         """The corrected value of every row of `raw`; with several channels, of their total."""
         if self.has_channels:
             return self.total.corrected
-        pairs = bool(self.planned_patterns.pairs)
-        return Corrections(self.repairs, pairs, moving=self.frame_count > 1).apply(self.exposures)
+        return correct(as_series(self.exposures, self.planned_patterns, self.repairs))
 
     @cached_property
     def exposures(self) -> np.ndarray:
@@ -183,7 +182,7 @@ class Run:
 
     @cached_property
     def _corrected_channels(self) -> CorrectedChannels:
-        correction = row_correction(self.total.exposures, self.repairs, self.corrected)
+        correction = row_correction(self.total.exposures, (*self.repairs, *self.corrected.repairs))
         return CorrectedChannels(self.exposures, correction, bool(self.planned_patterns.pairs))
 
     @property

@@ -14,7 +14,7 @@ import numpy as np
 
 from ..drivers.protocols import Channel
 from ..reconstruction import Orientation, PatternSet, restore_patterns
-from ..reconstruction.diagnosis.repairs import Repair
+from ..reconstruction.bench_model.repairs import Repair
 from .exposures import Kind, from_stored
 from .journal import read_journal
 from .json_text import to_json
@@ -40,6 +40,7 @@ _JSON_FIELDS = (
     "orientation",
 )
 _ARRAY_FIELDS = ("truth", "scene", "flat_field")
+_REPAIR_ARRAYS = "missing", "gains", "background", "memory", "response"
 _OWN_ITEMS = (TABLE, "patterns", "repairs", *_ARRAY_FIELDS)
 # h5py holds the GIL, so large arrays pass through it a slab at a time.
 _SLAB_BYTES = 2**20
@@ -89,8 +90,8 @@ def write_arrays(file: h5py.File, run: Run) -> None:
         )
         if repair.stop is not None:
             group.attrs["stop"] = repair.stop
-        _write_array(group, "missing", repair.missing)
-        _write_array(group, "gains", repair.gains)
+        for name in _REPAIR_ARRAYS:
+            _write_array(group, name, getattr(repair, name))
     if run.path:
         # A file that is gone, or now holds another run, has nothing to hand on.
         with suppress(OSError, ValueError), open_run(run.path) as earlier:
@@ -227,10 +228,9 @@ class RunReader:
                 _text(group.attrs["kind"]),
                 int(group.attrs["shift"]),
                 int(group.attrs["start"]),
-                _read_array(group["missing"]),
-                _read_array(group["gains"]),
-                float(group.attrs["offset"]),
-                int(group.attrs["stop"]) if "stop" in group.attrs else None,
+                offset=float(group.attrs["offset"]),
+                stop=int(group.attrs["stop"]) if "stop" in group.attrs else None,
+                **{name: _read_array(group[name]) for name in _REPAIR_ARRAYS if name in group},
             )
             for group in (groups[str(index)] for index in range(len(groups)))
         )

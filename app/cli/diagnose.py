@@ -13,7 +13,9 @@ if TYPE_CHECKING:
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("run", type=Path, metavar="RUN", help="a run file")
-    parser.add_argument("--json", action="store_true", help="print the findings as JSON")
+    parser.add_argument(
+        "--json", action="store_true", help="print the verdict and findings as JSON"
+    )
     change = parser.add_mutually_exclusive_group()
     change.add_argument(
         "--repair", type=Path, metavar="FIXED.h5", help="save a copy with the findings repaired"
@@ -38,7 +40,7 @@ def run(args: argparse.Namespace) -> None:
     elif scan.repairs:
         say(f"Already repaired: {name_repairs(scan.repairs)}.")
     diagnosis = diagnose(scan)
-    print(_as_json(diagnosis) if args.json else _as_text(diagnosis))
+    print(_as_json(diagnosis) if args.json else diagnosis)
     mended = name_repairs(diagnosis.repairs)
     if args.repair:
         save_run(repaired(scan, diagnosis), args.repair, args.force)
@@ -56,20 +58,18 @@ def _as_json(diagnosis: "Diagnosis") -> str:
             "indices": finding.indices.tolist(),
             "repairable": finding.repair is not None,
             "corrected": finding.corrected,
+            "cost": finding.cost,
+            "advice": finding.advice,
         }
         for finding in diagnosis.findings
     ]
     suggestion = diagnosis.suggestion and diagnosis.suggestion._asdict()
     return json.dumps(
-        {"findings": findings, "not_checked": diagnosis.not_checked, "suggestion": suggestion}
+        {
+            "verdict": diagnosis.verdict,
+            "reason": diagnosis.reason,
+            "findings": findings,
+            "not_checked": diagnosis.not_checked,
+            "suggestion": suggestion,
+        }
     )
-
-
-def _as_text(diagnosis: "Diagnosis") -> str:
-    lines = [f"{finding.kind}: {finding.message}" for finding in diagnosis.findings]
-    lines = lines or ["No fault was found."]
-    if diagnosis.not_checked:
-        lines.append(
-            f"Not checked: {', '.join(diagnosis.not_checked)}. {diagnosis.WHY_NOT_CHECKED}"
-        )
-    return "\n".join(lines)

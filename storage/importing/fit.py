@@ -5,10 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...common.messages import Message
-from ...reconstruction.diagnosis import Evidence, Series, diagnose
-from ...reconstruction.diagnosis.coverage import find_incomplete
-from ...reconstruction.diagnosis.mismatch import CLEAR, suggest_order
-from ...reconstruction.diagnosis.model import FEWEST_READINGS, ReadingModel
+from ...reconstruction.bench_model.coverage import find_incomplete
+from ...reconstruction.bench_model.match import CLEAR, Match, better_order
+from ...reconstruction.bench_model.priors import WavePrior
+from ...reconstruction.bench_model.series import Series
+from ...reconstruction.bench_model.wording import order_advice
+from ...reconstruction.diagnosis import diagnose
 from ...reconstruction.patterns import PatternSet, TransformPatterns
 from ..run import Run
 from .arrangement import looks_differenced
@@ -17,8 +19,6 @@ from .arrangement import looks_differenced
 JUDGED_READINGS = 512
 # Checking a larger picture would take longer than importing it.
 _LARGEST_CHECKED = 256
-# What it is worth that the all-on pattern gets the brightest reading.
-_ALL_ON_CLUE = 25.0
 # The median of this many sums is known to a third of their spread.
 _SAMPLED_PATTERNS = 16
 # A share of a picture's energy. Smaller differences between two layouts come from noise.
@@ -27,28 +27,13 @@ _CLEARLY_LESS = 0.01
 
 def alignment_scores(patterns: PatternSet, candidates: Sequence[np.ndarray]) -> np.ndarray:
     """Log-likelihoods, up to a constant, for ways to line the same readings up with patterns."""
-    model = _model(patterns, np.ones(len(patterns), bool))
-    if model is None:
-        return np.zeros(len(candidates))
-    evidence = Evidence(model)
-    scores = np.array([evidence.of(readings) for readings in candidates])
-    columns = np.column_stack(candidates)
-    if patterns.pairs:
-        # A pattern and its complement add up to a constant.
-        sums = columns[0:-1:2] + columns[1::2]
-        steps = np.diff(sums[np.isfinite(sums.sum(axis=1))], axis=0)
-        floor = 1e-6 * np.nanvar(columns) + 1e-300
-        scores -= len(steps) / 2 * np.log((steps**2).sum(axis=0) / max(len(steps), 1) + floor)
-    if model.brightest_row is not None:
-        typical = np.nanmedian(columns)
-        light = (columns[model.brightest_row] - typical) * np.sign(typical)
-        scores += _ALL_ON_CLUE * (light > 0.7 * np.nan_to_num(light).max())
-    return scores
+    columns = np.column_stack(candidates)[: _judged(patterns)]
+    return Match(Series.of(patterns, columns[:, 0])).score(columns)
 
 
 def fit_of(run: Run) -> float:
     """The log-likelihood above that of unrelated numbers; 0 unless it is clearly above."""
-    evidence = _evidence(run)
+    evidence = _match(run).evidence()
     return evidence if evidence > CLEAR else 0.0
 
 
@@ -65,9 +50,9 @@ def fits_better(run: Run, rival: Run) -> bool | None:
 
 def gives_likelier_picture(run: Run, rival: Run) -> bool:
     """Whether the same readings make clearly more sense as this run lays them out."""
-    model = _model(run.patterns, np.isfinite(run.readings))
-    if model and not model.waves:
-        return Evidence(model).of(run.readings) > max(_evidence(rival), 0) + CLEAR
+    match = _match(run)
+    if match.layout.prior and not isinstance(match.layout.prior, WavePrior):
+        return match.evidence() > max(_match(rival).evidence(), 0) + CLEAR
     # Any readings fit a set of orthogonal waves, but a wrong layout needs negative light.
     return _negative_share(run) < _negative_share(rival) - _CLEARLY_LESS
 
@@ -81,18 +66,8 @@ def _negative_share(run: Run) -> float:
 
 def _scores(run: Run) -> np.ndarray:
     """The evidence, and the log-likelihood of a smooth image."""
-    model = _model(run.patterns, np.isfinite(run.readings))
-    if model is None:
-        return np.zeros(2)
-    evidence = Evidence(model).of(run.readings)
-    if not model.waves:
-        return np.array([evidence, evidence])  # For other patterns the two are one.
-    return np.array([evidence, model.fit(run.readings[model.rows, None]).log_likelihood[0]])
-
-
-def _evidence(run: Run) -> float:
-    model = _model(run.patterns, np.isfinite(run.readings))
-    return Evidence(model).of(run.readings) if model else 0.0
+    match = _match(run)
+    return np.array([match.evidence(), match.smoothness()])
 
 
 def is_balanced(patterns: PatternSet) -> bool:
@@ -108,7 +83,7 @@ def doubt_about(run: Run) -> str | None:
     """A warning, if the patterns give no picture or the readings speak against them."""
     readings, patterns = run.readings, run.patterns
     if incomplete := find_incomplete(patterns):
-        return incomplete.message
+        return incomplete
     if max(patterns.image_shape) > _LARGEST_CHECKED:
         return None
     as_light = not (patterns.pairs or patterns.bipolar)
@@ -120,11 +95,11 @@ def doubt_about(run: Run) -> str | None:
         return Message(
             "The readings have both signs; set {signed} if they are already differenced."
         )
-    model = _model(patterns, np.isfinite(readings))
-    if model and Evidence(model).of(readings) > CLEAR:
+    match = _match(run)
+    if match.evidence() > CLEAR:
         # The whole diagnosis takes longer than an import, so it is kept for doubtful cases.
-        better = suggest_order(Series(patterns, np.arange(len(readings)), readings), model)
-        return better.message if better else None
+        better = better_order(match, match.series.values)
+        return better and order_advice(better)
     judged = _judged(patterns)
     diagnosis = diagnose(patterns[:judged], readings[:judged], run.dark)
     if diagnosis.suggestion:
@@ -145,9 +120,5 @@ def _judged(patterns: PatternSet) -> int | None:
     return None if is_quick else JUDGED_READINGS
 
 
-def _model(patterns: PatternSet, usable: np.ndarray) -> ReadingModel | None:
-    rows = np.flatnonzero(usable)[: _judged(patterns)]
-    if len(rows) < FEWEST_READINGS:
-        return None
-    model = ReadingModel(patterns, np.arange(len(usable)), rows)
-    return model if len(model) >= FEWEST_READINGS else None
+def _match(run: Run) -> Match:
+    return Match(Series.of(run.patterns, run.readings[: _judged(run.patterns)]))

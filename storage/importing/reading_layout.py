@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ...reconstruction.diagnosis.coverage import find_incomplete
+from ...reconstruction.bench_model.coverage import find_incomplete
 from .arrangement import centres_on_zero, looks_differenced, pair_orders, repeat_order
 from .fit import gives_likelier_picture, is_balanced
 from .imported import Attempt, Imported

@@ -12,8 +12,8 @@ import numpy as np
 
 from ...common.messages import Message
 from ...common.progress import Progress
+from ...reconstruction.bench_model.coverage import find_incomplete
 from ...reconstruction.catalog import HADAMARD_FAMILIES
-from ...reconstruction.diagnosis.coverage import find_incomplete
 from .arrangement import looks_differenced, pair_orders
 from .bench_programs import scan_of
 from .fit import JUDGED_READINGS, fit_of

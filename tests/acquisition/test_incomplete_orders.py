@@ -10,8 +10,8 @@ from ghostbench.acquisition.convergence import Convergence
 from ghostbench.analysis import Solver
 from ghostbench.analysis import diagnose as diagnose_run
 from ghostbench.reconstruction import PictureWarning, hadamard_in_order, make_patterns
+from ghostbench.reconstruction.bench_model.coverage import find_incomplete
 from ghostbench.reconstruction.diagnosis import diagnose
-from ghostbench.reconstruction.diagnosis.coverage import find_incomplete
 from ghostbench.storage import Run
 from ghostbench.storage.images import resize
 from ghostbench.storage.importing import import_run
@@ -52,7 +52,7 @@ def test_the_command_says_so_before_the_first_reading(cli, tmp_path):
         "scan", "--patterns", "hadamard", "--size", 16, "--ratio", 0.25, "--out", run
     )
     assert status == 0 and said.startswith("Warning: This order needs its complete set")
-    assert cli("diagnose", run)[1].startswith("incomplete: ")
+    assert cli("diagnose", run)[1].splitlines()[1].startswith("incomplete: ")
 
 
 @pytest.mark.parametrize("family", WHOLE_SETS)

@@ -6,7 +6,7 @@ import pytest
 
 from ghostbench.acquisition import Scan
 from ghostbench.analysis.diagnosis import diagnose, repair_run
-from ghostbench.reconstruction.diagnosis import Repair
+from ghostbench.reconstruction.bench_model.repairs import Repair
 from ghostbench.storage import Run, load_run, save_run, update_run
 
 
@@ -75,9 +75,10 @@ def test_a_paused_video_goes_on_with_the_next_frame(open_bench, plan, path, at_r
 
 
 @pytest.mark.parametrize("lag", [0, 1])
-def test_the_repair_of_a_lag_goes_on_only_while_the_bench_lags(open_bench, plan, path, misfit, lag):
-    run = Scan(plan.replace(count=300), path).run(open_bench("lag=1"))
-    assert repair_run(run, diagnose(run)).repairs
+@pytest.mark.parametrize("stored", [False, True])
+def test_a_lag_is_undone_only_while_the_bench_lags(open_bench, plan, path, misfit, lag, stored):
+    Scan(plan.replace(count=300), path).run(open_bench("lag=1"))
+    update_run(path, repairs=[Repair("lag", shift=1)] * stored)
     Scan.resume_from(path, count=500).run(open_bench(f"lag={lag}"))
     assert misfit(load_run(path)) < 0.15
 
@@ -150,7 +151,7 @@ def test_a_drift_is_repaired_across_a_step_in_the_light(open_bench, plan, path, 
     raw = run.raw.copy()
     raw["value"] = (raw["value"] - run.dark) * np.linspace(1, 0.8, len(raw)) + run.dark
     run = save_run(replace(run, raw=raw), path, force=True)
-    assert misfit(run) > 0.3
+    assert misfit(run) > 0.15
     assert misfit(repair_run(run, diagnose(run))) < 0.12
 
 

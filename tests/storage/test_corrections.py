@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from ghostbench.reconstruction import make_patterns
-from ghostbench.reconstruction.diagnosis import Repair
+from ghostbench.reconstruction.bench_model.repairs import Repair
 from ghostbench.storage import Run
 from ghostbench.storage.exposures import Flag, Kind, make_rows
 

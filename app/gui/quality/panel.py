@@ -1,4 +1,4 @@
-"""Shows the findings, and repairs them or undoes that in one click."""
+"""Shows the verdict and the findings, and repairs them or undoes that in one click."""
 
 from collections.abc import Callable
 from typing import Literal
@@ -59,7 +59,9 @@ class QualityPanel(QWidget):
     def _refresh(self) -> None:
         run, diagnosis = self._workspace.run, self.watcher.diagnosis
         scanning = self._workspace.scan is not None
-        self.summary.setText(_summary(diagnosis) if diagnosis else "Checking…" if run else "")
+        self.summary.setText(
+            diagnosis.verdict.capitalize() if diagnosis else "Checking…" if run else ""
+        )
         self._show_lines(_lines(diagnosis, self.watcher.problem))
 
         repairs, mended = diagnosis.repairs if diagnosis else (), run.repairs if run else ()
@@ -135,29 +137,19 @@ class QualityPanel(QWidget):
         in_background(self, lambda: change(run), done, failed)
 
 
-def _summary(diagnosis: Diagnosis) -> str:
-    faults = sum(not finding.corrected for finding in diagnosis.findings)
-    if faults:
-        return f"{faults} fault{'s' * (faults > 1)}"
-    return "Too few readings" if diagnosis.not_checked == KINDS else "No fault found"
-
-
 def _lines(diagnosis: Diagnosis | None, problem: str) -> list[_Line]:
     if problem:
         return [(problem, "problem")]
-    if diagnosis is None or diagnosis.not_checked == KINDS:
-        return [(f"Every scan is checked, as it runs, for {', '.join(KINDS)}.", "muted")]
-    lines: list[_Line] = []
+    if diagnosis is None:
+        return [("Every scan is checked for faults as it runs.", "muted")]
+    lines: list[_Line] = [] if diagnosis.verdict == "faulty" else [(diagnosis.reason, "muted")]
     for finding in diagnosis.findings:
         title = finding.kind.capitalize()
         lines.append(
             (f"{title}, corrected", "heading") if finding.corrected else (title, "problem")
         )
-        lines.append((finding.message, "normal"))
-    if not lines:
-        checked = [kind for kind in KINDS if kind not in diagnosis.not_checked]
-        lines.append((f"No sign of {', '.join(checked)}.", "muted"))
-    if diagnosis.not_checked:
-        kinds = ", ".join(diagnosis.not_checked)
-        lines.append((f"Not checked: {kinds}. {diagnosis.WHY_NOT_CHECKED}", "muted"))
-    return lines
+        lines.append((f"{finding.evidence} {finding.effect}", "normal"))
+        lines.append((finding.advice, "muted"))
+    if diagnosis.not_checked and diagnosis.not_checked != KINDS:
+        lines.append((f"Not checked: {', '.join(diagnosis.not_checked)}.", "muted"))
+    return [line for line in lines if line[0]]

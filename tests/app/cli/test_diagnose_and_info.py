@@ -34,22 +34,24 @@ def fit(run):
 
 
 def test_a_default_scan_is_sound(cli, scan):
-    assert cli("diagnose", scan("seed=1")) == (0, "No fault was found.\n", "")
+    path = scan("seed=1")
+    status, out, err = cli("diagnose", path)
+    assert (status, err) == (0, "") and out.startswith("Verdict: sound.")
+    assert json.loads(cli("diagnose", path, "--json")[1])["verdict"] == "sound"
 
 
 @pytest.mark.parametrize("family", ["white", "zigzag"])
-def test_a_lag_is_repaired_in_a_copy_and_can_be_undone(scan, findings, tmp_path, family):
-    path, fixed = (
-        scan("lag=2,drift=0.2", "--patterns", family, "--count", 300),
-        tmp_path / "fixed.h5",
-    )
-    assert "2 patterns late" in findings(path, "--repair", fixed)["lag"]["message"]
+def test_a_fault_is_repaired_in_a_copy_and_can_be_undone(cli, scan, findings, tmp_path, family):
+    path = scan("lag=2,drift=0.2,flicker=0.1,memory=0.04", "--patterns", family, "--count", 300)
+    fixed = tmp_path / "fixed.h5"
+    found = findings(path, "--repair", fixed)
+    assert "2 patterns late" in found["lag"]["message"] and found["flicker"]["repairable"]
     before, after = load_run(path), load_run(fixed)
-    assert fit(before) < 0.7 and fit(after) > 0.99
+    assert fit(before) < 0.95 and fit(after) > 0.99
     assert after.raw.tobytes() == before.raw.tobytes()
-    assert [finding["corrected"] for finding in findings(fixed).values()] == [True]
+    assert json.loads(cli("diagnose", fixed, "--json")[1])["verdict"] == "sound"
 
-    assert "lag" in findings(fixed, "--undo")
+    assert "flicker" in findings(fixed, "--undo")
     assert_array_equal(load_run(fixed).readings, before.readings)
 
 
@@ -81,11 +83,11 @@ def test_a_video_is_not_checked_for_drift(cli, scan):
 
 
 def test_a_repair_overwrites_nothing_unasked(cli, scan):
-    path = scan("lag=1")
+    path = scan("flicker=0.05")
     status, _, err = cli("diagnose", path, "--repair", path)
     assert status and "--force" in err
     assert cli("diagnose", path, "--repair", path, "--force")[0] == 0
-    assert "lag: values moved by -1 rows" in cli("info", path)[1]
+    assert "flicker: divided by the fitted light" in cli("info", path)[1]
 
 
 def test_info_shows_plan_drivers_settings_and_flags(cli, scan):

@@ -32,7 +32,7 @@ def warns(cli, method):
         (("--object", "camera"), "unrolled", False),
         (("--object", "camera", "--sim", "noise=0.01"), "unrolled", False),
         (("--object", "camera", "--patterns", "zigzag", "--ratio", "1"), "unrolled", False),
-        (("--patterns", "white", "--sim", "lag=1"), "unrolled", True),
+        (("--patterns", "white", "--sim", "flicker=0.3"), "unrolled", True),
     ],
 )
 def test_a_picture_is_doubted_only_if_it_does_not_fit(cli, scan, method, doubtful):

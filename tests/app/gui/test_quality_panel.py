@@ -37,10 +37,12 @@ def test_find_mark_repair_and_undo(qtbot, workspace, panel, faulty):
     workspace.show_run(faulty)
     qtbot.waitUntil(panel.repair.isEnabled, timeout=PATIENCE)
     assert "5 of 200 readings are dark" in text_of(panel) and not panel.undo.isEnabled()
+    assert panel.summary.text() == "Faulty" and "costs the picture up to" in text_of(panel)
     assert list(marks[-1]) == [40, 41, 42, 43, 44]
 
     panel.repair.click()
-    qtbot.waitUntil(lambda: panel.summary.text() == "No fault found", timeout=PATIENCE)
+    qtbot.waitUntil(lambda: panel.summary.text() == "Unknown", timeout=PATIENCE)
+    assert "does not reveal its noise" in text_of(panel)
     assert "Repaired: dropout" in text_of(panel) and not len(marks[-1])
     assert np.isnan(workspace.run.readings[42]) and np.isnan(load_run(faulty.path).readings[42])
 
@@ -64,13 +66,13 @@ def test_a_repair_that_cannot_be_saved_is_reported(qtbot, workspace, panel, faul
 def test_a_doomed_scan_is_called_out_while_it_runs(qtbot, workspace, panel, tmp_path):
     workspace.station.close()
     workspace.station = Station(
-        BenchConfig(simulation=parse_simulation("lag=1,rate=200")), np.tri(16)
+        BenchConfig(simulation=parse_simulation("flicker=0.2,rate=200")), np.tri(16)
     )
     said = []
     workspace.message.connect(lambda text, _: said.append(text))
     scan = Scan(ScanPlan(patterns="pink", size=(16, 16), count=20_000), tmp_path / "run.h5")
     workspace.start_scan(scan)
-    qtbot.waitUntil(lambda: any("1 pattern late" in text for text in said), timeout=PATIENCE)
+    qtbot.waitUntil(lambda: any("flickers" in text for text in said), timeout=PATIENCE)
     assert workspace.scan and not panel.repair.isEnabled()
     scan.stop()
     qtbot.waitUntil(panel.repair.isEnabled, timeout=PATIENCE)

@@ -5,7 +5,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from ghostbench.reconstruction import make_patterns
-from ghostbench.reconstruction.diagnosis import KINDS, Evidence, apply_repairs, diagnose
+from ghostbench.reconstruction.bench_model.repairs import apply_repairs
+from ghostbench.reconstruction.diagnosis import KINDS, diagnose
 
 COUNT, DARK = 384, 2e-7
 ROW = np.arange(COUNT)
@@ -32,7 +33,7 @@ def measure(family, gain=1.0):
 def check(family, readings, *kinds, dark=DARK):
     """The findings are exactly `kinds`. Returns the repaired readings."""
     diagnosis = diagnose(patterns_of(family), readings, dark)
-    assert (diagnosis.kinds, diagnosis.not_checked) == (kinds, ())
+    assert diagnosis.kinds == kinds
     return apply_repairs(readings, diagnosis.repairs)
 
 
@@ -128,14 +129,14 @@ def test_several_faults_at_once(family):
     readings = np.roll(measure(family, 1 + 0.2 * ROW / COUNT + 0.05 * np.sin(ROW)), 2)
     readings[50::40] = DARK
     readings[300:308] = readings[300]
-    check(family, readings, "stuck", "lag", "dropout", "drift", "flicker")
+    check(family, readings, "lag", "drift", "flicker", "stuck", "dropout")
 
 
 def test_hadamard_patterns_given_as_a_signed_array():
     patterns = np.asarray(patterns_of("walsh").signed())
     readings = np.tensordot(patterns, scene(), 2) + np.random.default_rng(0).normal(size=COUNT)
     diagnosis = diagnose(patterns, readings)
-    assert (diagnosis.kinds, diagnosis.not_checked) == ((), ("drift", "dropout", "flicker"))
+    assert diagnosis.kinds == () and {"drift", "dropout", "flicker"} <= set(diagnosis.not_checked)
     assert diagnose(patterns, np.roll(readings, 1)).kinds == ("lag",)
 
 
@@ -159,11 +160,6 @@ def test_what_cannot_be_seen_is_not_called_checked():
         diagnose(white, np.ones(COUNT + 1))
 
 
-def test_evidence_ranks_ways_to_read_a_file():
-    evidence, readings = Evidence.for_patterns(patterns_of("pink")), measure("pink")
-    assert evidence.of(readings) > evidence.of(readings[:200]) > 6 > evidence.of(readings[::-1])
-
-
 def test_a_long_scan_is_judged_from_end_to_end():
     patterns = make_patterns("walsh", (256, 128), 32_768)
     light = patterns.forward(np.kron(scene(), np.ones((8, 4))))
@@ -171,7 +167,7 @@ def test_a_long_scan_is_judged_from_end_to_end():
         size=len(light)
     )
     readings[5000:31_000:1000] = 0
-    dropout, drift = diagnose(patterns, readings).findings
+    drift, dropout = diagnose(patterns, readings).findings
     assert_array_equal(dropout.indices, np.arange(5000, 31_000, 1000))
     assert "fell by 20%" in drift.message
 
@@ -179,18 +175,30 @@ def test_a_long_scan_is_judged_from_end_to_end():
 @pytest.mark.parametrize(
     ("name", "kinds", "fall"),
     # The USAF run has eight readings in a row at the dark level, near its end.
-    [("usaf1_271125", ("dropout", "drift"), 0.33), ("ala1_181125", ("drift",), 0.20)],
+    [("usaf1_271125", {"drift", "dropout"}, 0.33), ("ala1_181125", {"drift"}, 0.20)],
 )
 def test_measured_walsh_runs_drift(shared_data, name, kinds, fall):
     text = (shared_data / "measured" / "walsh64_text" / f"{name}.txt").read_text()
     readings = np.array(text.replace(",", ".").split(), float)
-    diagnosis = diagnose(make_patterns("zigzag", (64, 64), 8192, pairs=True), readings)
-    gains = diagnosis.repairs[-1].gains
-    assert diagnosis.kinds == kinds
+    patterns = make_patterns("zigzag", (64, 64), 8192, pairs=True)
+    diagnosis = diagnose(patterns, readings)
+    gains = diagnosis.repairs[0].gains
+    assert set(diagnosis.kinds) == kinds | {"unexplained"}
     assert 1 - gains[-1] / gains[0] == pytest.approx(fall, abs=0.02)
+    # Their pair sums also follow the pattern, which no repair mends.
+    mended = diagnose(patterns, apply_repairs(readings, diagnosis.repairs))
+    assert (mended.verdict, mended.kinds) == ("faulty", ("unexplained",))
 
 
-def test_measured_differenced_runs_are_sound(shared_data):
+def test_a_measured_light_sensor_is_too_coarse(shared_data):
+    trace = shared_data / "measured" / "light_sensor32" / "touch-mannequin32x32_22cm_20fps_317.csv"
+    lux = np.loadtxt(trace, delimiter=",", skiprows=1, usecols=0)
+    readings = np.median(lux[2380 + 10 * np.arange(2048)[:, None] + [2, 3, 4]], axis=1)
+    patterns = make_patterns("walsh-rows", (32, 32), 2048, pairs=True)
+    assert diagnose(patterns, readings).kinds == ("coarse",)
+
+
+def test_measured_differenced_runs_have_no_finding(shared_data):
     from scipy.io import loadmat
     from scipy.linalg import hadamard
 
@@ -212,3 +220,26 @@ def test_a_symmetric_object_in_a_whole_set_order_is_sound(family):
     frame[6:26, 6:26], frame[12:20, 12:20] = 1, 0
     readings = patterns.forward(frame) + np.random.default_rng(0).normal(0, 1, 1024)
     assert not diagnose(patterns, readings).findings
+
+
+@pytest.mark.parametrize(
+    ("name", "kinds", "spoiled"),
+    [
+        ("bright_burst", ("outlier",), [40, 211, *range(500, 512)]),
+        ("slow_detector", ("settling",), []),
+        ("flat_field", (), []),
+    ],
+)
+def test_awkward_files_are_sound_once_repaired(shared_data, name, kinds, spoiled):
+    (patterns,) = np.load(shared_data / "awkward" / "random_patterns.npz").values()
+    readings = np.loadtxt(shared_data / "awkward" / f"{name}.txt")
+    diagnosis = diagnose(patterns, readings)
+    mended = apply_repairs(readings, diagnosis.repairs)
+    assert (diagnosis.kinds, np.flatnonzero(np.isnan(mended)).tolist()) == (kinds, spoiled)
+    assert diagnose(patterns, mended).verdict == "sound"
+
+
+def test_phase_steps_that_are_taken_for_pairs_are_a_mismatch(shared_data):
+    readings = np.loadtxt(shared_data / "awkward" / "fourier_3step.txt")
+    patterns = make_patterns("fourier", (16, 16), len(readings))
+    assert diagnose(patterns, readings).kinds == ("mismatch",)

@@ -5,13 +5,11 @@ anywhere; any other leaves coarse waves for later, and a part of it gives copies
 """
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
 from ..patterns import PatternSet, TransformPatterns
 from ..patterns.bases import BASES, sequencies
-from .findings import Diagnosis, Finding
 from .waves import as_waves
 
 # Of n waves, the coarsest n / 2 are needed. Every coarse-to-fine family has them, at every count
@@ -20,13 +18,14 @@ _NEEDED_SHARE = 0.5
 _FEWEST_PATTERNS = 6
 
 
-def find_incomplete(patterns: PatternSet) -> Finding | None:
-    """A finding if these are a part of a raster, or a part of a Hadamard set in a poor order."""
+def find_incomplete(patterns: PatternSet) -> str | None:
+    """Advice, if these are a part of a raster, or a part of a Hadamard set in a poor order."""
     pixels = math.prod(patterns.image_shape)
     if isinstance(patterns, TransformPatterns) and patterns.basis is BASES["pixel"]:
         lit = len(patterns.order)
-        return _finding(patterns, lit, "the other pixels stay unknown") if lit < pixels else None
-    if len(patterns) < _FEWEST_PATTERNS:
+        return _advice(patterns, lit, "the other pixels stay unknown") if lit < pixels else None
+    # `multiscale` leaves a few middling waves for later on purpose.
+    if len(patterns) < _FEWEST_PATTERNS or patterns.family == "multiscale":
         return None
     waves = as_waves(patterns, np.arange(len(patterns)))
     if waves is None or waves.basis is not BASES["hadamard"]:
@@ -37,22 +36,15 @@ def find_incomplete(patterns: PatternSet) -> Finding | None:
     if shown[needed].all():
         return None
     effect = "coarse ones are among the rest, so the picture has copies or streaks"
-    return _finding(patterns, int(shown.sum()), effect)
+    return _advice(patterns, int(shown.sum()), effect)
 
 
-def with_coverage(diagnosis: Diagnosis, patterns: PatternSet) -> Diagnosis:
-    """The diagnosis of the readings, after what the patterns alone show."""
-    finding = find_incomplete(patterns)
-    return replace(diagnosis, findings=(finding, *diagnosis.findings)) if finding else diagnosis
-
-
-def _finding(patterns: PatternSet, shown: int, effect: str) -> Finding:
+def _advice(patterns: PatternSet, shown: int, effect: str) -> str:
     rows, columns = patterns.image_shape
-    return Finding(
-        "incomplete",
+    return (
         f"This order needs its complete set, and these are only {shown} of its {rows * columns} "
         f"{'pairs' if patterns.pairs else 'patterns'}: {effect}. Scan them all, or choose an "
-        "order that runs from coarse to fine, such as zigzag.",
+        "order that runs from coarse to fine, such as zigzag."
     )
 
 
