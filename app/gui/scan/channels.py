@@ -142,8 +142,10 @@ class ChannelPanel(QWidget):
             chosen, weights = self.chosen, self.weights
         else:
             chosen, weights = None, colour_weights(simulated_channels(len(truth)))
-        colour = None if weights is None else np.tensordot(weights.astype(truth.dtype), truth, 1)
-        return (truth[list(chosen)] if chosen else truth).mean(axis=0), colour
+        shares = np.bincount(chosen or range(len(truth)), minlength=len(truth))
+        mixes = np.vstack([shares / shares.sum(), *([] if weights is None else weights)])
+        planes = np.tensordot(mixes.astype(np.result_type(truth, np.float32)), truth, 1)
+        return planes[0], None if weights is None else planes[1:]
 
     def offer_white(self, menu: PictureMenu) -> None:
         """Let a right click on the colour picture say what is white."""

@@ -33,6 +33,8 @@ from .turning import Turning
 _NO_IMAGE = "Click Start to scan,\nor drop a run file here."
 _NO_NETWORK = "The network's output appears here."
 _SOLVING = "Solving…"
+_CHANNELS_MILLISECONDS = 55
+"""Between looks at a scan with channels. More often would only take time from the scan."""
 
 
 class ScanViews(QSplitter):
@@ -80,7 +82,10 @@ class ScanViews(QSplitter):
 
         self._poll = QTimer(self, interval=8)
         self._poll.timeout.connect(self._draw)
+        self._next_look = QTimer(self, interval=_CHANNELS_MILLISECONDS, singleShot=True)
+        self._next_look.setTimerType(Qt.TimerType.PreciseTimer)
         for changed in (
+            self._next_look.timeout,
             self.image_method.changed,
             self.network_method.changed,
             self.own_methods.edited,
@@ -106,7 +111,7 @@ class ScanViews(QSplitter):
     @property
     def settled(self) -> bool:
         """The pictures on screen are those of the current run and choices."""
-        return not self._poll.isActive()
+        return not (self._poll.isActive() or self._next_look.isActive())
 
     @property
     def image_recipe(self) -> Recipe:
@@ -204,7 +209,10 @@ class ScanViews(QSplitter):
             view.pixel_size = run and run.pixel_size
         if is_new or (run and earlier and run.truth is not earlier.truth):
             self._show_truth()
-        self._request()
+        if is_new or not (run and run.has_channels and self._workspace.scan):
+            self._request()
+        elif not self._next_look.isActive():
+            self._next_look.start()
 
     def _show_truth(self) -> None:
         run, station = self._workspace.run, self._workspace.station
@@ -238,6 +246,7 @@ class ScanViews(QSplitter):
 
     def _request(self) -> None:
         run, frame = self._workspace.run, self.frame.value
+        self._next_look.stop()
         self._workspace.frame = frame and frame - 1
         self.signal.show_cut(self.used.value)
         self.smoothing.setEnabled(_takes_smoothing(self.image_recipe))
