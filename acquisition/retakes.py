@@ -30,7 +30,7 @@ def spoiled_patterns(diagnosis: "Diagnosis") -> np.ndarray:
     There are none while a lag is unrepaired, since readings then lie under the wrong patterns.
     Example: `Scan.resume_from(path, retake=spoiled_patterns(diagnose(run))).run(bench)`.
     """
-    in_step = all(finding.kind != "lag" for finding in diagnosis.findings)
+    in_step = all(finding.corrected for finding in diagnosis.findings if finding.kind == "lag")
     named = [f.indices for f in diagnosis.findings if in_step and f.kind in _PASSING_FAULTS]
     return np.unique(np.concatenate([np.empty(0, int), *named]))
 

@@ -143,6 +143,15 @@ def test_named_readings_are_replaced(open_bench, plan, path, misfit, repeats):
     assert not len(spoiled_patterns(diagnose(load_run(path))))
 
 
+def test_the_right_readings_are_replaced_on_a_bench_that_lags(open_bench, plan, path, misfit):
+    run = Scan(plan, path).run(open_bench("lag=2,blocked=0.02,fault_at=0.4"))
+    spoiled = spoiled_patterns(diagnose(run))
+    again = Scan.resume_from(path, retake=spoiled).run(open_bench("lag=2"))
+    assert 3 < len(spoiled) < 7
+    assert set(again.counts) == {1}
+    assert misfit(again) < 0.15
+
+
 def test_thousands_of_scattered_readings_can_be_replaced(open_bench, plan, path):
     bench = open_bench(detector=Choice(driver="simulated", trigger=True))
     Scan(plan.replace(count=12_000, size=(8, 8)), path).run(bench)
