@@ -22,8 +22,9 @@ def export_run(
     image: np.ndarray,
     flat_field: np.ndarray | None = None,
     force: bool = False,
+    verdict: str = "unknown",
 ) -> Path:
-    """Write a run with its `image`, and the `flat_field` that the image was divided by.
+    """Write a run with its `image`, the `flat_field` that this was divided by, and its `verdict`.
 
     In MATLAB, `A * (img(:) .* flat_field(:)) + dark` fits `y`. A dark level that was not measured
     is fitted. Both images, and so the patterns and the truth, are turned by the run's orientation.
@@ -40,6 +41,7 @@ def export_run(
     with atomic_write(path, force) as temporary, temporary.open("wb") as file:
         shared = _shared_variables(run, image if flat_field is None else image * flat_field)
         shared |= {} if flat_field is None else {"flat_field": flat_field}
+        shared["verdict"] = verdict
         if suffix == ".npz":
             variables = {"readings": run.readings, "image": image, "exposures": run.raw}
             np.savez_compressed(

@@ -15,6 +15,11 @@ from .campaign import Campaign
 _SAMPLES_PER_FILE = 2000
 """Resuming relies on this number, so it is part of the format."""
 _SAMPLES_TIMED = 24
+_FAULTS = (
+    *("drift", "source_step", "flicker", "room_drift", "room_step", "lag", "delay", "settling"),
+    *("memory", "saturation", "soft_limit", "coarse", "bright_outliers", "dark_outliers"),
+    *("frozen", "blocked"),
+)
 
 
 def simulate(campaign: Campaign, progress: Progress | None = None) -> None:
@@ -59,6 +64,12 @@ def _missing_parts(campaign: Campaign) -> dict[int, range]:
     }
 
 
+def _has_fault(optics: SimulationSettings) -> bool:
+    """The settings tell at once what diagnosing each sample would take hours to."""
+    usual = SimulationSettings()
+    return any(abs(getattr(optics, key) or 0) > (getattr(usual, key) or 0) for key in _FAULTS)
+
+
 def _simulated(campaign: Campaign, samples: range) -> Batch:
     optics = SimulationSettings(**campaign.stored_bench["simulation"])
     images, labels, names = zip(*(campaign.objects[index] for index in samples), strict=True)
@@ -74,6 +85,7 @@ def _simulated(campaign: Campaign, samples: range) -> Batch:
         "origin": campaign.folder.resolve().name,
         "started": time_text(datetime.now().astimezone()),
         "setup": 0,
+        "verdict": "faulty" if _has_fault(optics) else "sound",
         "split": "train",
     }
     return {

@@ -28,6 +28,7 @@ from .sources import (
     find_sources,
     open_source,
 )
+from .verdicts import name_faulty
 
 
 def export_dataset(
@@ -74,7 +75,7 @@ def export_dataset(
         write_dataset(path, builder.header, builder.batches(), force)
         count = builder.header.count
         words = [f"{path}:", _sizes(splits[start : start + count])]
-        words += [omission(builder.header.patterns), *remarks]
+        words += [omission(builder.header.patterns), name_faulty(builder.faulty), *remarks]
         if repeats := sum(bool(source.repeats) for source in group):
             words.append(f"Unlabelled runs that repeat another, and share its split: {repeats}.")
         lines.append(" ".join(filter(None, words)))
@@ -135,6 +136,8 @@ class _Builder:
     ) -> None:
         self._sources, self._objects, self._splits = sources, objects, splits
         self._done, self._progress = start, progress
+        self.faulty: list[str] = []
+        """The files that have given a faulty sample so far."""
         self._patterns = patterns = sources[0].patterns()
         self.images = ImageColumns(patterns, settings)
         # Where only some sources have these, the others get a truth of zeros and even light.
@@ -158,7 +161,9 @@ class _Builder:
         step = self.images.stack_size
         for source in self._sources:
             setups = np.array([self._setups.index(setup) for setup in source.setups], np.int64)
+            is_faulty = False
             for batch in source.batches():
+                is_faulty |= "faulty" in batch["verdict"]
                 batch["setup"] = setups[batch["setup"]]
                 if source.aliases:
                     batch["object"] = np.array([self._objects[source.path]])
@@ -166,6 +171,7 @@ class _Builder:
                     self._progress(self._done, len(self._splits))
                     part = {name: values[start : start + step] for name, values in batch.items()}
                     yield self._complete(part, source.path.name)
+            self.faulty += [source.path.name] * is_faulty
         self._progress(self._done, len(self._splits))
 
     def _complete(self, batch: Batch, origin: str) -> Batch:

@@ -24,6 +24,7 @@ from ..saved import Saved
 from ..solver import Measured, Solver
 from .dataset import export_dataset
 from .settings import DatasetSettings
+from .verdicts import name_faulty, verdict_of
 
 
 def export(
@@ -89,9 +90,11 @@ def _export_run(run: Run, out: Path, force: bool, progress: Progress | None) -> 
         progress(1, 1)
     light = None if run.flat_field is None else np.asarray(Measured.of(run).light)
     light = None if light is None else run.orientation.apply(light)
-    run_export.export_run(run, out, picture.values, light, force)
+    verdict = verdict_of(run)
+    run_export.export_run(run, out, picture.values, light, force, verdict)
+    faulty = name_faulty([run.path.name if run.path else "this run"] * (verdict == "faulty"))
     summary = f"{out}: one run with its {picture.method} image. {omission(run.patterns)}"
-    return Saved([out], summary.strip())
+    return Saved([out], f"{summary.strip()} {faulty}".strip())
 
 
 def _export_for_flash(run: Run, folder: Path, force: bool, progress: Progress | None) -> Saved:

@@ -20,12 +20,13 @@ from ...storage.run_file import load_run, summarize_run
 from ...storage.run_folders import find_runs
 from ...storage.run_format import open_run
 from ..solver import Measured
+from .verdicts import UNKNOWN, shared_patterns, verdict_of
 
 BATCH_PIXELS = 2**20
 _FIRST_ROWS = 16
 SAMPLE_COLUMNS = (
     *("readings", "dark", "noise", "flat_field", "truth", "has_truth", "label", "object"),
-    *("notes", "source", "virtual", "origin", "started", "setup"),
+    *("notes", "source", "virtual", "origin", "started", "setup", "verdict"),
 )
 
 
@@ -102,7 +103,7 @@ def _run_source(path: Path) -> Source:
         has_flat_field="flat_field" in images,
         setups=[{"plan": summary.plan, "bench": fields["instruments"].get("config")}],
         aliases=tuple(aliases or [f"{path.stem}-{summary.started.isoformat()}"]),
-        patterns=lambda: turned(load_run(path).planned_patterns, fields["orientation"]),
+        patterns=lambda: turned(shared_patterns(load_run(path)), fields["orientation"]),
         batches=partial(_run_batches, path),
         measurement=(summary.checksum, summary.started, hashlib.sha256(values.tobytes()).digest()),
         rows_and_repairs=(len(fields["raw"]), repairs),
@@ -115,6 +116,7 @@ def _run_source(path: Path) -> Source:
 def _run_batches(path: Path) -> Iterator[Batch]:
     """A sample per video frame. Readings that a stopped scan did not reach are missing."""
     run = load_run(path)
+    verdict = verdict_of(run)
     for frame in map(run.frame, range(run.frame_count)):
         channels = frame.readings.shape[1:]
         readings = np.full((len(run.planned_patterns), *channels), np.nan)
@@ -133,6 +135,7 @@ def _run_batches(path: Path) -> Iterator[Batch]:
             "origin": path.name.encode(errors="replace").decode(),
             "started": time_text(run.started),
             "setup": 0,
+            "verdict": verdict,
         }
         if (truth := run.turned_truth) is not None:
             sample["truth"] = np.full((*channels, *truth.shape[-2:]), truth, np.float32)
@@ -172,7 +175,8 @@ def _dataset_batches(path: Path) -> Iterator[Batch]:
         channels = len(dataset.info.get("channels", ())) or 1
         step = max(batch_size(dataset.patterns) // channels, 1)
         for start in range(0, len(dataset), step):
-            yield {name: dataset.read(name, start, start + step) for name in names}
+            batch = {name: dataset.read(name, start, start + step) for name in names}
+            yield {"verdict": np.full(len(batch["readings"]), UNKNOWN)} | batch
 
 
 def dataset_objects(path: Path) -> list[str]:
