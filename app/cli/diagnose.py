@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from .console import say
 
 if TYPE_CHECKING:
+    from ...analysis.limits import Limits
     from ...reconstruction.diagnosis import Diagnosis
 
 
@@ -28,6 +29,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from ...analysis.diagnosis import diagnose, name_repairs, repaired, undo_repairs
+    from ...analysis.limits import find_limits
     from ...storage import load_run, save_run
     from ...storage.files import check_new_run
 
@@ -40,7 +42,10 @@ def run(args: argparse.Namespace) -> None:
     elif scan.repairs:
         say(f"Already repaired: {name_repairs(scan.repairs)}.")
     diagnosis = diagnose(scan)
-    print(_as_json(diagnosis) if args.json else diagnosis)
+    limits = find_limits(scan) if diagnosis.verdict == "sound" else None
+    print(_as_json(diagnosis, limits) if args.json else diagnosis)
+    if limits and not args.json:
+        print(limits.message)
     mended = name_repairs(diagnosis.repairs)
     if args.repair:
         save_run(repaired(scan, diagnosis), args.repair, args.force)
@@ -50,7 +55,7 @@ def run(args: argparse.Namespace) -> None:
         say(f"--repair FIXED.h5 saves a copy that is repaired of {mended}.")
 
 
-def _as_json(diagnosis: "Diagnosis") -> str:
+def _as_json(diagnosis: "Diagnosis", limits: "Limits | None") -> str:
     findings = [
         {
             "kind": finding.kind,
@@ -71,5 +76,6 @@ def _as_json(diagnosis: "Diagnosis") -> str:
             "findings": findings,
             "not_checked": diagnosis.not_checked,
             "suggestion": suggestion,
+            "limits": limits and {"limit": limits.limit, **limits._asdict()},
         }
     )

@@ -12,6 +12,7 @@ from ....reconstruction.diagnosis import KINDS, Diagnosis
 from ....storage import Run
 from ..widgets import button, in_background, plain_label, scrolling, show_text
 from ..workspace import Workspace
+from .advice import Advice
 from .watcher import Watcher
 
 _Line = tuple[str, Literal["normal", "muted", "heading", "problem"]]
@@ -49,6 +50,8 @@ class QualityPanel(QWidget):
         layout.addLayout(footer)
 
         self.watcher = Watcher(workspace, self)
+        self.advice = Advice(workspace, self.watcher)
+        layout.insertWidget(2, self.advice.label)
         self.watcher.changed.connect(self._refresh)
         workspace.scan_changed.connect(self._refresh)
         self._refresh()

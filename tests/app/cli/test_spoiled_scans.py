@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from ghostbench.storage import load_run
@@ -25,3 +27,11 @@ def test_retake_replaces_what_the_diagnosis_names(cli, scan):
     assert readings.min() > 0.5 * readings.mean()
     assert "again: none." in cli("scan", "--resume", path, "--retake")[2]
     assert "name it with --resume" in cli("scan", "--retake")[2]
+
+
+def test_diagnose_says_what_limits_a_sound_picture(cli, tmp_path):
+    path = tmp_path / "run.h5"
+    cli("scan", "--out", path, "--size=32", "--count=200", "--patterns=pink")
+    assert "Too few patterns limit this picture" in cli("diagnose", path)[1]
+    limits = json.loads(cli("diagnose", path, "--json")[1])["limits"]
+    assert limits["limit"] == "patterns" and limits["patterns"] > limits["averaging"] > 0

@@ -40,3 +40,13 @@ def test_one_click_replaces_spoiled_readings(window, start, wait, click, finish)
     readings = load_run(first.path).readings
     assert readings.min() > 0.5 * readings.mean()
     assert window.retake.isHidden()
+
+
+def test_only_a_sound_run_is_told_what_limits_it(window, start, wait, finish):
+    advice = window.views.quality.advice.label
+    start("noise = 0.002")
+    wait(advice.isVisible)
+    assert "would gain about" in advice.text()
+    start("bright_outliers = 0.05")
+    wait(window.retake.isVisible)
+    assert advice.isHidden()
