@@ -62,7 +62,8 @@ def test_every_channel_loses_its_spoiled_readings(open_bench, plan, path):
     run = lost(Scan(plan, path), open_bench("channels=3,blocked=1"), "blocked")
     assert np.isnan(run.readings[-1]).all() and np.isnan(run.channel(0).readings[-1])
     run = Scan.resume_from(path).run(open_bench("channels=3"))
-    assert (run.readings > 0.6 * run.readings.mean(axis=0)).all()
+    light = run.readings / run.patterns.forward(run.truth).T
+    assert light / light.mean() == pytest.approx(1, abs=0.1)
 
 
 def test_a_triggered_scan_fails_after_its_batch(open_bench, plan, path):

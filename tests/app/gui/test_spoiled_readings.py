@@ -13,7 +13,7 @@ def start(window, tmp_path, click):
         )
         assert window.workspace.use_bench(path)
         window.views.network_method.choose(None)
-        window.plan_panel.form.enter(size=(16, 16), ratio=1)
+        window.plan_panel.form.enter(patterns="white", size=(16, 16), ratio=1)
         click(window.controls.start_button)
 
     return start_with
