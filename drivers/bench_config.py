@@ -175,8 +175,13 @@ def save_bench(config: BenchConfig, path: str | Path) -> None:
     """Write the keys that differ from their defaults, replacing the file in one step."""
     path = Path(path)
     draft = path.with_name(f".{path.name}.part")
-    draft.write_text(bench_text(config, path), encoding="utf-8")
-    draft.replace(path)
+    try:
+        draft.write_text(bench_text(config, path), encoding="utf-8")
+        draft.replace(path)
+    except PermissionError:
+        raise OSError(f"Cannot write {path}: it is read-only or open in another program.") from None
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def bench_text(config: BenchConfig, path: Path) -> str:

@@ -3,6 +3,7 @@
 import errno
 import os
 import re
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -34,6 +35,8 @@ def safe_name(text: str) -> str:
 
 def check_free(path: Path, force: bool = False) -> None:
     """Refuse a path that is taken, before work is spent on what would go there."""
+    if sys.platform == "win32" and _WINDOWS_DEVICES.match(path.name):
+        raise OSError(f"Windows keeps the name {path.name} for a device; choose another name.")
     if path.is_dir():
         raise OSError(f"{path} is a folder; give the name of a file.")
     if path.exists() and not force:

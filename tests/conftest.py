@@ -1,10 +1,14 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+if sys.platform == "win32":
+    # Offscreen, Qt finds no fonts there by itself, and every label is wider than on a screen.
+    os.environ.setdefault("QT_QPA_FONTDIR", str(Path(os.environ["WINDIR"], "Fonts")))
 # Keeps tests away from the desktop's own services.
 os.environ["DBUS_SESSION_BUS_ADDRESS"] = "disabled:"
 # Test workers already fill the cores; BLAS threads on top of them only fight each other.

@@ -253,5 +253,7 @@ def _font_files() -> list[Path]:
     from matplotlib import get_data_path
 
     folder = Path(get_data_path(), "fonts", "ttf")
-    files = sorted(p for name in _FONTS for p in folder.glob(name) if "Display" not in p.name)
+    found = (path for name in _FONTS for path in folder.glob(name) if "Display" not in path.name)
+    # Windows sorts paths without regard to case, and would draw other scenes from the same seed.
+    files = sorted(found, key=str)
     return files + 3 * [path for path in files if path.stem.endswith("Bold")]

@@ -16,6 +16,7 @@ from ...common.errors import explain
 from ...reconstruction.picture_warning import PictureWarning
 from ...storage.home import typed_path
 from .console import say
+from .wildcards import WithWildcards
 
 COMMANDS = {
     "scan": "take a scan on a real or simulated bench, or resume one",
@@ -35,15 +36,20 @@ COMMANDS = {
 
 
 class _Parser(argparse.ArgumentParser):
+    def add_argument(self, *names: str, **options: Any) -> argparse.Action:
+        if options.get("type") is Path and options.get("nargs") == "+":
+            options["action"] = WithWildcards
+        return super().add_argument(*names, **options)
+
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"{self.prog}: {message} (see {self.prog} --help)\n")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
-        # A Windows pipe cannot encode every label; that must not end a command.
+        # Windows would give a pipe the local code page, which cannot hold every path or label.
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
     try:
         return _dispatch(list(sys.argv[1:] if arguments is None else arguments)) or 0
     except SystemExit as stop:

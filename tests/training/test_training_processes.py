@@ -4,6 +4,7 @@ import subprocess
 import sys
 import time
 
+import psutil
 import pytest
 import torch
 
@@ -51,10 +52,13 @@ def test_two_processes_share_a_training_under_torchrun(out):
     launcher = f"--nproc-per-node 2 --master-addr 127.0.0.1 --master-port {port}"
     options = "--size 8 --count 12 --objects 20 --batch 4 --steps 8 --device cpu"
     command = f"-m torch.distributed.run {launcher} -m ghostbench.app train {options} --out".split()
-    loopback = {"linux": "lo", "darwin": "lo0"}.get(sys.platform)
-    environment = os.environ | (
-        {"GLOO_SOCKET_IFNAME": loopback} if loopback else {"USE_LIBUV": "0"}
+    loopback = next(
+        name
+        for name, addresses in psutil.net_if_addrs().items()
+        if "127.0.0.1" in (address.address for address in addresses)
     )
+    # Torch's Windows builds have no libuv for the rendezvous.
+    environment = os.environ | {"GLOO_SOCKET_IFNAME": loopback, "USE_LIBUV": "0"}
     result = subprocess.run(
         [sys.executable, *command, out], capture_output=True, text=True, env=environment
     )
