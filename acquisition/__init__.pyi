@@ -1,7 +1,7 @@
 from .campaigns.collecting import collect
 from .control import Progress, Question
 from .plan import ScanPlan
-from .preset import Preset, preset_named, presets
+from .preset import Preset, preset_named, presets, save_preset
 from .printing.pdf import print_target
 from .retakes import spoiled_patterns
 from .scan import Scan
@@ -20,5 +20,6 @@ __all__ = [
     "preset_named",
     "presets",
     "print_target",
+    "save_preset",
     "spoiled_patterns",
 ]

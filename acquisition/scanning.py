@@ -62,6 +62,15 @@ def bench_of(run: Run) -> BenchConfig:
     return BenchConfig.from_stored(stored)
 
 
+def plan_of(run: Run) -> ScanPlan:
+    """The settings that take another scan like this one."""
+    if run.source == "imported":
+        raise ValueError("This run was imported, so it holds no settings to scan with.")
+    plan = ScanPlan(**run.plan)
+    # A default that counts as given would override a file of patterns that is chosen later.
+    return ScanPlan(**plan.model_dump(exclude_defaults=True))
+
+
 def interrupted_runs(directory: Path | None = None) -> list[RunSummary]:
     """Recent scans that a crash, an unplug or a full disk cut short, the latest first."""
     dated = []

@@ -20,6 +20,7 @@ FAMILIES = {
 }
 # The first patterns of these give no picture, so a part of a set is never taken for one of them.
 WHOLE_SET_FAMILIES = ("walsh-rows", "sequency")
+PAPER_FAMILIES = ("learned",)
 HADAMARD_FAMILIES = (
     "hadamard",
     "walsh",

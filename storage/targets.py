@@ -14,10 +14,21 @@ _LARGEST_OBJECT = 1024
 _MOST_VALUES = 2**24
 """In all the planes of a cube together."""
 _DRAWN = {"colour": colour_object, "spectra": spectral_object}
+_TITLES = {"nupt": "Letters"}
 
 
 def target_names() -> list[str]:
     return sorted([*(path.stem for path in TARGETS.glob("*.png")), *_DRAWN])
+
+
+def target_title(name: str) -> str:
+    """What the window calls a built-in target."""
+    return _TITLES.get(name, name.replace("_", " ").title())
+
+
+def is_paper_target(name: str) -> bool:
+    """Whether a target serves only the digit networks of a paper."""
+    return name.startswith("block_")
 
 
 def load_object(name: str | Path, channels: int = 1) -> np.ndarray:

@@ -1,12 +1,14 @@
-"""Messages and questions above the views. Unlike a dialog, it never blocks a scan."""
+"""Messages and questions beside the tabs. Unlike a dialog, they never block a scan."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QPushButton
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtWidgets import QFrame, QPushButton, QTabWidget, QWidget
 
-from .widgets import ACCENT, WARNING, button, plain_label, row
+from .widgets import ACCENT, WARNING, button, column, plain_label, row
+
+_GAP = 12
 
 
 class Banner(QFrame):
@@ -17,7 +19,7 @@ class Banner(QFrame):
         self.label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.buttons: dict[str, QPushButton] = {}
         self._row = row(self.label, grows=self.label)
-        self._row.setContentsMargins(10, 4, 4, 4)
+        self._row.setContentsMargins(10, 1, 1, 1)
         self.setLayout(self._row)
         self.hide()
 
@@ -47,3 +49,32 @@ class Banner(QFrame):
     def _answer(self, action: Callable[[], object]) -> None:
         self.hide()
         action()
+
+
+class BannerCorner(QWidget):
+    """Floats banners over the free end of a row of tabs, so that nothing moves when one appears."""
+
+    def __init__(self, tabs: QTabWidget, *banners: Banner) -> None:
+        super().__init__(tabs)
+        self._tabs, self._rows = tabs, column(*banners, margin=0)
+        self._rows.setSpacing(1)
+        self.setLayout(self._rows)
+        self.setAutoFillBackground(True)
+        tabs.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Resize:
+            self._place()
+        return False
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.LayoutRequest:
+            self._place()
+        return super().event(event)
+
+    def _place(self) -> None:
+        bar = self._tabs.tabBar()
+        left = bar.tabRect(bar.count() - 1).right() + _GAP
+        width = self._tabs.width() - left
+        self.setGeometry(left, 0, width, max(self._rows.heightForWidth(width), 0))
+        self.raise_()

@@ -21,14 +21,16 @@ from ...acquisition import Question
 from ...acquisition.scanning import interrupted_runs
 from ...storage.home import is_writable
 from ...storage.run_file import RunSummary
-from .banner import Banner
+from .banner import Banner, BannerCorner
 from .browser.browser import RunBrowser
 from .browser.recent import RecentRuns
 from .importing.dialog import ImportDialog
 from .menus import Menus
 from .preferences import Preferences
+from .remembering import Remembering
 from .scan.controls import ScanControls
 from .scan.plan_panel import PlanPanel
+from .scan.preset_dialog import PresetDialog
 from .scan.retake import RetakeButton
 from .scan.saving import Saving
 from .scan.status import ScanStatus
@@ -63,6 +65,7 @@ class MainWindow(QMainWindow):
         self.retake = RetakeButton(workspace, self.views.quality.watcher, self.controls)
         self.status = ScanStatus(workspace)
         self.saving = Saving(workspace, self.views, self.tasks, self.preferences)
+        self.remembering = Remembering(workspace, self.views, self.preferences)
         self._dialogs: dict[Callable[..., QDialog], QDialog] = {}
         self._asked: Question | None = None
         self._leaving = False
@@ -70,6 +73,8 @@ class MainWindow(QMainWindow):
         self.menus = Menus(self)
 
         workspace.message.connect(self.banner.say)
+        workspace.asked.connect(lambda text, answers: self.banner.say(text, answers=answers))
+        self.plan_panel.save_chosen.connect(self.save_preset)
         workspace.scan_progressed.connect(self._ask)
         workspace.scan_changed.connect(self._ask)
         workspace.bench_changed.connect(
@@ -78,6 +83,9 @@ class MainWindow(QMainWindow):
         for signal in (workspace.run_opened, workspace.weights_chosen):
             signal.connect(lambda *_: self.tabs.setCurrentWidget(self.views))
         self.controls.start_button.clicked.connect(lambda: self.tabs.setCurrentWidget(self.views))
+        self.tabs.currentChanged.connect(
+            lambda: self.controls.step_back(self.tabs.currentWidget() is self.training)
+        )
         self._restore()
 
     def greet(self, run: Path | None = None) -> None:
@@ -119,6 +127,9 @@ class MainWindow(QMainWindow):
         dialog.raise_()
         return cast(D, dialog)
 
+    def save_preset(self) -> None:
+        self.show_dialog(PresetDialog, self.remembering)
+
     def quit_now(self) -> None:
         self._leaving = True
         self.close()
@@ -136,6 +147,7 @@ class MainWindow(QMainWindow):
             answers = {"Stop and quit": self.quit_now, "Keep going": lambda: None}
             self.banner.say(warning, answers=answers)
             return
+        self.remembering.save()
         self.preferences.set("geometry", self.saveGeometry())
         for splitter in self._named_splitters():
             self.preferences.set(f"layout/{splitter.objectName()}", splitter.saveState())
@@ -175,8 +187,9 @@ class MainWindow(QMainWindow):
         self.tabs.addTab(self.browser, "Runs")
         self.tabs.addTab(self.training, "Train")
         main = QVBoxLayout()
-        for widget in (self.question, self.banner, self.tabs, self.tasks):
-            main.addWidget(widget, int(widget is self.tabs))
+        main.addWidget(self.tabs, 1)
+        main.addWidget(self.tasks)
+        BannerCorner(self.tabs, self.question, self.banner)
         centre = QWidget()
         row = QHBoxLayout(centre)
         row.setContentsMargins(8, 6, 6, 0)
@@ -195,6 +208,7 @@ class MainWindow(QMainWindow):
             splitter.restoreState(state)
         if bench := self.preferences.get("bench", ""):
             self.workspace.use_bench(Path(bench))
+        self.remembering.restore()
 
     def _named_splitters(self) -> list[QSplitter]:
         return [splitter for splitter in self.findChildren(QSplitter) if splitter.objectName()]

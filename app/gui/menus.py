@@ -47,6 +47,7 @@ class Window(Protocol):
     def menuBar(self) -> QMenuBar: ...
     def open_path(self, path: Path) -> None: ...
     def show_dialog(self, kind: Callable[..., QDialog], *parts: object) -> QDialog: ...
+    def save_preset(self) -> None: ...
     def close(self) -> bool: ...
 
 
@@ -105,6 +106,7 @@ class Menus:
         self._add(menu, "&Pause or go on", controls.toggle_pause, "F6", lambda: workspace.scan)
         self._add(menu, "S&top", controls.stop, "F7", lambda: workspace.scan)
         menu.addSeparator()
+        self._add(menu, "Scan a&gain like this", self._scan_again, "Shift+F5", self._ours)
         self._add(menu, "&Resume this run", self._resume, when=self._unfinished)
         self._add(menu, "E&xtend this run…", self._dialog(ExtendDialog, controls), when=self._ours)
         self._add(menu, "Rescan a region…", self._measure, when=self._ours)
@@ -114,6 +116,7 @@ class Menus:
         self._add(
             menu, "Patterns from a &file…", window.plan_panel.browse_patterns, when=self._idle
         )
+        self._add(menu, "Sa&ve as a preset…", window.save_preset, when=self._idle)
         menu.addSeparator()
         self._add(menu, "&Compare methods…", self._dialog(SweepDialog))
         self._add(menu, "&Add a method…", window.views.own_methods.browse)
@@ -218,6 +221,10 @@ class Menus:
             entry.triggered.connect(lambda _=False, path=path: self._workspace.open_run(path))
         if menu.isEmpty():
             menu.addAction("None yet").setEnabled(False)
+
+    def _scan_again(self) -> None:
+        if run := self._workspace.run:
+            self._window.controls.scan_like(run)
 
     def _resume(self) -> None:
         if (run := self._workspace.run) and run.path:

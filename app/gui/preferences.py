@@ -15,15 +15,20 @@ class Preferences:
         self._store = QSettings(str(home() / "preferences.ini"), QSettings.Format.IniFormat)
 
     def get(self, key: str, default: Any) -> Any:
-        """The stored value, as the type of `default`."""
-        return self._store.value(key, default, type(default))
+        """The stored value, as the type of `default`; `default` if it cannot be read as that."""
+        try:
+            value = self._store.value(key, default, type(default))
+        except (EOFError, RuntimeError, TypeError, ValueError):
+            return default
+        return value if isinstance(value, type(default)) else default
 
     def set(self, key: str, value: Any) -> None:
         self._store.setValue(key, value)
         self._store.sync()
 
     def recent(self, key: str) -> list[Path]:
-        return [Path(name) for name in self.get(key, [])]
+        names = (name for name in self.get(key, []) if isinstance(name, str))
+        return [Path(name) for name in names if name and "\0" not in name]
 
     def remember(self, key: str, path: Path) -> None:
         paths = dict.fromkeys([path.absolute(), *self.recent(key)])

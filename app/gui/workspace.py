@@ -1,6 +1,7 @@
 """What every panel shares: the bench, the plan, the scan under way and the run on show."""
 
 import logging
+from collections.abc import Callable, Mapping
 from concurrent.futures import CancelledError
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from ...common.messages import for_window
 from ...drivers.bench import BenchConfig, load_bench
 from ...storage import Run, load_run
 from ...storage.home import folder
-from ...storage.targets import load_object
+from ...storage.targets import load_object, target_names
 from .widgets import in_background, when_done
 
 POLL_MILLISECONDS = 25
@@ -41,6 +42,9 @@ class Workspace(QObject):
     """Emit it to show a weight file's network in the live view."""
     message = Signal(str, bool)
     """A text for the user, and whether it is an error."""
+    asked = Signal(str, object)
+    """A text for the user, and what to do for each answer."""
+    dataset_exported = Signal(Path)
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
@@ -75,6 +79,9 @@ class Workspace(QObject):
     def notify(self, text: str) -> None:
         self.message.emit(text, False)
 
+    def ask(self, text: str, answers: Mapping[str, Callable[[], object]]) -> None:
+        self.asked.emit(text, answers)
+
     def report(self, error: BaseException) -> None:
         _log.info("Shown to the user: %s", error)
         self.message.emit(for_window(explain(error)), True)
@@ -101,20 +108,24 @@ class Workspace(QObject):
         try:
             channels = self.station.config.simulation.channels
             self.station.scene = self._scene = load_object(name, channels)
-            self.object_name = name
+            self.object_name = str(Path(name).absolute()) if Path(name).exists() else name
         except (ValueError, OSError) as error:
             self.report(error)
         self.object_changed.emit()
 
     def use_preset(self, preset: Preset) -> None:
+        target = self.object_name if self._keeps_object_for(preset) else preset.target
         self.preset = preset
-        channels = preset.on(self._config).simulation.channels
-        if channels != self.station.config.simulation.channels and not self.scan:
-            self._make_station()
-            self.bench_changed.emit()
+        self._follow_channels()
         self.set_plan(preset.plan)
-        self.use_object(preset.target)
+        self.use_object(target)
         self.preset_changed.emit()
+
+    def use_channels(self, channels: int) -> None:
+        """Give a bench that is not real so many channels, until another preset is chosen."""
+        if channels != self.station.config.simulation.channels:
+            self.preset = self.preset.replace(channels=channels)
+            self._follow_channels()
 
     def set_plan(self, plan: ScanPlan) -> None:
         self.plan = plan
@@ -154,6 +165,18 @@ class Workspace(QObject):
         """Ends any scan, with its readings saved, and darkens the bench."""
         self._poll.stop()
         self.station.close()
+
+    def _keeps_object_for(self, preset: Preset) -> bool:
+        """An object that the user chose stays, unless it is a target that the preset cannot use."""
+        name, usual = (name.removesuffix(".png") for name in (self.object_name, self.preset.target))
+        needs_its_own = preset.outline or preset.channels
+        return name != usual and not (needs_its_own and name in target_names())
+
+    def _follow_channels(self) -> None:
+        channels = self.preset.on(self._config).simulation.channels
+        if channels != self.station.config.simulation.channels and not self.scan:
+            self._make_station()
+            self.bench_changed.emit()
 
     def _make_station(self) -> None:
         config, old = _watchable(self.preset.on(self._config)), self.station

@@ -62,6 +62,8 @@ class Method:
     uses_noise: ClassVar[bool] = False
     is_network: ClassVar[bool] = False
     """It has learned what objects look like, so its image is checked against the readings."""
+    papers_only: ClassVar[bool] = False
+    """It serves only to repeat a paper, so lists put it under their Papers heading."""
     stack_size: ClassVar[int] = 8
     """How many scans `solve_stack` should get at once, between two reports of progress."""
     expects = ""

@@ -19,6 +19,7 @@ from .tval3 import Tval3
 class Ggi(Method):
     name, title, summary = "ggi", "GGI", "Gradient ghost imaging; needs shifted patterns"
     gives, takes = ("edges",), "shifted"
+    papers_only = True
 
     def prepare(self) -> None:
         patterns, offsets = self.patterns, OFFSETS[self.name]

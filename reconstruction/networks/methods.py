@@ -42,7 +42,7 @@ class Unrolled(_Network):
 class Dnn(_Network):
     name, title = "dnn", "DNN"
     summary = "A network from correlation image to digit, for one pattern set"
-    takes = "own"
+    takes, papers_only = "own", True
 
     def prepare(self) -> None:
         path = self.weight_file()

@@ -10,13 +10,14 @@ from PySide6.QtWidgets import QWidget
 
 from ....acquisition.plan import ScanPlan
 from ....acquisition.scan import Scan
-from ....acquisition.scanning import new_scan, next_run_path
+from ....acquisition.scanning import new_scan, next_run_path, plan_of
 from ....acquisition.timing import estimate_duration
 from ....common.errors import explain
 from ....common.messages import Message, for_window
 from ....common.units import format_duration
 from ....drivers.bench import BenchConfig
-from ..widgets import button, column, in_background, plain_label, row, show_text
+from ....storage import Run
+from ..widgets import button, column, in_background, make_prominent, plain_label, row, show_text
 from ..workspace import Workspace
 from .plan_panel import PlanPanel
 
@@ -32,10 +33,7 @@ class ScanControls(QWidget):
         self.start_button = button("Start", self.start, "Scan, and save the run (F5)")
         self.pause_button = button("Pause", self.toggle_pause, "Pause or go on (F6)")
         self.stop_button = button("Stop", self.stop, "End the scan and keep its readings (F7)")
-        self.start_button.setStyleSheet(
-            "QPushButton:enabled { background: #2274b8; color: white; font-weight: bold; "
-            "border: none; border-radius: 3px; } QPushButton:hover { background: #2f87d0; }"
-        )
+        make_prominent(self.start_button)
         buttons = self.start_button, self.pause_button, self.stop_button
         for widget in buttons:
             widget.setMinimumSize(60, 32)
@@ -63,6 +61,25 @@ class ScanControls(QWidget):
             )
         except (ValueError, OSError) as error:
             workspace.report(error)
+
+    def scan_like(self, run: Run) -> None:
+        """Put the settings and the label of a run into the side bar, and scan with them."""
+        workspace = self._workspace
+        if workspace.scan:
+            workspace.report(ValueError("Stop the scan before starting another."))
+            return
+        try:
+            workspace.set_plan(plan_of(run))
+        except ValueError as error:
+            workspace.report(error)
+            return
+        self._plan_panel.take_subject_of(run)
+        self.start_button.click()
+
+    def step_back(self, behind: bool) -> None:
+        """Beside a tab with a Start of its own, this one says what it starts and is plain."""
+        self.start_button.setText("Scan" if behind else "Start")
+        make_prominent(self.start_button, not behind)
 
     def toggle_pause(self) -> None:
         if scan := self._workspace.scan:

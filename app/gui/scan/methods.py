@@ -1,9 +1,10 @@
 """The drop-downs that choose a method, each with a button for that method's settings."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QComboBox, QMenu, QToolButton, QWidget, QWidgetAction
 
 from ....analysis.pictures import Recipe
@@ -13,7 +14,8 @@ from ....models.cards import NETWORKS, find_weights, read_card
 from ....reconstruction.registry import built_in_methods, method_names
 from ....storage.home import folder
 from ...workflows.method_settings import settings_of
-from ..widgets import SettingsForm, in_background, plain_label
+from ..method_choices import is_for_papers
+from ..widgets import Heading, SettingsForm, add_heading, in_background, papers_last, plain_label
 
 _ADD = "Add a method…"
 
@@ -28,55 +30,75 @@ class RecipeBox(QComboBox):
         super().__init__()
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.setMinimumContentsLength(10)
-        self.setMaxVisibleItems(20)
+        self.setMaxVisibleItems(30)
         self._exclude = {"weights", *exclude}
-        self._recipes: list[Recipe | None] = []
+        self._recipes = list(dict.fromkeys(recipes))
+        self._entries: list[Recipe | Heading | None] = []
         self._edited: dict[Recipe, Recipe] = {}
-        self._index = 0
+        self._listed = self._recipes[0]
+        """The chosen recipe as the list has it, without the user's settings."""
         self.form: SettingsForm[Settings] | None = None
         self.settings_button = QToolButton(autoRaise=True)
         self.settings_button.setText("…")
         self.settings_button.setToolTip("This method's settings")
         self.settings_button.clicked.connect(self._load_settings)
-        self.addItem(_ADD)
-        for recipe in recipes:
-            self.add(recipe)
-        self.setCurrentIndex(0)
+        self._fill()
         self.currentIndexChanged.connect(self._follow)
         self._follow(0)
 
     @property
     def recipe(self) -> Recipe | None:
-        recipe = self._recipes[self._index]
-        return recipe and self._edited.get(recipe, recipe)
+        return self._listed and self._edited.get(self._listed, self._listed)
 
     def choose(self, recipe: Recipe | None) -> None:
-        self.add(recipe)
-        self.setCurrentIndex(self._recipes.index(recipe))
+        """Show this method with these settings, adding it to the list if need be."""
+        listed = recipe and _as_listed(recipe)
+        self.add(listed)
+        if listed and recipe:
+            self._edited[listed] = recipe
+        self._follow(self._entries.index(listed))
 
     def add(self, recipe: Recipe | None) -> None:
         if recipe not in self._recipes:
-            index = len(self._recipes)
             self._recipes.append(recipe)
-            self.insertItem(index, recipe.title if recipe else "Off")
-            if recipe:
-                method = built_in_methods().get(recipe.name)
-                tip = method.summary if method else str(recipe.method)
-                self.setItemData(index, tip, Qt.ItemDataRole.ToolTipRole)
+            self._fill()
+
+    def _fill(self) -> None:
+        self._entries = papers_last(self._recipes, _is_for_papers)
+        with QSignalBlocker(self):
+            self.clear()
+            for index, entry in enumerate(self._entries):
+                if isinstance(entry, Heading):
+                    add_heading(self, entry)
+                    continue
+                self.addItem(entry.title if entry else "Off")
+                if entry:
+                    method = built_in_methods().get(entry.name)
+                    tip = method.summary if method else str(entry.method)
+                    self.setItemData(index, tip, Qt.ItemDataRole.ToolTipRole)
+            self.insertSeparator(self.count())
+            self.addItem(_ADD)
+        self._show_choice()
+
+    def _show_choice(self) -> None:
+        with QSignalBlocker(self):
+            self.setCurrentIndex(self._entries.index(self._listed))
 
     def _follow(self, index: int) -> None:
-        if index == len(self._recipes):
-            self.setCurrentIndex(self._index)
-            self.add_chosen.emit()
+        if index >= len(self._entries) or isinstance(recipe := self._entries[index], Heading):
+            self._show_choice()
+            if self.itemText(index) == _ADD:
+                self.add_chosen.emit()
             return
-        self._index, recipe = index, self._recipes[index]
+        self._listed = recipe
+        self._show_choice()
         method = recipe and built_in_methods().get(recipe.name)
         has_settings = method.Settings.model_fields.keys() - self._exclude if method else recipe
         self.settings_button.setEnabled(bool(has_settings))
         self.changed.emit()
 
     def _load_settings(self) -> None:
-        listed = self._recipes[self._index]
+        listed = self._listed
         assert listed
         in_background(
             self,
@@ -108,6 +130,16 @@ class RecipeBox(QComboBox):
         content.setContentsMargins(10, 8, 10, 8)
         menu.addAction(action)
         menu.popup(self.settings_button.mapToGlobal(self.settings_button.rect().bottomLeft()))
+
+
+def _as_listed(recipe: Recipe) -> Recipe:
+    """Each weight file has an entry of its own; other settings belong to an entry."""
+    return replace(recipe, settings={n: v for n, v in recipe.settings.items() if n == "weights"})
+
+
+def _is_for_papers(recipe: Recipe | None) -> bool:
+    """A network that the user trained is theirs, whatever its design."""
+    return recipe is not None and is_for_papers(recipe.name) and not recipe.settings
 
 
 def image_methods() -> RecipeBox:

@@ -1,5 +1,7 @@
 """The sliders under the signal: readings used, video frame, and smoothing."""
 
+import math
+
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QHBoxLayout, QSlider, QWidget
 
@@ -68,6 +70,9 @@ class SmoothingSlider(_Slider):
     @property
     def value(self) -> float:
         return 2 ** (self.slider.value() / 2)
+
+    def set_value(self, smoothing: float) -> None:
+        self.slider.setValue(round(2 * math.log2(smoothing)) if smoothing > 0 else 0)
 
     def _show(self) -> None:
         self.readout.setText("Smoother " + (f"×{self.value:.2g}" if self.value != 1 else "(auto)"))

@@ -125,6 +125,12 @@ class ScanViews(QSplitter):
         recipe, image = self.network_method.recipe, replace(self.image_recipe, channels=None)
         return recipe and replace(recipe, image=image, channels=self.channels.chosen)
 
+    def choose_image_method(self, recipe: Recipe) -> None:
+        """The reverse of `image_recipe`: any smoothing goes to its slider."""
+        settings = dict(recipe.settings)
+        self.smoothing.set_value(settings.pop("smoothing", 1) if _takes_smoothing(recipe) else 1)
+        self.image_method.choose(replace(recipe, settings=settings))
+
     def fit(self) -> None:
         for view in self.panes:
             view.fit()
@@ -176,8 +182,8 @@ class ScanViews(QSplitter):
 
     def _use_preset(self) -> None:
         preset = self._workspace.preset
-        self.image_method.choose(Recipe(preset.image_method))
-        self.network_method.choose(Recipe(preset.network_method, preset.network_shows))
+        self.choose_image_method(preset.image)
+        self.network_method.choose(preset.network)
 
     def _use_weights(self, path: Path) -> None:
         try:

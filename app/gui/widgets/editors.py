@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import count
 from typing import Any
 
 from PySide6.QtCore import Qt
@@ -19,8 +20,11 @@ from PySide6.QtWidgets import (
 from ....common.units import format_quantity
 from ....reconstruction.catalog import FAMILIES
 from ...workflows.fields import Field, format_field, parse_field
+from .headings import Heading, add_heading
+from .text import plain_label
 
 Edited = Callable[[], None]
+_COLUMNS = 3
 
 
 @dataclass(frozen=True)
@@ -43,7 +47,7 @@ def make_editor(field: Field, suggestions: Sequence[str], edited: Edited) -> Edi
     if field.kind == "choices" or (field.kind == "list" and suggestions):
         return _tick_list(field.choices or suggestions, edited)
     if field.kind == "choice" or suggestions:
-        return _drop_down(field, field.choices or suggestions, edited)
+        return _drop_down(field, suggestions or field.choices, edited)
     return _line(field, edited)
 
 
@@ -58,6 +62,7 @@ def compact_combo() -> QComboBox:
     box = _Combo()
     box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
     box.setMinimumContentsLength(8)
+    box.setMaxVisibleItems(30)
     return box
 
 
@@ -66,8 +71,11 @@ def _drop_down(field: Field, choices: Sequence[Any], edited: Edited) -> Editor:
     meanings = FAMILIES if field.name == "patterns" else {}
     values = [None, *choices] if field.optional else list(choices)
     words: dict[Any, str] = {True: "yes", False: "no"} if field.kind == "flag" else {}
-    box.addItems([field.empty if v is None else words.get(v, str(v)) for v in values])
     for index, value in enumerate(values):
+        if isinstance(value, Heading):
+            add_heading(box, value)
+            continue
+        box.addItem(field.empty if value is None else words.get(value, str(value)))
         box.setItemData(index, meanings.get(value), Qt.ItemDataRole.ToolTipRole)
     box.activated.connect(lambda: edited())
 
@@ -85,11 +93,15 @@ def _tick_list(choices: Sequence[Any], edited: Edited) -> Editor:
     grid = QGridLayout(widget)
     grid.setContentsMargins(0, 4, 0, 12)
     boxes: dict[Any, QCheckBox] = {}
+    cells = count()
 
     def offer(titles: Mapping[Any, str]) -> None:
         for choice, title in titles.items():
-            if choice not in boxes:
-                grid.addWidget(box := QCheckBox(title), *divmod(len(boxes), 3))
+            if isinstance(choice, Heading):
+                line = next(cell for cell in cells if cell % _COLUMNS == 0) // _COLUMNS
+                grid.addWidget(plain_label(title, "muted"), line, 0)
+            elif choice not in boxes:
+                grid.addWidget(box := QCheckBox(title), *divmod(next(cells), _COLUMNS))
                 box.clicked.connect(lambda: edited())
                 boxes[choice] = box
 

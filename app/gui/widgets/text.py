@@ -18,6 +18,10 @@ _STYLES = {
     "heading": "font-weight: bold;",
     "problem": f"color: {WARNING};",
 }
+_PROMINENT = (
+    "QPushButton:enabled { background: #2274b8; color: white; font-weight: bold; "
+    "border: none; border-radius: 3px; } QPushButton:hover { background: #2f87d0; }"
+)
 
 
 def plain_label(
@@ -43,6 +47,11 @@ def show_text(label: QLabel, text: str, form: type[Settings] | None = None) -> N
 def reveal(path: Path) -> None:
     """Open a file or a folder in the desktop's own program."""
     QDesktopServices.openUrl(QUrl.fromLocalFile(path))
+
+
+def make_prominent(widget: QPushButton, prominent: bool = True) -> None:
+    """Colour the one button that does what the view is for."""
+    widget.setStyleSheet(_PROMINENT if prominent else "")
 
 
 def button(text: str, action: Callable[[], object], tip: str = "") -> QPushButton:
