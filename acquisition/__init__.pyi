@@ -1,5 +1,6 @@
 from .campaigns.collecting import collect
 from .control import Progress, Question
+from .kept_setup import load_setup
 from .plan import ScanPlan
 from .preset import Preset, preset_named, presets, save_preset
 from .printing.pdf import print_target
@@ -17,6 +18,7 @@ __all__ = [
     "Station",
     "collect",
     "estimate_duration",
+    "load_setup",
     "preset_named",
     "presets",
     "print_target",

@@ -19,7 +19,8 @@ from .watch import LightLost, Watch
 
 if TYPE_CHECKING:
     from ..reconstruction import PatternSet
-    from ..storage import Recorder, Run
+    from ..storage import Run
+    from ..storage.memory_recorder import MemoryRecorder
 
 _PATIENCE = 3
 """Readings lost to over-range before a higher range is offered; failures in a row before a stop."""
@@ -41,7 +42,7 @@ class ScanLoop:
         sampler: Sampler,
         light: Light,
         patterns: "PatternSet",
-        recorder: "Recorder",
+        recorder: "MemoryRecorder",
         control: Control,
         elapsed: float,
         plan: ScanPlan,
@@ -62,7 +63,7 @@ class ScanLoop:
 
     def run(self, steps: np.ndarray, lacking: Callable[["Run"], np.ndarray]) -> bool:
         """False if it was stopped before the last step. `lacking` gives the steps a run needs."""
-        begin = self._begin_segment
+        begin, self._over_range = self._begin_segment, []
         while True:
             try:
                 begin()

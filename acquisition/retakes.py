@@ -18,7 +18,8 @@ from .watch import LightLost
 
 if TYPE_CHECKING:
     from ..analysis.diagnosis import Diagnosis
-    from ..storage import Recorder, Run
+    from ..storage import Run
+    from ..storage.memory_recorder import MemoryRecorder
 
 _PASSING_FAULTS = ("dropout", "frozen", "outlier", "stuck")
 """The others would spoil a second reading just as they did the first."""
@@ -37,7 +38,7 @@ def spoiled_patterns(diagnosis: "Diagnosis") -> np.ndarray:
 
 def can_retake(run: "Run") -> bool:
     """An imported run has no bench, and a video's object has moved on."""
-    return run.source != "imported" and run.frame_count == 1 and run.path is not None
+    return run.can_go_on and run.frame_count == 1
 
 
 def with_spoiled(run: "Run", patterns: ArrayLike) -> "Run":
@@ -61,7 +62,7 @@ def with_spoiled(run: "Run", patterns: ArrayLike) -> "Run":
     return replace(run, events=(*run.events, event | {"spans": spans.tolist()}))
 
 
-def set_aside(fault: LightLost, recorder: "Recorder") -> None:
+def set_aside(fault: LightLost, recorder: "MemoryRecorder") -> None:
     """Leave out the rows that a fault has spoiled in a scan under way."""
     rows = len(recorder.snapshot().raw)
     recorder.note_event("spoiled", str(fault), spans=[[fault.start, rows]])

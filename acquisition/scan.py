@@ -95,8 +95,8 @@ class Scan:
         The patterns with the indices `retake` are read again, and their earlier readings set aside.
         """
         run = load_run(path)
-        if run.source == "imported":
-            raise ValueError(f"{path} was not scanned by this program, so it cannot be resumed.")
+        if not run.can_go_on:
+            raise ValueError(f"{path} was imported or averaged, so it cannot be resumed.")
         if run.status == "running":
             raise ValueError(f"{path} is being recorded by another scan; stop that one first.")
         if fixed := set(more) - set(EXTENDABLE):
@@ -280,30 +280,27 @@ class Scan:
             bench.begin_scan(shape, exposures, sampler.region, fill, done)
 
     def _open_run(self, sampler: Sampler, light: Light, patterns: PatternSet) -> Recorder:
-        bench, shape, region = sampler.bench, sampler.shape, sampler.region
-        timing = sampler.timing
+        if not self.earlier:
+            return Recorder.create(self.path, self._new_run(sampler, light, patterns), self._force)
         plan = self.plan.model_dump(mode="json")
-        used = {
-            "mode": "triggered" if timing.batch else "stepped",
-            "settling": timing.settling,
-            "integration": timing.integration,
-            "range": light.tops[0],
-        }
-        if self.earlier:
-            recorder = Recorder.reopen(
-                self.path, planned_patterns=patterns, plan=plan, repairs=self._repairs
-            )
-            for event in self._set_aside:
-                recorder.note_event(**event)
-            recorder.note_event("resume", f"Resumed. {self._changed or ''}".strip(), **used)
-            return recorder
+        recorder = Recorder.reopen(
+            self.path, planned_patterns=patterns, plan=plan, repairs=self._repairs
+        )
+        for event in self._set_aside:
+            recorder.note_event(**event)
+        message = f"Resumed. {self._changed or ''}".strip()
+        recorder.note_event("resume", message, **_timing_used(sampler, light))
+        return recorder
+
+    def _new_run(self, sampler: Sampler, light: Light, patterns: PatternSet) -> Run:
+        bench, shape, region = sampler.bench, sampler.shape, sampler.region
         field = bench.projector.field(shape, region)
         run = Run(
             patterns,
             np.empty(0, scan_table_type(len(sampler.sum.channels))),
             channels=sampler.sum.channels,
-            plan=plan,
-            instruments=bench.describe() | {"timing": used},
+            plan=self.plan.model_dump(mode="json"),
+            instruments=bench.describe() | {"timing": _timing_used(sampler, light)},
             source=cast(Source, bench.kind),
             unit=bench.detector.unit,
             truth=bench.truth(shape, region),
@@ -313,10 +310,10 @@ class Scan:
             pixel_size=bench.pixel_size(shape, region),
             orientation=Orientation(bench.config.rotate, bench.config.flip),
         )
-        recorder = Recorder.create(self.path, replace(run, **self._fields), self._force)
         if self._flat_field and run.flat_field is None:
-            recorder.note_event("flat-field", "The flat field does not cover this scan; not used.")
-        return recorder
+            message = "The flat field does not cover this scan; not used."
+            run = replace(run, events=({"row": 0, "kind": "flat-field", "message": message},))
+        return replace(run, **self._fields)
 
     def _elapsed(self) -> float:
         if self.earlier is None:
@@ -333,6 +330,16 @@ class Scan:
             asked_for = isinstance(error, KeyboardInterrupt | SystemExit)
             self._recorder.close("stopped" if asked_for else "failed")
         return f" {_where_readings_are(self._recorder)}"
+
+
+def _timing_used(sampler: Sampler, light: Light) -> dict[str, Any]:
+    timing = sampler.timing
+    return {
+        "mode": "triggered" if timing.batch else "stepped",
+        "settling": timing.settling,
+        "integration": timing.integration,
+        "range": light.tops[0],
+    }
 
 
 def _where_readings_are(recorder: Recorder) -> str:

@@ -1,11 +1,13 @@
 """What the set-up tools found, and how it changes the next scans."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from ..drivers.protocols import Region
+from .calibration import Calibration
 from .plan import ScanPlan
 
 
@@ -31,11 +33,41 @@ class FlatField(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Setup:
-    settling: float | None = None
+    """Each measurement comes with its date. `kept_setup` keeps them with their bench."""
+
+    calibration: Calibration | None = None
+    calibrated: datetime | None = None
     flat_field: FlatField | None = None
+    flat_field_taken: datetime | None = None
+    dropped: str = ""
+    """For the user: why what was kept with the bench is not here."""
+
+    def with_calibration(self, found: Calibration | None, date: datetime | None = None) -> Self:
+        """By default it is dated now."""
+        return replace(self, calibration=found, calibrated=found and _or_now(date), dropped="")
+
+    def with_flat_field(self, found: FlatField | None, date: datetime | None = None) -> Self:
+        """By default it is dated now."""
+        taken = _or_now(date) if found else None
+        return replace(self, flat_field=found, flat_field_taken=taken, dropped="")
+
+    @property
+    def summary(self) -> str:
+        """For the user: what scans will use, or why not; empty if there is nothing to say."""
+        dates = {"calibration": self.calibrated, "flat field": self.flat_field_taken}
+        used = [f"the {what} of {date_text(date)}" for what, date in dates.items() if date]
+        return f"Using {' and '.join(used)}." if used else self.dropped
 
     def apply(self, plan: ScanPlan) -> ScanPlan:
         """Fill in what the plan leaves automatic."""
-        if self.settling is None or plan.settling is not None:
+        if self.calibration is None or plan.settling is not None:
             return plan
-        return plan.replace(settling=self.settling)
+        return plan.replace(settling=self.calibration.settling)
+
+
+def date_text(date: datetime) -> str:
+    return f"{date.astimezone():%Y-%m-%d %H:%M}"
+
+
+def _or_now(date: datetime | None) -> datetime:
+    return date or datetime.now().astimezone()

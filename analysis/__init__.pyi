@@ -1,3 +1,4 @@
+from .averaging import average
 from .diagnosis import diagnose
 from .display import Display
 from .exporting.export import export
@@ -14,6 +15,7 @@ __all__ = [
     "Picture",
     "Recipe",
     "Solver",
+    "average",
     "diagnose",
     "edges",
     "export",

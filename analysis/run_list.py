@@ -60,11 +60,16 @@ class Entry:
 
 
 def list_runs(
-    folder: Path, newest: int | None = None, progress: Progress | None = None
+    folder: Path, newest: int | None = None, progress: Progress | None = None, samples: bool = True
 ) -> list[Entry]:
-    """The latest first. Only files that the index does not know are opened."""
-    stats = {}
-    for path, _ in walk_runs(folder.absolute()):
+    """The latest first. Only files that the index does not know are opened.
+
+    Without `samples`, the runs of the campaigns below `folder` are left out.
+    """
+    stats, folder = {}, folder.absolute()
+    for path, in_campaign in walk_runs(folder):
+        if in_campaign and not samples and path.parent != folder:
+            continue
         with suppress(OSError):
             stats[path] = path.stat()
     paths = sorted(stats, key=lambda path: stats[path].st_mtime_ns, reverse=True)

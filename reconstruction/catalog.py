@@ -20,6 +20,8 @@ FAMILIES = {
 }
 # The first patterns of these give no picture, so a part of a set is never taken for one of them.
 WHOLE_SET_FAMILIES = ("walsh-rows", "sequency")
+# Each beginning of one of these gives a whole picture, only coarser.
+COARSE_FIRST_FAMILIES = ("multiscale", "walsh", "zigzag", "cake-cutting", "russian-doll", "fourier")
 PAPER_FAMILIES = ("learned",)
 HADAMARD_FAMILIES = (
     "hadamard",

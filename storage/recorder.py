@@ -11,37 +11,33 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..reconstruction import Orientation
 from .files import PathLike, check_free, explaining_write_errors
 from .home import home
 from .left_notes import clearing_left_notes, left_notes
 from .live_file import LiveFile
 from .locks import has_writer, writing
+from .memory_recorder import MemoryRecorder
 from .run import Run, Status
 from .run_file import check_editable, load_held_run
 
 FLUSH_INTERVAL = 0.2  # seconds
 
 
-class Recorder:
+class Recorder(MemoryRecorder):
     """Made by `create` or `reopen`. A thread of its own writes, so a slow disk delays no scan.
 
     If the file is lost or cannot be written, the whole run goes into a new one; see `moved`.
     """
 
     def __init__(self, path: Path, run: Run, force: bool, held: ExitStack) -> None:
-        self._run = dataclasses.replace(run, status="running", path=path)
+        super().__init__(dataclasses.replace(run, path=path))
         self._files = [LiveFile(path, self._run, force)]
         """The last is the one in use."""
         self._held = held.pop_all()
         self.moved = ""
         """Why the run left its file and where it went, if it did."""
 
-        self._table = run.raw
-        self._count = len(run.raw)
-        self._segment = int(run.raw["segment"].max(initial=-1)) + 1
         self._failure: OSError | None = None
-        self._state = threading.Lock()
         self._closing = threading.Event()
         self._writer = threading.Thread(target=self._keep_flushing, name="recorder", daemon=True)
         self._writer.start()
@@ -86,43 +82,9 @@ class Recorder:
         """Add rows from `make_rows`. Raises OSError, keeping them, while no disk takes them."""
         if self._closing.is_set():
             raise ValueError(f"{self.path} is closed; reopen it to add readings.")
-        if len(rows) and rows.dtype["value"].shape != self._table.dtype["value"].shape:
-            raise ValueError(f"These readings have other channels than {self.path}.")
-        with self._state:
-            start, end = self._count, self._count + len(rows)
-            if end > len(self._table):
-                self._grow(max(2 * end, 4096))
-            if end > start:
-                self._table[start:end] = rows
-                self._table["segment"][start:end] = self._segment
-                self._count = end
+        super().append(rows)
         if self._failure:
             raise self._failure
-
-    def reserve(self, rows: int) -> None:
-        """Make room for so many more rows, so that a large table is not copied in mid-scan."""
-        with self._state:
-            self._grow(self._count + rows)
-
-    def new_segment(self) -> None:
-        """Mark that the dark level or the gain may step here, as at a range change or a pause."""
-        self._segment += 1
-
-    def note_event(self, kind: str, message: str = "", **details: Any) -> None:
-        """Keep a note of something that happened at this row. `details` are JSON values."""
-        with self._state:
-            event = {"row": self._count, "kind": kind, "message": message, **details}
-            self._run = dataclasses.replace(self._run, events=(*self._run.events, event))
-
-    def turn(self, orientation: Orientation) -> None:
-        """Change how the run's pictures are turned. Any thread may ask."""
-        self._change(orientation=orientation)
-
-    def snapshot(self) -> Run:
-        """The run so far. Any thread may ask; nothing is copied."""
-        with self._state:
-            run, rows = self._run, self._table[: self._count]
-        return dataclasses.replace(run, raw=rows)
 
     def close(self, status: Status = "complete") -> Run:
         """Store the last rows and the status, and free the run. Safe to repeat.
@@ -149,16 +111,6 @@ class Recorder:
             self._change(status="failed", path=None)
             raise self._failure
         return run
-
-    def _grow(self, rows: int) -> None:
-        # Snapshots keep the old table, whose filled part never changes.
-        table = np.empty(rows, self._table.dtype)
-        table[: self._count] = self._table[: self._count]
-        self._table = table
-
-    def _change(self, **fields: Any) -> None:
-        with self._state:
-            self._run = dataclasses.replace(self._run, **fields)
 
     def _keep_flushing(self) -> None:
         while not self._closing.wait(FLUSH_INTERVAL):

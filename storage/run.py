@@ -186,6 +186,12 @@ class Run:
         return CorrectedChannels(self.exposures, correction, bool(self.planned_patterns.pairs))
 
     @property
+    def can_go_on(self) -> bool:
+        """Whether a scan can add to it: it has a file, and holds a bench's own exposures."""
+        is_average = any(event["kind"] == "average" for event in self.events)
+        return self.path is not None and self.source != "imported" and not is_average
+
+    @property
     def has_channels(self) -> bool:
         """Whether a reading is more than one number."""
         return len(self.channels) > 1

@@ -47,7 +47,7 @@ class Campaign:
             raise FileExistsError(Message(text, path=folder))
         if folder.is_file() or (folder.exists() and any(folder.iterdir())):
             raise FileExistsError(f"{folder} already holds other files; choose a new name.")
-        _check(settings, plan)
+        _check(settings, plan, bench)
         if settings.source:
             settings = settings.replace(source=settings.source.absolute())
         if plan.patterns not in FAMILIES:
@@ -154,7 +154,12 @@ class Campaign:
         return self.patterns.checksum, images
 
 
-def _check(settings: CampaignSettings, plan: ScanPlan) -> None:
+def _check(settings: CampaignSettings, plan: ScanPlan, bench: BenchConfig) -> None:
+    if settings.kind == "simulated" and (channels := bench.simulation.channels) > 1:
+        raise ValueError(
+            f"A simulated campaign is grey, and this bench has {channels} channels; "
+            "choose the kind virtual or real."
+        )
     if settings.kind == "real" and not settings.labels:
         raise ValueError("A campaign of real objects needs their labels; give at least one.")
     if settings.kind != "real" and (settings.labels or settings.truth):

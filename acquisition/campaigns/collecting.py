@@ -11,8 +11,10 @@ from ...storage.datasets.formats import SUFFIXES
 from ...storage.files import PathLike
 from ...storage.mnist import download_mnist, has_mnist
 from ...storage.targets import load_object
+from ..kept_setup import load_setup
 from ..preset import preset_named
 from ..scanning import as_bench, start
+from ..setup import Setup
 from ..station import Station
 from .campaign import Campaign
 from .objects import Generators, mnist_folder
@@ -47,17 +49,20 @@ def collect(
     """
     if resume and settings:
         raise SettingError("{resume} goes on with the campaign as it is; leave out the settings.")
+    file = None if isinstance(bench, BenchConfig) else bench
     if resume:
         campaign = Campaign.open(Path(folder), generators or {})
         config = campaign.bench_to_resume_on(bench)
+        setup = load_setup(config, file)
     else:
-        config = as_bench(bench)
-        campaign = new_campaign(Path(folder), config, generators or {}, progress, **settings)
+        config = preset_named(settings.get("preset")).on(as_bench(bench))
+        setup = load_setup(config, file)
+        campaign = new_campaign(Path(folder), config, generators or {}, progress, setup, **settings)
         campaign.save()
     if campaign.settings.kind == "simulated":
         simulate(campaign, progress)
         return campaign
-    with Station(config, load_object(preset_named(settings.get("preset")).target)) as station:
+    with station_for(config, setup, settings.get("preset")) as station:
         waiting = campaign.waiting()
         for done, index in enumerate(waiting, campaign.total - len(waiting)):
             if progress:
@@ -71,11 +76,20 @@ def collect(
     return campaign
 
 
+def station_for(bench: BenchConfig, setup: Setup, preset: str | None) -> Station:
+    """Unless the bench is real, the preset's object stands for any that no target is named for."""
+    target, channels = preset_named(preset).target, bench.simulation.channels
+    station = Station(bench, None if bench.kind == "real" else load_object(target, channels))
+    station.setup = setup
+    return station
+
+
 def new_campaign(
     folder: Path,
     bench: BenchConfig,
     generators: Generators,
     progress: Progress | None = None,
+    setup: Setup | None = None,
     *,
     preset: str | None = None,
     download: bool = False,
@@ -90,7 +104,9 @@ def new_campaign(
     given = {name: changes.pop(name) for name in CampaignSettings.model_fields if name in changes}
     if "count" in changes and "ratio" in changes:
         raise SettingError("Give {count} or {ratio}, not both.")
-    unattended = "simulated" if bench.kind == "simulated" else "virtual"
+    # A simulation in bulk is grey, so channels need a scan for each object.
+    in_bulk = bench.kind == "simulated" and bench.simulation.channels == 1
+    unattended = "simulated" if in_bulk else "virtual"
     given.setdefault("kind", "real" if "labels" in given else unattended)
     if download or "source" in given:
         is_mnist = download or has_mnist(Path(given["source"]))
@@ -98,4 +114,4 @@ def new_campaign(
     settings, plan = CampaignSettings(**given), preset_named(preset).plan.replace(**changes)
     if download and settings.objects == "mnist":
         download_mnist(mnist_folder(settings.source), progress)
-    return Campaign.new(folder, settings, plan, bench, generators)
+    return Campaign.new(folder, settings, setup.apply(plan) if setup else plan, bench, generators)

@@ -5,15 +5,14 @@ from concurrent.futures import CancelledError
 from pathlib import Path
 from typing import Any
 
-from ...acquisition import ScanPlan, Station, preset_named, presets
+from ...acquisition import ScanPlan, Station, load_setup, preset_named, presets
 from ...acquisition.campaigns.campaign import Campaign
-from ...acquisition.campaigns.collecting import new_campaign
+from ...acquisition.campaigns.collecting import new_campaign, station_for
 from ...acquisition.campaigns.settings import CampaignSettings, read_labels
 from ...acquisition.campaigns.simulating import simulate
 from ...acquisition.campaigns.takes import Take
 from ...acquisition.scanning import as_bench, start
 from ...drivers.bench import BenchConfig
-from ...storage.targets import load_object
 from ...training.scenes import GENERATORS
 from ..workflows.outlook import outlook
 from .console import ask, progress_bar, say
@@ -27,7 +26,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     where("--resume", type=Path, metavar="FOLDER", help="go on with a campaign")
     add = parser.add_argument
     add("--bench", type=Path, metavar="BENCH.toml", help="the instruments (default: simulated)")
-    add("--preset", metavar="NAME", help=f"start from one of {', '.join(presets())}")
+    add(
+        "--preset",
+        metavar="NAME",
+        help=f"start from one of {', '.join(presets())}".replace("%", "%%"),
+    )
     add("--sim", metavar="KEY=VALUE,...", help="simulated effects, such as defocus=2,uneven=0.6")
     add("--labels-file", type=Path, metavar="FILE", help="the real objects' labels, one a line")
     add("--download", action="store_true", help="fetch MNIST (12 MB) if it is missing")
@@ -70,12 +73,13 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _new(args: argparse.Namespace, given: dict[str, Any]) -> tuple[Campaign, BenchConfig]:
-    bench = with_simulation(as_bench(args.bench), args.sim)
+    bench = with_simulation(preset_named(args.preset).on(as_bench(args.bench)), args.sim)
     if args.labels_file:
         given["labels"] = (*given.get("labels", ()), *read_labels(args.labels_file))
     given |= {"preset": args.preset, "download": args.download}
     with progress_bar("MNIST") as progress:
-        return new_campaign(args.out, bench, GENERATORS, progress, **given), bench
+        setup = load_setup(bench, args.bench)
+        return new_campaign(args.out, bench, GENERATORS, progress, setup, **given), bench
 
 
 def _resumed(args: argparse.Namespace, given: dict[str, Any]) -> tuple[Campaign, BenchConfig]:
@@ -89,7 +93,10 @@ def _resumed(args: argparse.Namespace, given: dict[str, Any]) -> tuple[Campaign,
 def _measure(campaign: Campaign, bench: BenchConfig, args: argparse.Namespace) -> None:
     if args.skip and campaign.waiting():
         campaign.skip(campaign.waiting()[0])
-    with Station(bench, load_object(preset_named(args.preset).target)) as station:
+    setup = load_setup(bench, args.bench)
+    if setup.summary:
+        say(setup.summary)
+    with station_for(bench, setup, args.preset) as station:
         if campaign.settings.kind == "real":
             _work_through_queue(campaign, station, args.yes)
         else:

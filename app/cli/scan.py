@@ -34,7 +34,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add("--bench", type=Path, metavar="BENCH.toml", help="the instruments (default: simulated)")
     add("--object", metavar="IMAGE", help="the simulated object: a file, or a target such as box")
-    add("--preset", metavar="NAME", help=f"start from one of {', '.join(presets())}")
+    add(
+        "--preset",
+        metavar="NAME",
+        help=f"start from one of {', '.join(presets())}".replace("%", "%%"),
+    )
+    add("--uncalibrated", action="store_true", help="leave out the kept calibration and flat field")
     add("--sim", metavar="KEY=VALUE,...", help="simulated effects, such as noise=0.01,lag=1")
     add("--label", default="", help="what the object is")
     add("--notes", default="", help="kept in the run")
@@ -70,8 +75,9 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _new(args: argparse.Namespace, given: dict[str, Any]) -> tuple["Station", "Scan"]:
-    from ...acquisition import Station, estimate_duration
+    from ...acquisition import Station, estimate_duration, load_setup
     from ...acquisition.scanning import new_scan, next_run_path
+    from ...acquisition.setup import Setup
     from ...drivers.bench import BenchConfig
     from ...storage.files import check_new_run
     from ...storage.targets import load_object
@@ -83,9 +89,13 @@ def _new(args: argparse.Namespace, given: dict[str, Any]) -> tuple["Station", "S
     scene = load_object(target, config.simulation.channels) if target else None
     path = args.out or next_run_path(args.label or Path(target).stem)
     check_new_run(path, args.force)
-    if (seconds := estimate_duration(plan, config)) >= 1:
+    setup = Setup() if args.uncalibrated else load_setup(config, args.bench)
+    if setup.summary:
+        say(setup.summary)
+    if (seconds := estimate_duration(setup.apply(plan), config)) >= 1:
         say(f"{plan.total_readings} readings will take about {format_duration(seconds)}.")
     station = Station(config, scene)
+    station.setup = setup
     options = {"label": args.label, "notes": args.notes, "force": args.force}
     return station, new_scan(station, plan, path, **options, **asking(args.yes))
 
@@ -95,7 +105,7 @@ def _resumed(args: argparse.Namespace, given: dict[str, Any]) -> tuple["Station"
     from ...acquisition.scanning import bench_of
     from ...storage.targets import load_object
 
-    for name in ("out", "preset", "label", "notes"):
+    for name in ("out", "preset", "label", "notes", "uncalibrated"):
         if getattr(args, name):
             raise ValueError(f"--resume goes on with the run as it is; leave out --{name}.")
     retake = _spoiled(args.resume) if args.retake else ()

@@ -13,12 +13,11 @@ from ...analysis.exporting.settings import DatasetSettings
 from ...analysis.saved import Saved
 from ...common.child import in_child
 from ...common.progress import Progress
-from ...reconstruction.registry import method_names
 from ...storage.datasets.formats import SUFFIXES
 from ...storage.files import safe_name
 from ...storage.home import folder, typed_path
 from .dialogs import TaskDialog
-from .method_choices import own_methods
+from .method_choices import listed_methods, own_methods
 from .widgets import SettingsForm, button, column, plain_label, row, show_text
 from .workspace import Workspace
 
@@ -45,7 +44,7 @@ class ExportDialog(TaskDialog):
         self.summary = plain_label()
         self.out = QLineEdit()
         self.replace = QCheckBox("Replace an earlier export of this name")
-        self.form = SettingsForm(DatasetSettings, suggestions={"methods": method_names("image")})
+        self.form = SettingsForm(DatasetSettings, suggestions={"methods": listed_methods("image")})
         self.export_button = button("Export", self.export)
         self.export_button.setDefault(True)
         self._pickers = [button("Runs…", self._pick_runs), button("Folder…", self._pick_folder)]
@@ -74,7 +73,7 @@ class ExportDialog(TaskDialog):
 
     def export(self) -> None:
         with self.reporting_mistakes():
-            self.task.start("Exporting…", self._work(), self._show_saved)
+            self.task.start("Exporting…", self._work(), partial(self._show_saved, self._is_dataset))
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
@@ -106,9 +105,11 @@ class ExportDialog(TaskDialog):
             raise ValueError("No run is on show; take a scan or open a run first.")
         return lambda progress: work(run, flash=flash, progress=progress)
 
-    def _show_saved(self, saved: Saved) -> None:
+    def _show_saved(self, is_dataset: bool, saved: Saved) -> None:
         self.task.say(f"Saved {saved}")
         show_text(self.task.problem, "\n".join(saved.warnings))
+        if is_dataset:
+            self._workspace.dataset_exported.emit(saved.paths[0])
 
     def _destination(self) -> Path:
         typed = typed_path(self.out.text().strip().strip('"'))

@@ -19,6 +19,7 @@ from PySide6.QtWidgets import (
 
 from ...acquisition import Question
 from ...acquisition.scanning import interrupted_runs
+from ...storage import Run
 from ...storage.home import is_writable
 from ...storage.run_file import RunSummary
 from .banner import Banner, BannerCorner
@@ -82,7 +83,10 @@ class MainWindow(QMainWindow):
         )
         for signal in (workspace.run_opened, workspace.weights_chosen):
             signal.connect(lambda *_: self.tabs.setCurrentWidget(self.views))
-        self.controls.start_button.clicked.connect(lambda: self.tabs.setCurrentWidget(self.views))
+        for starts in (self.controls.start_button, self.controls.live_button):
+            starts.clicked.connect(lambda: self.tabs.setCurrentWidget(self.views))
+        self.controls.live_button.pictured = self._pictured_run
+        self.browser.again_chosen.connect(self.controls.scan_like)
         self.tabs.currentChanged.connect(
             lambda: self.controls.step_back(self.tabs.currentWidget() is self.training)
         )
@@ -161,9 +165,14 @@ class MainWindow(QMainWindow):
         self.views.live.close()
         self.views.quality.watcher.process.close()
 
+    def _pictured_run(self) -> Run | None:
+        answer = self.views.shown[self.views.image]
+        return answer.request.run if answer else self.workspace.run
+
     def _work_under_way(self) -> str:
-        if self.workspace.scan or self.training.running:
-            work = "scan" if self.workspace.scan else "training"
+        recording = self.workspace.scan and not self.workspace.is_live
+        if recording or self.training.running:
+            work = "scan" if recording else "training"
             return f"A {work} is running. If you quit, it is saved and can be resumed later."
         if any(tasks.busy for tasks in self.findChildren(TaskBar)):
             return "A save or another task is still running. If you quit, it is cancelled."

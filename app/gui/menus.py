@@ -103,10 +103,11 @@ class Menus:
     def _scan(self, menu: QMenu) -> None:
         window, controls, workspace = self._window, self._window.controls, self._workspace
         self._add(menu, "&Start", controls.start_button.click, "F5", self._idle)
+        self._add(menu, "&Live, or keep its picture", controls.live_button.click, "F8")
         self._add(menu, "&Pause or go on", controls.toggle_pause, "F6", lambda: workspace.scan)
         self._add(menu, "S&top", controls.stop, "F7", lambda: workspace.scan)
         menu.addSeparator()
-        self._add(menu, "Scan a&gain like this", self._scan_again, "Shift+F5", self._ours)
+        self._add(menu, "Scan a&gain like this", self._scan_again, "Shift+F5", self._scanned)
         self._add(menu, "&Resume this run", self._resume, when=self._unfinished)
         self._add(menu, "E&xtend this run…", self._dialog(ExtendDialog, controls), when=self._ours)
         self._add(menu, "Rescan a region…", self._measure, when=self._ours)
@@ -198,9 +199,13 @@ class Menus:
         run = self._workspace.run
         return bool(run and run.last_whole_frame > 0)
 
+    def _scanned(self) -> bool:
+        run = self._workspace.run
+        return bool(self._idle() and run and run.source != "imported")
+
     def _ours(self) -> bool:
         run = self._workspace.run
-        return bool(self._idle() and run and run.path and run.source != "imported")
+        return bool(self._idle() and run and run.can_go_on)
 
     def _unfinished(self) -> bool:
         run = self._workspace.run

@@ -10,9 +10,18 @@ from ...acquisition.printing.plan import SHEETS, PrintPlan
 from ...analysis.saved import Saved
 from ...storage.files import safe_name
 from ...storage.home import home
-from ...storage.targets import target_names
+from ...storage.targets import is_paper_target, target_names
 from .dialogs import TaskDialog
-from .widgets import SettingsForm, ask_where_to_save, button, column, plain_label, reveal, row
+from .widgets import (
+    SettingsForm,
+    ask_where_to_save,
+    button,
+    column,
+    papers_last,
+    plain_label,
+    reveal,
+    row,
+)
 from .workspace import Workspace
 
 _HINT = (
@@ -25,7 +34,8 @@ class PrintDialog(TaskDialog):
     def __init__(self, workspace: Workspace, parent: QWidget | None = None) -> None:
         super().__init__("Print a target", workspace, parent, (480, 380))
         self._saved = Path()
-        self.form = SettingsForm(PrintPlan, suggestions={"target": [*target_names(), *SHEETS]})
+        targets = papers_last([*target_names(), *SHEETS], is_paper_target)
+        self.form = SettingsForm(PrintPlan, suggestions={"target": targets})
         choose = button("Choose an image…", self._choose_image)
         self.save_button = button("Save PDF…", self._save)
         self.open_button = button("Open PDF", lambda: reveal(self._saved))

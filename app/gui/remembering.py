@@ -66,7 +66,9 @@ class Remembering(QObject):
         if self._held:
             names = " and ".join(dict.fromkeys(recipe.name for recipe in self._held.values()))
             text = f"Your method {names} comes back when you click Start."
-            self._workspace.ask(text, {"Use it now": self._release_methods, "Dismiss": lambda: None})
+            self._workspace.ask(
+                text, {"Use it now": self._release_methods, "Dismiss": lambda: None}
+            )
 
     def _use_preset(self, stored: dict[str, Any]) -> None:
         self._workspace.use_preset(preset_named(stored["title"]))

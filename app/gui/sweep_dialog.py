@@ -12,9 +12,8 @@ from ...analysis.solver_process import ProcessSolver
 from ...analysis.sweeps.plan import SIMULATION_ONLY, SweepPlan
 from ...analysis.sweeps.report import Sweep
 from ...common.progress import Progress
-from ...reconstruction.registry import method_names
 from .dialogs import TaskDialog
-from .method_choices import own_methods
+from .method_choices import listed_methods, own_methods
 from .widgets import SettingsForm, button, column, plain_label, row, scrolling
 from .workspace import Workspace
 
@@ -25,7 +24,7 @@ class SweepDialog(TaskDialog):
         self.sweep: Sweep | None = None
         self.on_run = QRadioButton("The run on show")
         self.simulated = QRadioButton("Simulation")
-        methods = {"methods": method_names("image"), "edges": method_names("edges")}
+        methods = {"methods": listed_methods("image"), "edges": listed_methods("edges")}
         self.form = SettingsForm(SweepPlan(object=workspace.object_name), suggestions=methods)
         self.grid, self.curves = _Figure(), _Figure()
         self.start_button = button("Start", self._start)

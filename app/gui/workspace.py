@@ -2,13 +2,16 @@
 
 import logging
 from collections.abc import Callable, Mapping
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from ...acquisition import Preset, Scan, ScanPlan, Station, preset_named
+from ...acquisition.kept_setup import load_setup, save_setup
+from ...acquisition.live import LiveScan
 from ...acquisition.scanning import start
+from ...acquisition.setup import Setup
 from ...common.errors import explain
 from ...common.messages import for_window
 from ...drivers.bench import BenchConfig, load_bench
@@ -55,6 +58,8 @@ class Workspace(QObject):
         self._config = BenchConfig()
         """The bench as its file has it."""
         self.station = Station(_watchable(self._config), self._scene)
+        self.station.setup = load_setup(self._config)
+        self._writing_setup = ThreadPoolExecutor(1, "setup")
         self.bench_path: Path | None = None
         self.scan: Scan | None = None
         """The scan under way."""
@@ -70,6 +75,10 @@ class Workspace(QObject):
     @property
     def runs_folder(self) -> Path:
         return folder("runs")
+
+    @property
+    def is_live(self) -> bool:
+        return isinstance(self.scan, LiveScan)
 
     @property
     def shown_run(self) -> Run | None:
@@ -95,13 +104,24 @@ class Workspace(QObject):
         except (ValueError, OSError) as error:
             self.report(error)
             return False
-        self._config = config
+        self._config, had_setup = config, not self.station.setup.dropped
         self._make_station()
+        self._writing_setup.submit(lambda: None).result()
+        self.station.setup = setup = load_setup(config, path)
+        if setup.dropped and had_setup and path == self.bench_path:
+            self.notify(setup.dropped)
         if self.plan.region and path != self.bench_path:
             self.set_plan(self.plan.replace(region=None))
         self.bench_path = path
         self.bench_changed.emit()
         return True
+
+    def keep_setup(self, setup: Setup) -> None:
+        """Use a new calibration or flat field from now on, and keep it with the bench."""
+        self.station.setup = setup
+        saving = self._writing_setup.submit(save_setup, setup, self._config, self.bench_path)
+        when_done(self, saving, lambda _: None, self.report)
+        self.plan_changed.emit()
 
     def use_object(self, name: str) -> None:
         """Put a test target or an image file on a bench that is not real."""
@@ -148,6 +168,12 @@ class Workspace(QObject):
         self._opening = path
         in_background(self, lambda: load_run(path), show, self.report)
 
+    def forget_missing_run(self) -> None:
+        """Call after files were moved away, in case the run on show was among them."""
+        if not self.scan and self.run and self.run.path and not self.run.path.exists():
+            self.show_run(None)
+        self.runs_changed.emit()
+
     def start_scan(self, scan: Scan) -> None:
         if self.scan:
             return
@@ -165,6 +191,7 @@ class Workspace(QObject):
         """Ends any scan, with its readings saved, and darkens the bench."""
         self._poll.stop()
         self.station.close()
+        self._writing_setup.shutdown()
 
     def _keeps_object_for(self, preset: Preset) -> bool:
         """An object that the user chose stays, unless it is a target that the preset cannot use."""
@@ -181,15 +208,18 @@ class Workspace(QObject):
     def _make_station(self) -> None:
         config, old = _watchable(self.preset.on(self._config)), self.station
         self.station = Station(config, old.scene, replaces=old)
+        self.station.setup = old.setup
         if config.simulation.channels != old.config.simulation.channels:
             self.use_object(self.object_name)
 
     def _follow_scan(self) -> None:
         assert self.scan
         done = self.scan.progress.done
-        if done != self._readings_seen and (run := self.scan.snapshot()):
+        is_new = done != self._readings_seen or self.is_live
+        if is_new and (run := self.scan.snapshot()):
             self._readings_seen = done
-            self.show_run(run)
+            if run is not self.run:
+                self.show_run(run)
         self._tell_of_move(self.scan)
         self.scan_progressed.emit()
 

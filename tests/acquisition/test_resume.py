@@ -170,7 +170,7 @@ def test_a_run_stays_on_its_kind_of_bench(stop_halfway, open_bench, path):
 
 def test_an_imported_run_cannot_be_resumed(plan, path):
     save_run(Run.from_readings(plan.make_patterns(), np.ones(5)), path)
-    with pytest.raises(ValueError, match="not scanned by this program"):
+    with pytest.raises(ValueError, match="imported or averaged"):
         Scan.resume_from(path)
 
 

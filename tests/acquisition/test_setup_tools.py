@@ -18,9 +18,9 @@ from ghostbench.drivers.errors import InstrumentError
 def test_calibrated_settling_cures_a_slow_bench(open_bench, plan, path, misfit, sim, needed):
     bench = open_bench(sim)
     assert misfit(Scan(plan, path).run(bench)) > 0.5
-    settling = calibrate(bench, plan).settling
-    assert 0.95 * needed < settling < 1.3 * needed
-    assert misfit(Scan(Setup(settling).apply(plan), path, force=True).run(bench)) < 0.15
+    found = calibrate(bench, plan)
+    assert 0.95 * needed < found.settling < 1.3 * needed
+    assert misfit(Scan(Setup(found).apply(plan), path, force=True).run(bench)) < 0.15
 
 
 def test_calibration_measures_the_light(open_bench, plan):

@@ -1,16 +1,18 @@
-"""Every run in a folder: search, sort, open, annotate, compare and export."""
+"""Every run in a folder: search, sort, open, annotate, compare, average and export."""
 
 from itertools import groupby
 from pathlib import Path
 
-from PySide6.QtCore import QItemSelection, QItemSelectionModel, Qt
-from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QFileDialog, QLineEdit, QSplitter, QTableView, QWidget
+from PySide6.QtCore import QItemSelection, QItemSelectionModel, Qt, Signal
+from PySide6.QtGui import QHideEvent, QKeySequence, QShortcut, QShowEvent
+from PySide6.QtWidgets import QCheckBox, QFileDialog, QLineEdit, QSplitter, QTableView, QWidget
 
 from ....analysis.run_list import Entry
+from ....storage import load_run
 from ..export_dialog import ExportDialog
-from ..widgets import button, column, plain_label, row
+from ..widgets import button, column, in_background, plain_label, row
 from ..workspace import Workspace
+from .actions import RunActions
 from .details import Details
 from .model import COLUMNS, RunsModel
 
@@ -19,6 +21,9 @@ _COLUMN_WIDTHS = (144, 136, 120, 64, 80, 76)
 
 
 class RunBrowser(QWidget):
+    again_chosen = Signal(object)
+    """The user wants another scan like this run."""
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
@@ -32,18 +37,30 @@ class RunBrowser(QWidget):
         self.details = Details(workspace)
         self.open_button = button("Open", lambda: self._open(self.selected[0]))
         self.export_button = button("Export…", self.export, "Export the selected runs as a dataset")
+        self.again_button = button("Scan again like this", self._scan_again)
+        self.average_button = button("Average", self.average, "Save their mean as a new run")
+        self.trash_button = button("Move to trash", self.trash)
+        self.samples = QCheckBox("Training samples")
+        self.samples.setToolTip("Also list the runs that were collected for a training set")
+        self.task = RunActions(workspace)
+        delete = QShortcut(QKeySequence.StandardKey.Delete, self.table, self.trash_button.click)
+        delete.setContext(Qt.ShortcutContext.WidgetShortcut)
 
         folder = button("Folder…", self._pick_folder, "Browse another folder of runs")
         tools = button("Refresh", self.runs.refresh), button("Select all", self.table.selectAll)
-        buttons = folder, *tools, self.open_button, self.export_button
-        bar = row(self.search, self.count, *buttons, grows=self.search)
+        bar = row(self.search, self.count, self.samples, folder, *tools, grows=self.search)
+        uses = self.open_button, self.again_button, self.average_button, self.export_button
+        buttons = row(*uses, self.trash_button, None)
         panes = QSplitter()
         panes.addWidget(self.table)
         panes.addWidget(self.details)
         panes.setSizes([990, 350])
-        self.setLayout(column(bar, panes, grows=panes))
+        self.setLayout(column(bar, panes, self.task, buttons, grows=panes))
 
         self.search.textChanged.connect(self.runs.search)
+        self.samples.toggled.connect(self.runs.show_samples)
+        self.task.busy_changed.connect(self._enable_buttons)
+        workspace.scan_changed.connect(self._enable_buttons)
         self.table.activated.connect(lambda index: self._open(self.runs.shown[index.row()]))
         self.table.selectionModel().selectionChanged.connect(self._show_selection)
         self.runs.modelReset.connect(self._restore_selection)
@@ -65,6 +82,14 @@ class RunBrowser(QWidget):
         self.export_dialog.show()
         self.export_dialog.raise_()
 
+    def average(self) -> None:
+        oldest_first = sorted(self.selected, key=lambda entry: (entry.started, entry.path))
+        self.task.average([entry.path for entry in oldest_first], self.runs.folder)
+
+    def trash(self) -> None:
+        self.details.save()
+        self.task.trash([entry.path for entry in self.selected])
+
     def showEvent(self, event: QShowEvent) -> None:
         self.runs.refresh()
 
@@ -78,6 +103,10 @@ class RunBrowser(QWidget):
     def _open(self, entry: Entry) -> None:
         self._workspace.open_run(entry.path)
 
+    def _scan_again(self) -> None:
+        path = self.selected[0].path
+        in_background(self, lambda: load_run(path), self.again_chosen.emit, self._workspace.report)
+
     def _pick_folder(self) -> None:
         if name := QFileDialog.getExistingDirectory(self, "Folder of runs", str(self.runs.folder)):
             self.runs.use_folder(Path(name))
@@ -86,9 +115,17 @@ class RunBrowser(QWidget):
         selected = self.selected
         self._selected_paths = {entry.path for entry in selected}
         self.details.show_runs(selected)
-        self.open_button.setEnabled(len(selected) == 1)
-        self.export_button.setEnabled(bool(selected))
+        self._enable_buttons()
         self._show_count()
+
+    def _enable_buttons(self) -> None:
+        selected, idle = self.selected, not self.task.busy
+        is_scan = len(selected) == 1 and selected[0].source not in ("", "imported")
+        self.open_button.setEnabled(len(selected) == 1)
+        self.again_button.setEnabled(is_scan and not self._workspace.scan)
+        self.average_button.setEnabled(idle and len(selected) > 1)
+        self.export_button.setEnabled(bool(selected))
+        self.trash_button.setEnabled(idle and bool(selected))
 
     def _restore_selection(self) -> None:
         selection, last = QItemSelection(), len(COLUMNS) - 1

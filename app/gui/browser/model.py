@@ -4,6 +4,7 @@ import html
 import threading
 from collections.abc import Callable
 from concurrent.futures import CancelledError
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -48,6 +49,7 @@ class RunsModel(QAbstractTableModel):
         self.all: list[Entry] = []
         self.shown: list[Entry] = []
         self.listing = False
+        self._samples = False
         self.thumbnails = Thumbnails(workspace, thumbnail, self)
         self._workspace, self._newest = workspace, newest
         self._search = ""
@@ -64,6 +66,11 @@ class RunsModel(QAbstractTableModel):
 
     def use_folder(self, folder: Path) -> None:
         self.folder, self.all = folder, []
+        self.refresh()
+
+    def show_samples(self, shown: bool) -> None:
+        """Whether to list the runs that were collected for training."""
+        self._samples = shown
         self.refresh()
 
     def search(self, text: str) -> None:
@@ -99,7 +106,7 @@ class RunsModel(QAbstractTableModel):
         return None
 
     def _list(self, newest: int | None) -> None:
-        folder = self.folder
+        listing = partial(list_runs, self.folder, newest, _unless_quitting, self._samples)
 
         def done(entries: list[Entry]) -> None:
             if entries != self.all or not entries:
@@ -114,7 +121,7 @@ class RunsModel(QAbstractTableModel):
             self._workspace.report(error)
             self._end_listing()
 
-        in_background(self, lambda: list_runs(folder, newest, _unless_quitting), done, failed)
+        in_background(self, listing, done, failed)
 
     def _end_listing(self) -> None:
         self.listing = False

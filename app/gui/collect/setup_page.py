@@ -50,6 +50,8 @@ class SetupPage(QWidget):
             signal.connect(self._update)
         if workspace.station.config.kind != "simulated":
             self.form.enter(kind="real")
+        elif workspace.station.config.simulation.channels > 1:
+            self.form.enter(kind="virtual")
 
     def builder(self) -> Callable[[], Campaign]:
         """Read the form now, and return a function that makes the campaign on any thread."""

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QWidget
 from ....acquisition.plan import ScanPlan
 from ....acquisition.scan import Scan
 from ....acquisition.scanning import new_scan, next_run_path, plan_of
+from ....acquisition.setup import date_text
 from ....acquisition.timing import estimate_duration
 from ....common.errors import explain
 from ....common.messages import Message, for_window
@@ -19,6 +20,7 @@ from ....drivers.bench import BenchConfig
 from ....storage import Run
 from ..widgets import button, column, in_background, make_prominent, plain_label, row, show_text
 from ..workspace import Workspace
+from .live_mode import LiveButton
 from .plan_panel import PlanPanel
 
 
@@ -29,15 +31,18 @@ class ScanControls(QWidget):
         self.estimate = plain_label()
         self.plan_warning = plain_label(role="problem")
         self.connection = plain_label(role="muted")
+        self.flat_field = plain_label(role="muted")
         self.light_warning = plain_label(role="problem")
         self.start_button = button("Start", self.start, "Scan, and save the run (F5)")
+        self.live_button = LiveButton(workspace, plan_panel)
         self.pause_button = button("Pause", self.toggle_pause, "Pause or go on (F6)")
         self.stop_button = button("Stop", self.stop, "End the scan and keep its readings (F7)")
         make_prominent(self.start_button)
-        buttons = self.start_button, self.pause_button, self.stop_button
+        buttons = self.start_button, self.live_button, self.pause_button, self.stop_button
         for widget in buttons:
-            widget.setMinimumSize(60, 32)
-        above, below = (self.plan_warning, self.estimate), (self.connection, self.light_warning)
+            widget.setMinimumSize(50, 32)
+        above = self.plan_warning, self.estimate
+        below = self.connection, self.flat_field, self.light_warning
         self.setLayout(column(*above, row(*buttons), *below, margin=0))
 
         self._paused = False
@@ -107,6 +112,8 @@ class ScanControls(QWidget):
     def _show_bench(self) -> None:
         station = self._workspace.station
         config = station.config
+        flat = station.setup.flat_field_taken
+        show_text(self.flat_field, f"Flat field of {date_text(flat)}" if flat else "")
         self.connection.setText(
             "● Bench connected" if station.connected else "○ The bench connects when needed"
         )

@@ -4,6 +4,7 @@ import html
 
 from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar
 
+from ....acquisition.live import LiveScan
 from ....common.messages import for_window
 from ....common.units import format_duration
 from ..widgets import AMBER, plain_label, show_text
@@ -38,9 +39,11 @@ class ScanStatus(QStatusBar):
             self.bar.setRange(0, progress.total)
             self.bar.setValue(progress.done)
             parts.append(f"{progress.done:,} / {progress.total:,}")
+            if isinstance(scan, LiveScan):
+                parts = [f"Live picture {scan.passes + 1:,}, of {progress.total:,} readings"]
             if progress.state == "paused":
                 parts.append("paused")
-            elif progress.seconds_left is not None:
+            elif progress.seconds_left is not None and not self._workspace.is_live:
                 parts.append(f"{format_duration(progress.seconds_left)} left")
             if progress.upload is not None:
                 parts.append(f"uploading {progress.upload:.0%}")
@@ -50,6 +53,9 @@ class ScanStatus(QStatusBar):
         if run and run.path:
             parts.append(f"saved: {run.path.name}")
             self.text.setToolTip(f"<pre>{html.escape(str(run.path))}</pre>")
+        elif run:
+            parts.append("not saved")
+            self.text.setToolTip("")
         self.bar.setVisible(scan is not None)
         self.text.setText("     ".join(filter(None, parts)) or "Ready")
         bench = self._workspace.station.config.kind

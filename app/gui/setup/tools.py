@@ -3,20 +3,20 @@
 import threading
 from collections.abc import Callable
 from concurrent.futures import CancelledError
-from dataclasses import replace
-from typing import Any, TypeVar
+from datetime import datetime
+from typing import TypeVar
 
 from PySide6.QtWidgets import QGroupBox, QWidget
 
 from ....acquisition import ScanPlan
 from ....acquisition.calibration import Calibration, calibrate
-from ....acquisition.setup import FlatField
+from ....acquisition.setup import FlatField, date_text
 from ....acquisition.survey import find_object, measure_flat_field
 from ....common.progress import Progress
 from ....common.units import format_quantity
 from ....drivers.bench import Bench
 from ....drivers.protocols import Region
-from ..widgets import TaskBar, button, column, plain_label, row
+from ..widgets import TaskBar, button, column, plain_label, row, show_text
 from ..workspace import Workspace
 from .access import BenchAccess
 
@@ -36,8 +36,9 @@ class _Tool(QGroupBox):
         self.result = plain_label()
         self.setLayout(column(row(self.start, self.forget, grows=self.start), self.result))
 
-    def show_result(self, text: str) -> None:
-        self.result.setText(text or self._hint)
+    def show_result(self, text: str, date: datetime | None = None) -> None:
+        dated = f"Measured {date_text(date)}\n" if date else ""
+        self.result.setText(dated + text if text else self._hint)
         self.forget.setEnabled(bool(text))
 
 
@@ -45,7 +46,6 @@ class ToolsPanel(QWidget):
     def __init__(self, workspace: Workspace, access: BenchAccess) -> None:
         super().__init__()
         self._workspace, self._access = workspace, access
-        self._calibration: Calibration | None = None
         self.calibration = _Tool(
             "Calibrate",
             "Measures the dark level, contrast, noise, range and settling time.",
@@ -67,7 +67,8 @@ class ToolsPanel(QWidget):
         self.task = TaskBar()
         self._tools = self.calibration, self.finder, self.flat_field
         heading = plain_label("For the next scans", "heading")
-        self.setLayout(column(heading, *self._tools, self.task, None, margin=0))
+        self.dropped = plain_label(role="problem")
+        self.setLayout(column(heading, self.dropped, *self._tools, self.task, None, margin=0))
 
         self.task.busy_changed.connect(self._show_results)
         workspace.plan_changed.connect(self._show_results)
@@ -103,26 +104,21 @@ class ToolsPanel(QWidget):
             bench.set_scene(self._workspace.station.scene)
 
     def _keep_calibration(self, calibration: Calibration | None) -> None:
-        self._calibration = calibration
-        self._keep(settling=calibration.settling if calibration else None)
+        self._workspace.keep_setup(self._workspace.station.setup.with_calibration(calibration))
 
     def _keep_region(self, region: Region | None) -> None:
         self._workspace.set_plan(self._workspace.plan.replace(region=region))
 
     def _keep_flat(self, flat_field: FlatField | None) -> None:
-        self._keep(flat_field=flat_field)
-
-    def _keep(self, **results: Any) -> None:
-        station = self._workspace.station
-        station.setup = replace(station.setup, **results)
-        self._workspace.plan_changed.emit()
+        self._workspace.keep_setup(self._workspace.station.setup.with_flat_field(flat_field))
 
     def _show_results(self) -> None:
         setup, region = self._workspace.station.setup, self._workspace.plan.region
-        found = self._calibration if setup.settling is not None else None
-        self.calibration.show_result(_describe(found) if found else "")
+        found, flat = setup.calibration, setup.flat_field
+        show_text(self.dropped, setup.dropped)
+        self.calibration.show_result(_describe(found) if found else "", setup.calibrated)
         self.finder.show_result(_describe_region(Region(*region)) if region else "")
-        self.flat_field.show_result(_describe_flat(setup.flat_field) if setup.flat_field else "")
+        self.flat_field.show_result(_describe_flat(flat) if flat else "", setup.flat_field_taken)
         for tool in self._tools:
             tool.start.setEnabled(not self.task.busy)
 
@@ -154,5 +150,5 @@ def _describe_flat(flat_field: FlatField) -> str:
     image = flat_field.image
     return (
         f"Images are divided by it. The light runs from {image.min():.0%} to {image.max():.0%} "
-        "of its mean. Put the object back."
+        "of its mean. Scan with the object in place."
     )

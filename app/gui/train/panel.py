@@ -1,22 +1,32 @@
 """Chooses what to train, runs it in a child process, and hands the result to the live view."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QFileDialog, QGridLayout, QLineEdit, QWidget
 
+from ....analysis.network_score import score_network
+from ....common.child import in_child
 from ....common.errors import explain
+from ....models.cards import NETWORKS
 from ....storage.files import safe_name
 from ....storage.home import folder
 from ....training import PRESETS, TrainingPlan, TrainingProcess, can_resume
 from ....training.report import NO_GAIN
 from ...workflows.training import free_weights_path, with_default_source
+from ..method_choices import is_for_papers
 from ..widgets import (
+    PAPERS,
     SettingsForm,
+    TaskBar,
+    add_heading,
     button,
     column,
     compact_combo,
+    make_prominent,
+    papers_last,
     plain_label,
     row,
     scrolling,
@@ -35,9 +45,15 @@ class TrainPanel(QWidget):
         self._workspace = workspace
         self.process: TrainingProcess | None = None
         self.preset = compact_combo()
-        self.preset.addItems([_OWN_PLAN, *PRESETS])
+        for name in (_OWN_PLAN, *papers_last(PRESETS, _is_paper_recipe)):
+            if name is PAPERS:
+                add_heading(self.preset, name)
+            else:
+                self.preset.addItem(name)
         self.name = QLineEdit(placeholderText="automatic")
-        self.form = SettingsForm(TrainingPlan())
+        self.form = SettingsForm(
+            TrainingPlan(), suggestions={"network": papers_last(NETWORKS, is_for_papers)}
+        )
         self.form.rows.insertRow(0, "Recipe", self.preset)
         self.form.rows.insertRow(1, "Name", self.name)
         self.about = plain_label(role="muted")
@@ -48,6 +64,10 @@ class TrainPanel(QWidget):
             "For this run", self._fit_to_run, "Train for the patterns of the run on show"
         )
         self.train_button = button("Train", self.train)
+        make_prominent(self.train_button)
+        self.score = TaskBar()
+        self._dataset: Path | None = None
+        """That of the training under way, for its test score."""
         self.cancel_button = button(
             "Cancel", self.cancel, "Stop, and keep what is needed to resume"
         )
@@ -58,6 +78,8 @@ class TrainPanel(QWidget):
         self._poll.timeout.connect(self._follow)
         self.preset.activated.connect(self._use_preset)
         workspace.run_changed.connect(self._enable_buttons)
+        self.score.busy_changed.connect(self._enable_buttons)
+        workspace.dataset_exported.connect(self._use_dataset)
         self.form.changed.connect(self._show_rows)
         self._use_preset()
         show_text(self.warning, "")
@@ -71,12 +93,15 @@ class TrainPanel(QWidget):
     def train(self) -> None:
         def begin() -> TrainingProcess:
             plan = with_default_source(self.form.value())
+            self._dataset = plan.source if plan.data == "dataset" else None
             name = safe_name(self.name.text()) or f"my-{plan.network}"
             return TrainingProcess(plan, free_weights_path(name))
 
         self._start(begin)
 
     def resume(self, path: Path) -> None:
+        if not (self.process and self.process.out == path):
+            self._dataset = None
         self._start(lambda: TrainingProcess(None, path))
 
     def cancel(self) -> None:
@@ -92,10 +117,12 @@ class TrainPanel(QWidget):
         buttons.addWidget(self.use_button, 1, 1, 1, 2)
         form = scrolling(self.form)
         left = column(form, self.about, self.warning, self.problem, buttons, grows=form)
-        self.setLayout(row(left, self.progress, grows={left: 1, self.progress: 2}))
+        right = column(self.progress, self.score, grows=self.progress)
+        self.setLayout(row(left, right, grows={left: 1, right: 2}))
 
     def _start(self, begin: Callable[[], TrainingProcess]) -> None:
         self._report(None)
+        self.score.say("")
         try:
             self.process = begin()
         except (ValueError, OSError) as error:
@@ -122,14 +149,24 @@ class TrainPanel(QWidget):
         if process.report.message == NO_GAIN:
             show_text(self.problem, NO_GAIN)
         self.progress.text.setText(f"Training {process.state}.{kept}")
+        if process.state == "finished" and self._dataset:
+            work = partial(in_child, partial(score_network, process.out, self._dataset))
+            self.score.start("Scoring on the test samples…", work, lambda s: self.score.say(str(s)))
+
+    def _use_dataset(self, path: Path) -> None:
+        """Offer a dataset that was just exported. It brings its own patterns."""
+        if not self.running:
+            unset = dict.fromkeys(_PATTERN_ROWS) | {"pairs": False}
+            self.form.enter(data="dataset", source=path, **unset)
 
     def _report(self, error: Exception | None) -> None:
         show_text(self.problem, explain(error) if error else "", TrainingPlan)
 
     def _enable_buttons(self) -> None:
         run = self._workspace.run
-        for widget in (self.form, self.train_button, self.resume_button):
+        for widget in (self.form, self.resume_button):
             widget.setEnabled(not self.running)
+        self.train_button.setEnabled(not self.running and not self.score.busy)
         self.run_button.setEnabled(not self.running and bool(run and run.path))
         self.cancel_button.setEnabled(self.running)
         self.use_button.setEnabled(bool(self.process and self.process.out.exists()))
@@ -170,3 +207,8 @@ class TrainPanel(QWidget):
     def _use(self) -> None:
         if self.process:
             self._workspace.weights_chosen.emit(self.process.out)
+
+
+def _is_paper_recipe(name: str) -> bool:
+    plan = PRESETS[name].plan
+    return plan.published or is_for_papers(plan.network)

@@ -136,3 +136,12 @@ def test_download_means_mnist(cli, tmp_path, shared_data, monkeypatch):
     shutil.copytree(shared_data / "mnist", mnist_folder(None))
     assert cli("collect", "--out", tmp_path / "c", "--download", "--samples", 4, *SMALL)[0] == 0
     assert "LeCun" in open_dataset(tmp_path / "c" / "00001.h5")[0]["notes"]
+
+
+def test_a_presets_channels_reach_the_campaign(cli, tmp_path):
+    options = "collect", "--preset", "colour", "--size", 8, "--count", 16, "--samples", 1, "--out"
+    assert cli(*options, tmp_path / "a")[0] == 0
+    assert load_run(next((tmp_path / "a").glob("*.h5"))).readings.shape == (16, 3)
+    status, _, said = cli(*options, tmp_path / "b", "--kind", "simulated")
+    assert status and "3 channels" in said
+    assert not (tmp_path / "b").exists()
