@@ -10,7 +10,7 @@ from ghostbench.storage.targets import load_object
 
 def test_live_follows_the_scene_and_outlasts_a_hand_in_the_beam(monkeypatch):
     box, letter = load_object("box"), load_object("letter_f")
-    scenes, passes = iter([box, 0 * box, 0 * box, letter]), []
+    scenes, passes = iter([box, box, 0 * box, 0 * box, letter]), []
     live = LiveScan(ScanPlan(patterns="zigzag", size=(8, 8), count=64))
     with Bench(BenchConfig(), box) as bench:
         begin_scan = bench.begin_scan
@@ -27,7 +27,7 @@ def test_live_follows_the_scene_and_outlasts_a_hand_in_the_beam(monkeypatch):
         last = live.run(bench)
         expected = last.patterns.forward(bench.truth((8, 8)))
     assert (live.passes, last.status, last.path) == (4, "complete", None)
-    assert len(last.raw) == len(passes[1].raw)
+    assert len(last.raw) == len(passes[2].raw)
     assert np.corrcoef(last.readings, expected)[0, 1] > 0.99
 
 

@@ -32,7 +32,8 @@ def test_settings_and_methods_survive_a_restart(window, open_window):
     plan = window.workspace.plan
     window.close()
     again = open_window()
-    assert again.plan_panel.form.value() == plan
+    assert again.workspace.plan == plan
+    assert again.plan_panel.form.editors["count"].widget.text() == "99"
     assert again.plan_panel.object.currentText() == "Phantom"
     assert again.plan_panel.preset.placeholderText() == "Colour (changed)"
     assert again.workspace.station.scene.shape[0] == 3

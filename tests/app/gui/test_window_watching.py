@@ -30,7 +30,7 @@ def test_live_saves_only_what_is_kept(window, use_bench, click, wait, correlatio
     (path,) = workspace.runs_folder.glob("*.h5")
     np.testing.assert_array_equal((kept := load_run(path)).readings, shown.readings)
     assert correlation(solve(kept), kept.truth) > 0.95
-    click(window.banner.buttons["Keep it"])
+    window.banner.buttons["Keep it"].click()
     wait(lambda: workspace.run.path)
     assert len(list(workspace.runs_folder.glob("*.h5"))) == 2
 
@@ -68,11 +68,11 @@ def test_the_trash_takes_runs_but_none_being_recorded(
     content, folder = scanned.path.read_bytes(), window.workspace.runs_folder
     recorder = Recorder.create(folder / "busy.h5", scanned)
     click(select_all(2).trash_button)
-    click(window.banner.buttons["Move to trash"])
+    window.banner.buttons["Move to trash"].click()
     wait(lambda: "busy.h5 is being recorded" in window.browser.task.problem.text())
     recorder.close()
     click(select_all(2).trash_button)
-    click(window.banner.buttons["Move to trash"])
+    window.banner.buttons["Move to trash"].click()
     wait(lambda: not window.browser.runs.shown)
     assert (tmp_path / "Trash" / "files" / scanned.path.name).read_bytes() == content
     assert window.workspace.run is None
