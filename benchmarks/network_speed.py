@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 import torch
 
+from ghostbench.drivers.simulation.scenes import generate_scene
 from ghostbench.reconstruction import (
     PatternSet,
     Reconstructor,
@@ -14,7 +15,6 @@ from ghostbench.reconstruction import (
     make_patterns,
     reconstruct_edges,
 )
-from ghostbench.training.scenes import generate_scene
 
 from .networks import row
 

@@ -12,11 +12,11 @@ import numpy as np
 
 from ghostbench import resources
 from ghostbench.drivers.simulation import simulate_readings
+from ghostbench.drivers.simulation.scenes import generate_scene
 from ghostbench.reconstruction import PatternSet, Reconstructor, make_patterns, reconstruct_edges
 from ghostbench.reconstruction.scores import edge_f1, edge_snr, mse, psnr, true_edges
 from ghostbench.storage.images import read_image, resize
 from ghostbench.storage.mnist import load_mnist
-from ghostbench.training.scenes import generate_scene
 
 SQUARE, DIGIT = (64, 64), (54, 98)
 DRAWS = 5

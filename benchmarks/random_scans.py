@@ -8,10 +8,10 @@ import numpy as np
 from numpy.random import Generator
 from scipy.ndimage import gaussian_filter
 
+from ghostbench.drivers.simulation.scenes import generate_scene, generate_shapes
 from ghostbench.reconstruction import PatternSet, as_pattern_set, make_patterns
 from ghostbench.resources import TARGETS
 from ghostbench.storage.images import read_image, resize
-from ghostbench.training.scenes import generate_scene, generate_shapes
 
 Shape = tuple[int, int]
 

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..common.progress import Progress
+from ..drivers.simulation.scenes import Shape, generate_glyph, generate_training_scene
 from ..models.cards import BOUND_NETWORKS
 from ..storage.datasets.formats import is_dataset
 from ..storage.image_folder import ImageFolder
 from ..storage.images import resize, to_bytes
 from ..storage.mnist import CREDIT, download_mnist, load_mnist
 from .plan import TrainingPlan
-from .scenes import Shape, generate_glyph, generate_training_scene
 from .workers import JOB_SIZE, run_jobs
 
 Seed = tuple[int, ...]

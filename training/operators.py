@@ -14,13 +14,13 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from ..drivers.simulation.scenes import Shape
 from ..reconstruction.measurement import operator_for
 from ..reconstruction.measurement.dense import LEAST_SMOOTH_RIDGE
 from ..reconstruction.measurement.prior import power_law
 from ..reconstruction.networks.data_step import LEAST_RATIO, Estimate, spectra
 from ..reconstruction.patterns import PatternSet, TransformPatterns
 from ..reconstruction.patterns.bases import BASES
-from .scenes import Shape
 
 _LADDER = (-24, 16)
 

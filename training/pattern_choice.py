@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ..drivers.simulation.scenes import Shape
 from ..models.cards import BOUND_NETWORKS, read_patterns
 from ..reconstruction.catalog import HADAMARD_FAMILIES
 from ..reconstruction.patterns import PatternSet, as_pattern_set, make_patterns
@@ -12,7 +13,6 @@ from ..reconstruction.sampling import count_at_ratio
 from ..storage.files import RUN_SUFFIXES
 from ..storage.run_file import load_run
 from .plan import TrainingPlan
-from .scenes import Shape
 
 SPECKLE = {"white": 0.5, "pink": 0.5}
 TRANSFORMS = {

@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from ..drivers.simulation.scenes import Shape
 from .objects import Objects
-from .scenes import Shape
 
 
 class ObjectSampler:

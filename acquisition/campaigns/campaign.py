@@ -14,7 +14,7 @@ from ...storage.files import PathLike, atomic_write
 from ...storage.run_folders import MANIFEST, NUMBERED
 from .. import ScanPlan
 from ..scanning import as_bench
-from .objects import Generators, Objects
+from .objects import Objects
 from .settings import CampaignSettings
 
 FORMAT = "ghostbench-campaign"
@@ -30,7 +30,6 @@ class Campaign:
     settings: CampaignSettings
     plan: ScanPlan
     stored_bench: dict[str, Any]
-    generators: Generators
     skipped: frozenset[int] = frozenset()
 
     @classmethod
@@ -40,7 +39,6 @@ class Campaign:
         settings: CampaignSettings,
         plan: ScanPlan,
         bench: BenchConfig,
-        generators: Generators,
     ) -> Self:
         if (folder / MANIFEST).exists():
             text = "{path} already holds a campaign; resume it[ ({resume})], or choose a new name."
@@ -52,10 +50,10 @@ class Campaign:
             settings = settings.replace(source=settings.source.absolute())
         if plan.patterns not in FAMILIES:
             plan = plan.replace(patterns=str(Path(plan.patterns).absolute()))
-        return cls(folder, settings, plan, bench.to_stored(), generators)
+        return cls(folder, settings, plan, bench.to_stored())
 
     @classmethod
-    def open(cls, folder: Path, generators: Generators) -> Self:
+    def open(cls, folder: Path) -> Self:
         path = folder / MANIFEST
         if not path.is_file():
             raise FileNotFoundError(f"{folder} is not a campaign; it has no {MANIFEST}.")
@@ -79,7 +77,7 @@ class Campaign:
             fingerprints = stored["patterns"], stored["images"]
         except (ValueError, KeyError, TypeError):
             raise damaged from None
-        campaign = cls(folder, settings, plan, bench, generators, skipped)
+        campaign = cls(folder, settings, plan, bench, skipped)
         if fingerprints != campaign._fingerprints():
             raise ValueError(
                 f"The patterns or the images of {folder} have changed since it began; "
@@ -109,7 +107,7 @@ class Campaign:
 
     @cached_property
     def objects(self) -> Objects:
-        return Objects(self.settings, self.patterns.image_shape, self.generators)
+        return Objects(self.settings, self.patterns.image_shape)
 
     @property
     def total(self) -> int:

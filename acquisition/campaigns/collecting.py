@@ -17,7 +17,7 @@ from ..scanning import as_bench, start
 from ..setup import Setup
 from ..station import Station
 from .campaign import Campaign
-from .objects import Generators, mnist_folder
+from .objects import mnist_folder
 from .settings import CampaignSettings
 from .simulating import simulate
 from .takes import Take
@@ -27,7 +27,6 @@ def collect(
     folder: PathLike,
     *,
     bench: BenchConfig | PathLike | None = None,
-    generators: Generators | None = None,
     resume: bool = False,
     ask: Callable[[str], object] = input,
     progress: Progress | None = None,
@@ -38,7 +37,6 @@ def collect(
     Args:
         folder: Where the campaign is kept.
         bench: A bench file or its settings. By default the simulated bench, or the campaign's own.
-        generators: `training.scenes.GENERATORS`, if the objects are shapes, scenes or glyphs.
         resume: Go on with the campaign in `folder`.
         ask: Is given a prompt for each real object, and returns once that is in place.
         progress: Called as `progress(done, total)`.
@@ -51,13 +49,13 @@ def collect(
         raise SettingError("{resume} goes on with the campaign as it is; leave out the settings.")
     file = None if isinstance(bench, BenchConfig) else bench
     if resume:
-        campaign = Campaign.open(Path(folder), generators or {})
+        campaign = Campaign.open(Path(folder))
         config = campaign.bench_to_resume_on(bench)
         setup = load_setup(config, file)
     else:
         config = preset_named(settings.get("preset")).on(as_bench(bench))
         setup = load_setup(config, file)
-        campaign = new_campaign(Path(folder), config, generators or {}, progress, setup, **settings)
+        campaign = new_campaign(Path(folder), config, progress, setup, **settings)
         campaign.save()
     if campaign.settings.kind == "simulated":
         simulate(campaign, progress)
@@ -87,7 +85,6 @@ def station_for(bench: BenchConfig, setup: Setup, preset: str | None) -> Station
 def new_campaign(
     folder: Path,
     bench: BenchConfig,
-    generators: Generators,
     progress: Progress | None = None,
     setup: Setup | None = None,
     *,
@@ -114,4 +111,4 @@ def new_campaign(
     settings, plan = CampaignSettings(**given), preset_named(preset).plan.replace(**changes)
     if download and settings.objects == "mnist":
         download_mnist(mnist_folder(settings.source), progress)
-    return Campaign.new(folder, settings, setup.apply(plan) if setup else plan, bench, generators)
+    return Campaign.new(folder, settings, setup.apply(plan) if setup else plan, bench)

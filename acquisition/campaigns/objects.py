@@ -1,13 +1,13 @@
 """The images that stand for objects in virtual and simulated campaigns."""
 
 import hashlib
-from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from ...common.errors import SettingError
+from ...drivers.simulation.scenes import GENERATORS
 from ...storage.home import folder
 from ...storage.image_folder import ImageFolder
 from ...storage.images import resize
@@ -15,9 +15,6 @@ from ...storage.mnist import CREDIT, has_mnist, load_mnist
 from .settings import CampaignSettings
 
 _USUAL_SAMPLES = 1000
-
-Generators = Mapping[str, Callable[[tuple[int, int], np.random.Generator], np.ndarray]]
-"""By kind of object, the function that draws a random one. See `training.scenes.GENERATORS`."""
 
 
 class Subject(NamedTuple):
@@ -34,10 +31,7 @@ def mnist_folder(source: Path | None) -> Path:
 class Objects:
     """A campaign's images by index, the same each time. Past the last one they begin again."""
 
-    def __init__(
-        self, settings: CampaignSettings, shape: tuple[int, int], generators: Generators
-    ) -> None:
-        self._generators = generators
+    def __init__(self, settings: CampaignSettings, shape: tuple[int, int]) -> None:
         self._kind, self._seed, self._shape = settings.objects, settings.object_seed, shape
         self.count = settings.samples or _USUAL_SAMPLES
         self.credit = ""
@@ -60,10 +54,6 @@ class Objects:
             self.count = settings.samples or len(self._images)
             names = [path.relative_to(settings.source).parts for path in self._images.paths]
             self.fingerprint = _digest(ascii(names).encode())
-        elif self._kind not in generators:
-            raise ValueError(
-                f"To draw {self._kind}, pass generators=ghostbench.training.scenes.GENERATORS."
-            )
 
     def __getitem__(self, index: int) -> Subject:
         if self._kind == "mnist":
@@ -75,9 +65,7 @@ class Objects:
             image = self._images[index]
             name = f"image-{_digest(image.tobytes())}"
             return Subject(resize(image, self._shape), self._images.label(index), name)
-        image = self._generators[self._kind](
-            self._shape, np.random.default_rng([self._seed, index])
-        )
+        image = GENERATORS[self._kind](self._shape, np.random.default_rng([self._seed, index]))
         label = self._kind.removesuffix("s")
         return Subject(image, label, f"{label}-{self._seed}-{index}")
 

@@ -13,7 +13,6 @@ from ...acquisition.campaigns.simulating import simulate
 from ...acquisition.campaigns.takes import Take
 from ...acquisition.scanning import as_bench, start
 from ...drivers.bench import BenchConfig
-from ...training.scenes import GENERATORS
 from ..workflows.outlook import outlook
 from .console import ask, progress_bar, say
 from .following import asking, follow, stopping_on_signals, with_simulation
@@ -79,14 +78,14 @@ def _new(args: argparse.Namespace, given: dict[str, Any]) -> tuple[Campaign, Ben
     given |= {"preset": args.preset, "download": args.download}
     with progress_bar("MNIST") as progress:
         setup = load_setup(bench, args.bench)
-        return new_campaign(args.out, bench, GENERATORS, progress, setup, **given), bench
+        return new_campaign(args.out, bench, progress, setup, **given), bench
 
 
 def _resumed(args: argparse.Namespace, given: dict[str, Any]) -> tuple[Campaign, BenchConfig]:
     if changes := [*given, *(n for n in ("preset", "sim", "labels_file") if getattr(args, n))]:
         option = changes[0].replace("_", "-")
         raise ValueError(f"--resume goes on with the campaign as it is; leave out --{option}.")
-    campaign = Campaign.open(args.resume, GENERATORS)
+    campaign = Campaign.open(args.resume)
     return campaign, campaign.bench_to_resume_on(args.bench)
 
 

@@ -15,13 +15,12 @@ from ghostbench.app.workflows.outlook import outlook
 from ghostbench.drivers.bench import BenchConfig, Choice
 from ghostbench.storage import Recorder
 from ghostbench.storage.datasets import open_dataset
-from ghostbench.training.scenes import GENERATORS
 
 PLAN = ScanPlan(size=(8, 8), count=16)
 
 
 def begun(folder, **settings):
-    campaign = Campaign.new(folder, CampaignSettings(**settings), PLAN, BenchConfig(), GENERATORS)
+    campaign = Campaign.new(folder, CampaignSettings(**settings), PLAN, BenchConfig())
     campaign.save()
     return campaign
 
@@ -35,7 +34,7 @@ def test_a_resumed_simulation_gives_what_one_go_would_have(tmp_path, monkeypatch
     simulate(begun(tmp_path / "whole", samples=50))
     with pytest.raises(CancelledError):
         simulate(begun(tmp_path / "broken", samples=50), cancel)
-    resumed = Campaign.open(tmp_path / "broken", GENERATORS)
+    resumed = Campaign.open(tmp_path / "broken")
     assert outlook(resumed, BenchConfig()).startswith("30 of 50 simulated objects will take")
     simulate(resumed)
     assert outlook(resumed, BenchConfig()) == "Nothing is left to measure."
@@ -62,7 +61,7 @@ def test_a_newer_or_damaged_campaign_is_refused_by_name(tmp_path):
     ):
         manifest.write_text(text)
         with pytest.raises(ValueError, match=rf"campaign\.json {cause}"):
-            Campaign.open(tmp_path, GENERATORS)
+            Campaign.open(tmp_path)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows locks open files in place")
@@ -88,8 +87,8 @@ def test_a_take_whose_folder_is_lost_is_kept_or_named(tmp_path, monkeypatch, pri
 
 def test_a_campaign_that_names_no_family_was_begun_with_white_patterns(tmp_path):
     plan = ScanPlan(patterns="white", size=(8, 8), count=20)
-    Campaign.new(tmp_path, CampaignSettings(), plan, BenchConfig(), GENERATORS).save()
+    Campaign.new(tmp_path, CampaignSettings(), plan, BenchConfig()).save()
     stored = json.loads((tmp_path / "campaign.json").read_text())
     del stored["plan"]["patterns"]
     (tmp_path / "campaign.json").write_text(json.dumps(stored))
-    assert Campaign.open(tmp_path, GENERATORS).patterns.family == "white"
+    assert Campaign.open(tmp_path).patterns.family == "white"

@@ -12,7 +12,6 @@ from ghostbench.analysis import export, figure, info, sweep
 from ghostbench.reconstruction import make_patterns
 from ghostbench.storage import Run, load_run, save_run
 from ghostbench.storage.datasets import open_dataset
-from ghostbench.training.scenes import GENERATORS
 
 PATTERNS = make_patterns("white", (8, 8), 96)
 SCENE = np.tri(8)
@@ -46,7 +45,7 @@ def test_info_is_the_commands_report_and_its_json(run, cli):
 
 
 def test_a_simulated_campaign_is_the_commands(cli, tmp_path):
-    collect(tmp_path / "a", generators=GENERATORS, samples=3, size=(8, 8), count=16)
+    collect(tmp_path / "a", samples=3, size=(8, 8), count=16)
     cli("collect", "--out", tmp_path / "b", "--samples", 3, "--size", 8, "--count", 16)
     one, other = (export(tmp_path / name, tmp_path / f"{name}.npz").paths[0] for name in "ab")
     np.testing.assert_array_equal(*(open_dataset(p).read("readings") for p in (one, other)))

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
+from ghostbench.drivers.simulation.scenes import generate_scene
 from ghostbench.reconstruction import Reconstructor, make_patterns
 from ghostbench.reconstruction.channels import solve_channels
-from ghostbench.training.scenes import generate_scene
 
 SHAPE = 32, 32
 WALSH = make_patterns("zigzag", SHAPE, 1024, pairs=True)

@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from ghostbench.drivers.simulation.scenes import generate_scene
 from ghostbench.reconstruction import make_patterns, reconstruct, restore_patterns
 from ghostbench.reconstruction.gaussian import GaussianModel
 from ghostbench.reconstruction.measurement import square_waves
 from ghostbench.reconstruction.measurement.cholesky import Factors
 from ghostbench.reconstruction.scores import psnr
-from ghostbench.training.scenes import generate_scene
 
 
 @settings(max_examples=25, deadline=None, derandomize=True)

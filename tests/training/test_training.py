@@ -5,6 +5,7 @@ import pytest
 import torch
 
 from ghostbench.drivers.simulation import SimulationSettings, simulate_readings
+from ghostbench.drivers.simulation.scenes import generate_glyph, generate_scene
 from ghostbench.models.cards import Card, read_card, read_patterns, shipped_weights
 from ghostbench.models.weights import build_network, load_network, serialize
 from ghostbench.reconstruction import make_patterns, reconstruct, reconstruct_edges
@@ -12,7 +13,6 @@ from ghostbench.storage import Run, save_run
 from ghostbench.storage.images import resize, save_image
 from ghostbench.training import PRESETS, TrainingPlan, can_resume, loop, resume, train
 from ghostbench.training.checkpoint import read_checkpoint
-from ghostbench.training.scenes import generate_glyph, generate_scene
 
 
 class Stop(Exception):

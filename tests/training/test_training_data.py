@@ -4,12 +4,12 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ghostbench.drivers.simulation.scenes import generate_scene, generate_training_scene
 from ghostbench.reconstruction import make_patterns
 from ghostbench.reconstruction.gaussian import GaussianModel
 from ghostbench.training.objects import load_objects
 from ghostbench.training.operators import Operators
 from ghostbench.training.plan import TrainingPlan
-from ghostbench.training.scenes import generate_scene, generate_training_scene
 from ghostbench.training.tasks.task import Materials, edge_labels
 
 

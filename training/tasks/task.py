@@ -10,11 +10,11 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ...common.progress import Progress
+from ...drivers.simulation.scenes import Shape
 from ...reconstruction.patterns import PatternSet
 from ..measured import Measured
 from ..objects import load_objects
 from ..plan import TrainingPlan
-from ..scenes import Shape
 from ..variation import ObjectSampler
 
 PICTURES = 6

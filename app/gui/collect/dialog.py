@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 from ....acquisition.campaigns.campaign import Campaign
 from ....acquisition.campaigns.simulating import simulate
 from ....common.child import in_child
-from ....training.scenes import GENERATORS
 from ...workflows.outlook import outlook
 from ..dialogs import TaskDialog
 from ..export_dialog import ExportDialog
@@ -52,7 +51,7 @@ class CollectDialog(TaskDialog):
             self._prepare(begin)
 
     def resume(self, folder: Path) -> None:
-        self._prepare(partial(Campaign.open, folder, GENERATORS))
+        self._prepare(partial(Campaign.open, folder))
 
     def export(self) -> None:
         assert self.campaign

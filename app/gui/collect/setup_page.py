@@ -16,7 +16,6 @@ from ....common.errors import explain
 from ....common.messages import for_window
 from ....storage.files import safe_name
 from ....storage.mnist import download_mnist, has_mnist
-from ....training.scenes import GENERATORS
 from ...workflows.outlook import outlook
 from ..widgets import Newest, SettingsForm, TaskBar, button, column, plain_label
 from ..workspace import Workspace
@@ -61,7 +60,7 @@ class SetupPage(QWidget):
         else:
             settings = settings.replace(truth=False)
         folder, plan = self._folder(settings.kind), station.setup.apply(self._workspace.plan)
-        return lambda: Campaign.new(folder, settings, plan, station.config, GENERATORS)
+        return lambda: Campaign.new(folder, settings, plan, station.config)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._update()

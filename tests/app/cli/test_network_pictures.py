@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
+from ghostbench.drivers.simulation.scenes import generate_glyph
 from ghostbench.models.cards import shipped_weights
 from ghostbench.reconstruction import make_patterns
 from ghostbench.storage import Run, save_run
-from ghostbench.training.scenes import generate_glyph
 
 DIGITS = "--preset", "digits-0.8"
 

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ghostbench.drivers.simulation.scenes import generate_glyph
 from ghostbench.models.cards import shipped_weights
 from ghostbench.reconstruction import Reconstructor, make_patterns, reconstruct
 from ghostbench.storage.images import resize
-from ghostbench.training.scenes import generate_glyph
 
 SHAPE = (54, 98)
 RNG = np.random.default_rng(2027)
@@ -108,7 +108,7 @@ def test_learned_patterns_exist_only_as_shipped():
 
 def test_patterns_cards_and_plans_need_no_torch():
     script = (
-        "import sys, ghostbench.training, ghostbench.training.scenes\n"
+        "import sys, ghostbench.training, ghostbench.drivers.simulation.scenes\n"
         "from ghostbench.reconstruction import make_patterns\n"
         "make_patterns('learned', (54, 98), 21)\n"
         "sys.exit('torch' in sys.modules)"
