@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
 
-from ghostbench.acquisition import ScanPlan, estimate_duration
+from ghostbench.acquisition import Scan, ScanPlan, estimate_duration
 from ghostbench.acquisition.live import LiveScan, live_plan
 from ghostbench.drivers.bench import Bench, BenchConfig
 from ghostbench.drivers.simulation import SimulationSettings
 from ghostbench.storage.targets import load_object
 
 
-def test_live_follows_the_scene_and_outlasts_a_hand_in_the_beam(monkeypatch):
+def test_live_follows_the_scene_and_outlasts_a_hand_in_the_beam(monkeypatch, tmp_path):
     box, letter = load_object("box"), load_object("letter_f")
     scenes, passes = iter([box, box, 0 * box, 0 * box, letter]), []
     live = LiveScan(ScanPlan(patterns="zigzag", size=(8, 8), count=64))
@@ -25,10 +25,11 @@ def test_live_follows_the_scene_and_outlasts_a_hand_in_the_beam(monkeypatch):
 
         monkeypatch.setattr(bench, "begin_scan", begin_pass)
         last = live.run(bench)
-        expected = last.patterns.forward(bench.truth((8, 8)))
+    with Bench(BenchConfig(), letter) as bench:
+        expected = Scan(live.plan, tmp_path / "letter.h5").run(bench).readings
     assert (live.passes, last.status, last.path) == (4, "complete", None)
     assert len(last.raw) == len(passes[2].raw)
-    assert np.corrcoef(last.readings, expected)[0, 1] > 0.99
+    assert np.corrcoef(last.readings, expected)[0, 1] > 0.999
 
 
 @pytest.mark.parametrize(

@@ -15,8 +15,13 @@ from ghostbench.drivers.errors import InstrumentError
 @pytest.mark.parametrize(
     ("sim", "needed"), [("delay=0.15", 0.15), ("settling=0.03", 0.03 * np.log(1000))]
 )
-def test_calibrated_settling_cures_a_slow_bench(open_bench, plan, path, misfit, sim, needed):
-    bench = open_bench(sim)
+def test_calibrated_settling_cures_a_slow_bench(open_bench, plan, path, sim, needed):
+    def misfit(run):
+        """Of the readings as recorded, since the run's corrections would hide a slow bench."""
+        recorded, expected = run.raw["value"][run.pattern_rows], run.patterns.forward(run.truth)
+        return np.sqrt(1 - np.corrcoef(recorded, expected)[0, 1] ** 2)
+
+    bench, plan = open_bench(sim), plan.replace(patterns="white")
     assert misfit(Scan(plan, path).run(bench)) > 0.5
     found = calibrate(bench, plan)
     assert 0.95 * needed < found.settling < 1.3 * needed

@@ -36,7 +36,7 @@ def test_settings_and_methods_survive_a_restart(window, open_window):
     assert again.plan_panel.form.editors["count"].widget.text() == "99"
     assert again.plan_panel.object.currentText() == "Phantom"
     assert again.plan_panel.preset.placeholderText() == "Colour (changed)"
-    assert again.workspace.station.scene.shape[0] == 3
+    assert again.workspace.station.config.simulation.channels == 3
     assert again.views.image_recipe == Recipe("tval3", settings={"mu": 64, "smoothing": 2})
     assert again.views.network_recipe is None
 
