@@ -4,8 +4,12 @@ from .display import Display
 from .exporting.export import export
 from .limits import find_limits
 from .pictures import Picture, Recipe
+from .pixel_size import set_pixel_size
+from .profiles import profile
+from .reference.attaching import attach_reference
 from .run_facts import info
 from .run_figure import figure
+from .scoring import score
 from .solver import Solver
 from .solving import edges, solve
 from .sweeps.runner import sweep
@@ -15,6 +19,7 @@ __all__ = [
     "Picture",
     "Recipe",
     "Solver",
+    "attach_reference",
     "average",
     "diagnose",
     "edges",
@@ -22,6 +27,9 @@ __all__ = [
     "figure",
     "find_limits",
     "info",
+    "profile",
+    "score",
+    "set_pixel_size",
     "solve",
     "sweep",
 ]

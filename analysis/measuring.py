@@ -1,4 +1,4 @@
-"""Line profiles, region statistics and the likeness of two images.
+"""Region statistics, and the likeness of two images.
 
 Pixel [r, c] spans c..c+1 in x and r..r+1 in y.
 """
@@ -21,16 +21,16 @@ class Statistics(NamedTuple):
     high: float
 
 
-def line_profile(image: np.ndarray, start: Point, end: Point) -> tuple[np.ndarray, np.ndarray]:
-    """Distances in pixels, about one apart, and the image there; NaN outside it."""
-    from scipy.ndimage import map_coordinates
-
-    length = float(np.hypot(end[0] - start[0], end[1] - start[1]))
-    count = min(round(length), 4 * max(image.shape)) + 1
-    x, y = np.linspace(start, end, count).T
-    values = map_coordinates(image.astype(float), [y - 0.5, x - 0.5], order=1, mode="nearest")
-    inside = (x >= 0) & (x <= image.shape[1]) & (y >= 0) & (y <= image.shape[0])
-    return np.linspace(0, length, count), np.where(inside, values, np.nan)
+def values_at(image: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Linear interpolation at (..., 2) points of x and y. The border's values go on beyond it."""
+    # Not scipy's, whose import would hold up the window as it first draws a profile.
+    last = np.subtract(image.shape[::-1], 1)
+    places = (points - 0.5).clip(0, last)
+    before = places.astype(int)
+    (left, top), (right, bottom) = before.T, np.minimum(before + 1, last).T
+    across, down = (places - before).T
+    upper, lower = (image[y, left] * (1 - across) + image[y, right] * across for y in (top, bottom))
+    return (upper * (1 - down) + lower * down).T
 
 
 def pixels_inside(shape: tuple[int, ...], corner: Point, size: Point) -> Box:

@@ -49,3 +49,8 @@ def channel_text(run: Run) -> str:
     """For a caption: which channels a run of one is the sum of, ending in a comma."""
     name = run.channels[0].name
     return "total of the channels, " if name == "total" else f"{name}, " * bool(name)
+
+
+def truth_name(run: Run) -> str:
+    """Only a simulation or a projected mask has a truth; anything else is a second measurement."""
+    return "Truth" if run.virtual or run.source in ("simulated", "emulated") else "Reference"

@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 
 from ghostbench.analysis.figures import Panel, save_grid
-from ghostbench.analysis.sweeps.runner import fitted_to
+from ghostbench.analysis.scoring import fitted_to
 from ghostbench.drivers.simulation import parse_simulation, simulate_readings
 from ghostbench.reconstruction import Reconstructor, make_patterns
 from ghostbench.reconstruction.scores import mse

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ..drivers.simulation.charts import star_object, usaf_object
 from ..drivers.simulation.objects import colour_object, spectral_object
 from ..drivers.simulation.spectrum import as_planes
 from ..resources import TARGETS
@@ -13,8 +14,13 @@ _LARGEST_OBJECT = 1024
 """Rows or columns; no scan resolves more, and every run keeps a copy."""
 _MOST_VALUES = 2**24
 """In all the planes of a cube together."""
-_DRAWN = {"colour": colour_object, "spectra": spectral_object}
-_TITLES = {"nupt": "Letters"}
+_TITLES = {"nupt": "Letters", "usaf": "USAF 1951", "star": "Siemens star"}
+_DRAWN = {
+    "colour": colour_object,
+    "spectra": spectral_object,
+    "usaf": usaf_object,
+    "star": star_object,
+}
 
 
 def target_names() -> list[str]:

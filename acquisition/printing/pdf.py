@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from ...analysis.figures.page import drawing, wrap
+from ...analysis.figures.fonts import wrap
+from ...analysis.figures.page import drawing
 from ...analysis.saved import Saved
 from ...drivers.bench import BenchConfig
 from ...storage.files import PathLike
@@ -76,16 +77,18 @@ def print_target(
     pages = [names[first : first + len(centres)] for first in range(0, len(names), len(centres))]
     with (
         write_output(out, force) as temporary,
-        drawing(),
+        drawing("".join(names)),
         PdfPages(temporary, metadata={"Creator": MARK}) as pdf,
     ):
         for page in pages:
             figure, axes = _ruled_page(*paper)
             for name, centre in zip(page, centres, strict=False):
                 _draw_target(axes, targets, name, centre, plan)
+            if targets.chart:
+                _write(axes, paper[0] / 2, paper[1] - _MARGIN + 1.5, targets.chart.legend)
             pdf.savefig(figure, facecolor="white")
     summary = f"{_dimensions(targets)} on {len(pages)} page{'s' * (len(pages) > 1)}. {_NOTE}"
-    return Saved([Path(out)], summary)
+    return Saved([Path(out)], f"{summary} {targets.chart.legend}" if targets.chart else summary)
 
 
 def _dimensions(targets: Targets) -> str:
@@ -155,6 +158,12 @@ def _draw_target(
         aspect="auto",
         interpolation="none",
     )
+    if chart := targets.chart:
+        from matplotlib.collections import PolyCollection
+
+        shapes = [np.add(centre, shape * (-1 if plan.mirror else 1, 1)) for shape in chart.shapes]
+        colour = "black" if plan.negative else "white"
+        axes.add_collection(PolyCollection(shapes, facecolor=colour, lw=0), autolim=False)
     boxes = [((0, 0, 1, 1), _TICK), *([(targets.outline, _TICK / 2)] if targets.outline else [])]
     for (down, across, tall, wide), length in boxes:
         xs = left + width * np.array([across, across + wide])
@@ -163,7 +172,7 @@ def _draw_target(
         for sign, x, y in ((-1, left, top), (1, right, bottom)):
             axes.vlines(xs, y + sign * near, y + sign * far, colors="black", lw=0.4)
             axes.hlines(ys, x + sign * near, x + sign * far, colors="black", lw=0.4)
-    label = f"{wrap(name, max(width, _NARROWEST_CELL) / _INCH, 1)}{', mirrored' * plan.mirror}"
+    label = f"{wrap(name, max(width, _NARROWEST_CELL) / _INCH, 1, 6)}{', mirrored' * plan.mirror}"
     _write(
         axes, centre[0], bottom + border + _TICK + 3.2, f"{label}\n{width:.4g} × {height:.4g} mm"
     )

@@ -9,6 +9,7 @@ from ...storage.images import read_image
 from ...storage.targets import load_object
 from .. import Station, preset_named
 from ..alignment import alignment_pattern
+from .charts import CHARTS, Chart
 from .plan import SHEETS, PrintPlan
 
 _DIGITS = [f"block_{digit}" for digit in range(1, 10)]
@@ -23,18 +24,23 @@ class Targets:
     height: float
     outline: tuple[float, float, float, float] | None
     """Where a network expects the object, as in a scan preset."""
+    chart: Chart | None = None
+    """Shapes to draw over the picture, which is then only their ground."""
 
 
 def targets_of(plan: PrintPlan, station: Station) -> Targets:
     """The bench is asked only if the plan gives no width or height."""
-    size, outline = plan.size, None
-    if plan.target in SHEETS or plan.target.removesuffix(".png") in _DIGITS:
+    size, outline, chart = plan.size, None, None
+    name = plan.target.removesuffix(".png")
+    if plan.target in SHEETS or name in _DIGITS:
         # The digit networks were trained on digits that are stretched over the whole field.
         preset = preset_named(_DIGIT_PRESET)
         size, outline = size or preset.plan.size, preset.outline
     if plan.target == "outline":
         assert size
         pictures = {"outline": alignment_pattern("outline", size, outline)}
+    elif name in CHARTS and not Path(plan.target).is_file():
+        pictures, chart = {name: np.zeros((1, 1))}, CHARTS[name]
     else:
         names = _DIGITS if plan.target == "digits" else [plan.target]
         pictures = {Path(name).stem: _read(name) for name in names}
@@ -49,7 +55,8 @@ def targets_of(plan: PrintPlan, station: Station) -> Targets:
         pictures = {name: 1 - picture for name, picture in pictures.items()}
     if plan.mirror:
         pictures = {name: np.fliplr(picture) for name, picture in pictures.items()}
-    return Targets(pictures, width, plan.height or width * rows / columns, outline)
+    height = plan.height or width * rows / columns
+    return Targets(pictures, width, height, outline, chart and chart(min(width, height)))
 
 
 def _read(name: str) -> np.ndarray:

@@ -24,7 +24,7 @@ def save_curves(
     titles = dict.fromkeys(title for scores in curves.values() for title in scores)
     rows = math.ceil(len(titles) / 2)
     height = max(3.2 * rows, 0.19 * len(curves) + 0.3)
-    with page(path, 9, height, caption, force, dpi=200) as figure:
+    with page(path, 9, height, caption, force, 200, "".join(curves)) as figure:
         panels = {title: figure.add_subplot(rows, 2, k) for k, title in enumerate(titles, 1)}
         legend = []
         for index, (name, scores) in enumerate(curves.items()):

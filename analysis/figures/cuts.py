@@ -13,7 +13,7 @@ def save_cuts(path: PathLike, cuts: Cuts, unit: str, force: bool = False) -> Non
     starts, stops = cuts.spans
     readings, count = cuts.readings(), len(starts)
     caption = "Orange marks the samples of each reading, at its value."
-    with page(path, 9, 5, caption, force, dpi=150) as figure:
+    with page(path, 9, 5, caption, force, 150, unit) as figure:
         axes = figure.subplot_mosaic([["whole", "whole"], ["first", "last"]])
         step = max(1, len(cuts.trace) // 20_000)
         axes["whole"].plot(np.arange(0, len(cuts.trace), step), cuts.trace[::step], lw=0.3)

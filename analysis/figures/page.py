@@ -1,7 +1,7 @@
 """An empty figure that is saved whole or not at all."""
 
+import logging
 import tempfile
-import textwrap
 import threading
 import warnings
 from collections.abc import Callable, Iterator
@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from ...storage.files import PathLike
 from ...storage.marks import MARK, PNG_KEYWORD
 from ...storage.outputs import check_output, write_output
+from .fonts import fonts_for, printable, wrap
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -20,18 +21,13 @@ FIGURE_SUFFIXES = (".png", ".svg", ".pdf")
 _STYLE: dict[Any, Any] = {
     # A label with $ or \ in it is text, not a formula.
     "text.parse_math": False,
-    "text.usetex": False,
-    # A user's matplotlibrc must not crop a true-size page or turn a picture over.
-    "savefig.bbox": "standard",
-    "image.origin": "upper",
     # Journals ask for text that can still be edited.
     "svg.fonttype": "none",
     "pdf.fonttype": 42,
     "font.size": 9,
-    "axes.titlesize": 9,
+    "axes.titlesize": "medium",
 }
-_FALLBACK_FONTS = ("Microsoft YaHei", "Malgun Gothic", "Arial Unicode MS", "Noto Sans CJK JP")
-_CHARACTERS_PER_INCH = 15
+_CAPTION_POINTS = 7.5
 _LINE_INCHES = 0.14
 _MOST_LINES = 12
 # matplotlib's settings are global, and the window draws figures on several threads.
@@ -45,38 +41,63 @@ def check_figure_path(path: PathLike, force: bool = False) -> None:
 
 
 @contextmanager
-def drawing() -> Iterator[None]:
-    """Make and save figures inside this block."""
-    from matplotlib import font_manager, rc_context
+def drawing(text: str = "") -> Iterator[str]:
+    """Make and save figures inside this block, with fonts for all of the user's `text`.
 
-    installed = font_manager.get_font_names()
-    fonts = ["DejaVu Sans", *(font for font in _FALLBACK_FONTS if font in installed)]
-    style: dict[Any, Any] = _STYLE | {"font.family": fonts}
-    with _drawing, rc_context(style), warnings.catch_warnings():
+    It gives the characters that no font on this computer has.
+    """
+    from matplotlib import style
+
+    # Both log a line for each fallback font that lacks a bold face or has an unusual table.
+    for name in ("matplotlib.font_manager", "fontTools"):
+        logging.getLogger(name).setLevel(logging.ERROR)
+    with _drawing, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        yield
+        fonts, missing = fonts_for(text)
+        # The user's own settings must not crop a true-size page or turn a picture over.
+        with style.context(["default", _STYLE | {"font.family": [*fonts, "sans-serif"]}]):
+            yield missing
+
+
+def write_figure(
+    figure: "Figure", path: PathLike, force: bool, dpi: float, description: str = ""
+) -> None:
+    """Save it, inside `drawing`. The `description` goes into the file's properties."""
+    suffix = Path(path).suffix.lower()
+    notes = {PNG_KEYWORD if suffix == ".png" else "Creator": MARK}
+    if description:
+        notes["Subject" if suffix == ".pdf" else "Description"] = printable(description)
+    with write_output(path, force) as temporary:
+        figure.savefig(temporary, dpi=dpi, facecolor="white", metadata=notes)
 
 
 @contextmanager
 def page(
-    path: PathLike, width: float, height: float, caption: str, force: bool, dpi: int = 300
+    path: PathLike,
+    width: float,
+    height: float,
+    caption: str,
+    force: bool,
+    dpi: int = 300,
+    labels: str = "",
 ) -> Iterator["Figure"]:
-    """A figure of this size in inches, above its caption. It is saved when the block ends."""
+    """A figure of this size in inches, above its caption. It is saved when the block ends.
+
+    `labels` is any further text of the user's that the block will draw.
+    """
     check_figure_path(path, force)
     from matplotlib.figure import Figure
     from matplotlib.layout_engine import ConstrainedLayoutEngine
 
-    lines = wrap(caption, width, _MOST_LINES).splitlines()
-    below = _LINE_INCHES * len(lines) + 0.1 * bool(lines)
-    with drawing():
+    with drawing(caption + labels):
+        text = wrap(caption, width - 0.2, _MOST_LINES, _CAPTION_POINTS)
+        below = _LINE_INCHES * len(text.splitlines()) + 0.1 * bool(text)
         share = below / (height + below)
         layout = ConstrainedLayoutEngine(rect=(0, share, 1, 1 - share))
         figure = Figure((width, height + below), layout=layout)
-        figure.text(0.08 / width, 0.06 / (height + below), "\n".join(lines), size=7.5, va="bottom")
+        figure.text(0.08 / width, 0.06 / (height + below), text, size=_CAPTION_POINTS, va="bottom")
         yield figure
-        key = PNG_KEYWORD if Path(path).suffix.lower() == ".png" else "Creator"
-        with write_output(path, force) as temporary:
-            figure.savefig(temporary, dpi=dpi, facecolor="white", metadata={key: MARK})
+        write_figure(figure, path, force, dpi)
 
 
 def png_of(save: Callable[[Path], object]) -> bytes:
@@ -84,16 +105,3 @@ def png_of(save: Callable[[Path], object]) -> bytes:
     with tempfile.TemporaryDirectory() as folder:
         save(path := Path(folder, "figure.png"))
         return path.read_bytes()
-
-
-def wrap(text: str, inches: float, most_lines: int) -> str:
-    """Lines that fit the width. Control characters go, since an SVG file cannot hold them."""
-    lines = [
-        line
-        for paragraph in text.splitlines()
-        for line in textwrap.wrap(
-            "".join(c if c.isprintable() else " " for c in paragraph[:2000]),
-            int(inches * _CHARACTERS_PER_INCH),
-        )
-    ]
-    return "\n".join(lines[:most_lines]) + "…" * (len(lines) > most_lines)

@@ -13,9 +13,9 @@ from ...reconstruction.registry import built_in_methods
 from ...reconstruction.sampling import count_at_ratio
 from ...storage import Run
 from ...storage.files import PathLike
-from ...storage.images import display_range
 from ..pictures import Recipe
 from ..runs import RunLike, as_run
+from ..scoring import fitted_to
 from ..solver import Measured, Solver
 from .plan import MOST_PICTURES, SweepPlan
 from .report import Result, Sweep, output_paths
@@ -124,12 +124,3 @@ def _held_out(run: Run, picture: np.ndarray, used: int) -> float:
         return np.nan
     lit = run.orientation.undo(picture) * Measured.of(run).light
     return scores.explained(run.patterns, later, lit, run.dark)
-
-
-def fitted_to(picture: np.ndarray, reference: np.ndarray) -> np.ndarray:
-    """The picture with the gain and offset that bring it closest to the reference."""
-    # One wild pixel of a Hadamard image must not set the gain.
-    centred = picture.clip(*display_range(picture))
-    centred -= centred.mean()
-    gain = np.vdot(centred, reference) / (np.vdot(centred, centred) or 1.0)
-    return gain * centred + reference.mean()

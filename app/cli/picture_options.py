@@ -22,17 +22,21 @@ def add_picture_options(parser: argparse.ArgumentParser, shows: Shows, out: str)
     add("--count", type=int, metavar="N", help="use only the first N readings")
     add("--frame", type=int, metavar="K", help="one frame of a video, from 1")
     add("--channel", metavar="NAME|K", help="one channel, by its name or its number from 0")
-    add(
-        "--band",
-        type=_band,
-        metavar="LOW-HIGH",
-        help="the sum over some wavelengths in nm, such as 500-550",
-    )
+    add_band(parser)
     add(
         "--noise",
         metavar="X",
         help="the standard deviation of one reading, in its unit; 0 asks for an exact fit "
         "(default: measured or estimated)",
+    )
+
+
+def add_band(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--band",
+        type=_band,
+        metavar="LOW-HIGH",
+        help="the sum over some wavelengths in nm, such as 500-550",
     )
 
 

@@ -65,8 +65,8 @@ class MainWindow(QMainWindow):
         self.tabs = QTabWidget(documentMode=True)
         self.retake = RetakeButton(workspace, self.views.quality.watcher, self.controls)
         self.status = ScanStatus(workspace)
-        self.saving = Saving(workspace, self.views, self.tasks, self.preferences)
         self.remembering = Remembering(workspace, self.views, self.preferences)
+        self.saving = Saving(workspace, self.views, self.tasks)
         self._dialogs: dict[Callable[..., QDialog], QDialog] = {}
         self._asked: Question | None = None
         self._leaving = False

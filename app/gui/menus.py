@@ -10,12 +10,14 @@ from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QDialog, QFileDialog, QMenu, QMenuBar, QTabWidget
 
 from ...analysis.display import COLOUR_MAPS
+from ...analysis.figures.panels import Line
 from ...reconstruction import Orientation
 from ...storage.home import home, log_path
 from .bench.editor import BenchEditor
 from .bench.selftest import SelfTestDialog
 from .collect.dialog import CollectDialog
 from .export_dialog import ExportDialog
+from .figure.dialog import FigureDialog
 from .importing.dialog import ImportDialog
 from .preferences import Preferences
 from .print_dialog import PrintDialog
@@ -23,6 +25,7 @@ from .scan.controls import ScanControls
 from .scan.extend import ExtendDialog
 from .scan.measure import MeasureDialog
 from .scan.plan_panel import PlanPanel
+from .scan.reference import ReferenceDialog
 from .scan.run_details import RunDetailsDialog
 from .scan.saving import Saving
 from .scan.turning import TURNS
@@ -84,11 +87,13 @@ class Menus:
         menu.addSeparator()
         self._add(menu, "&Save image…", saving.image, "Ctrl+S", self._run)
         self._add(menu, "Save &network output…", saving.network, "Ctrl+Shift+S", self._run)
-        self._add(menu, "Save &figure…", saving.figure, "Ctrl+P", self._run)
+        self._add(menu, "Save &figure…", self._figure, "Ctrl+P", self._run)
         self._add(menu, "Save &video…", saving.video, when=self._video)
         self._add(menu, "&Export…", self._dialog(ExportDialog), "Ctrl+E")
         menu.addSeparator()
         self._add(menu, "Run &details…", self._dialog(RunDetailsDialog), "Ctrl+D", self._run)
+        reference = self._dialog(ReferenceDialog, window.views)
+        self._add(menu, "Reference &photograph…", reference, when=self._run)
         self._add(menu, "Show the runs folder", lambda: reveal(self._workspace.runs_folder))
         menu.addSeparator()
         self._add(menu, "&Quit", window.close, "Ctrl+Q")
@@ -237,7 +242,13 @@ class Menus:
 
     def _measure(self) -> None:
         self._window.tabs.setCurrentIndex(0)
-        self._window.show_dialog(MeasureDialog, self._window.views, self._window.controls)
+        views, controls = self._window.views, self._window.controls
+        self._window.show_dialog(MeasureDialog, views, controls, self._figure)
+
+    def _figure(self, line: Line | None = None) -> None:
+        dialog = self._window.show_dialog(FigureDialog, self._window.views)
+        if line and isinstance(dialog, FigureDialog):
+            dialog.use_line(line)
 
     def _whole_field(self) -> None:
         self._workspace.set_plan(self._workspace.plan.replace(region=None))

@@ -87,4 +87,4 @@ def test_a_networks_picture_that_does_not_fit_is_warned_of_everywhere(tmp_path):
         study = sweep(junk, methods=["gi", "unrolled"], ratios=[4])
     assert [bool(result.warning) for result in study.results] == [False, True]
     with pytest.warns(PictureWarning, match="Do not trust"):
-        assert figure(junk, "unrolled").panels[0].title == "unrolled (poor fit)"
+        assert figure(junk, "unrolled").panels[0].doubt == "poor fit"

@@ -26,7 +26,7 @@ def run(tmp_path):
 def test_a_figure_has_a_row_for_each_run_and_a_picture_for_each_method(run, tmp_path):
     drawn = figure([run, run.path], ("tv", "gi"), tmp_path / "figure.svg", pixel_size=0.5)
     titles = [panel.title for panel in drawn.panels]
-    assert titles == [f"({row}) {name}" for row in (1, 2) for name in ("Truth", "tv", "gi")]
+    assert titles == ["Reference", "TV", "GI"] * 2
     np.testing.assert_allclose(drawn.panels[1].image, SCENE, atol=0.1)
     assert (tmp_path / "figure.svg").read_text("utf-8").count(">1 mm<") == 6
     assert Image.open(io.BytesIO(figure(run)._repr_png_())).format == "PNG"

@@ -87,7 +87,7 @@ def test_a_repair_of_the_total_mends_every_channel(tmp_path):
 
 def test_figures_and_sweeps_say_that_they_show_the_total():
     run = make_run(4)
-    assert "total of the channels" in figure(run).caption
+    assert "total of the channels" in figure(run, channel="total").caption
     assert "total of the channels" in sweep(run, methods=("linear",), ratios=(1.0,)).description
 
 

@@ -1,18 +1,24 @@
 """A line and a box to drag over a picture: its profile, its statistics, and a finer rescan."""
 
+from collections.abc import Callable
+from dataclasses import replace
+
 import numpy as np
 import pyqtgraph as pg
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QComboBox, QWidget
+from PySide6.QtWidgets import QComboBox, QSpinBox, QWidget
 
 from ....acquisition.regions import region_of
+from ....analysis.figures.panels import Line
 from ....analysis.measuring import (
     Box,
-    line_profile,
     pixels_inside,
     region_contrast,
     region_statistics,
 )
+from ....analysis.profiles import Profile, profile
+from ....analysis.scoring import has_scale
 from ....common.units import format_quantity
 from ..dialogs import Dialog
 from ..widgets import (
@@ -21,6 +27,7 @@ from ..widgets import (
     ImageView,
     button,
     column,
+    in_background,
     make_plot,
     plain_label,
     row,
@@ -28,14 +35,21 @@ from ..widgets import (
 )
 from ..workspace import Workspace
 from .controls import ScanControls
+from .pixel_size import PixelSizeEditor
+from .saving import ask_for_file
 from .views import ScanViews
 
 
 class MeasureDialog(Dialog):
     def __init__(
-        self, workspace: Workspace, views: ScanViews, controls: ScanControls, parent: QWidget
+        self,
+        workspace: Workspace,
+        views: ScanViews,
+        controls: ScanControls,
+        make_figure: Callable[[Line], object],
+        parent: QWidget,
     ) -> None:
-        super().__init__("Measure", workspace, parent, (600, 220))
+        super().__init__("Measure", workspace, parent, (900, 200))
         self._controls = controls
         self._views = [views.image, views.network, views.truth, views.pattern]
         self._shown = views.shown
@@ -45,23 +59,38 @@ class MeasureDialog(Dialog):
         self.choice.addItems([view.title.text() for view in self._views])
         self.line = pg.LineSegmentROI([(0, 0), (1, 1)], pen=pg.mkPen(ACCENT, width=2))
         self.box = pg.RectROI((0, 0), (1, 1), pen=pg.mkPen(AMBER, width=2))
-        self.statistics = plain_label()
+        self.strip = pg.PlotCurveItem(pen=pg.mkPen(ACCENT))
+        self.line_width = QSpinBox(minimum=1, maximum=1024, suffix=" pixels")
+        self.line_width.setToolTip("How many pixels across the line are averaged")
+        self.pixel_size = PixelSizeEditor(workspace)
+        self.measures, self.statistics = plain_label(), plain_label()
+        self.measures.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.measured: Profile | None = None
+        self.save_button = button("Save CSV…", self._save, "The profile and its measures")
+        self.figure_button = button(
+            "Figure…", lambda: make_figure(self._line), "Make a figure with this profile"
+        )
         self.rescan_button = button(
             "Rescan the box", self.rescan, "Scan only the box, with the side bar's settings"
         )
         self._plot = plot = make_plot("Along the blue line (pixels)", "")
+        plot.getAxis("bottom").enableAutoSIPrefix(False)
         self.profile = plot.plot(pen=ACCENT, connect="finite")
 
-        side = column(self.choice, self.statistics, None, self.rescan_button)
-        self.setLayout(row(plot, side, grows={plot: 3, side: 2}))
+        width = row(plain_label("Line width", wrap=False), self.line_width)
+        buttons = row(self.save_button, self.figure_button)
+        of_line = column(width, self.pixel_size, self.measures, None, buttons)
+        of_box = column(self.choice, self.statistics, None, self.rescan_button)
+        self.setLayout(row(plot, of_line, of_box, grows={plot: 7, of_line: 6, of_box: 5}))
         # It opens over the signal plot, which leaves every picture and the Start button free.
         corner = views.mapToGlobal(views.rect().bottomLeft())
         self.move(corner.x(), corner.y() - self.height())
         self._shape: tuple[int, ...] | None = None
         self.choice.currentIndexChanged.connect(lambda: self._attach(self._chosen))
         dragged = self.line.sigRegionChanged, self.box.sigRegionChanged
-        for changed in (*dragged, views.pictures_changed):
+        for changed in (*dragged, self.line_width.valueChanged, views.pictures_changed):
             changed.connect(lambda *_: self._measure())
+        workspace.run_changed.connect(lambda: workspace.scan or self._measure())
 
     def showEvent(self, event: QShowEvent) -> None:
         self._attach(self._chosen)
@@ -87,7 +116,7 @@ class MeasureDialog(Dialog):
         return self._views[self.choice.currentIndex()]
 
     def _attach(self, view: ImageView | None) -> None:
-        for item in (self.line, self.box):
+        for item in (self.strip, self.line, self.box):
             if self._view:
                 self._view.box.removeItem(item)
             if view:
@@ -113,17 +142,15 @@ class MeasureDialog(Dialog):
         can_rescan = bool(run and run.field and not self._workspace.scan)
         self.rescan_button.setEnabled(can_rescan and image is not None)
         if image is None:
-            self.profile.clear()
+            self._show_profile(None)
             self.statistics.setText("There is no picture to measure yet.")
             return
         if image.shape != self._shape:
             self._shape = image.shape
             self._place(*image.shape)
-        start, end = (self.line.mapToParent(handle.pos()) for handle in self.line.endpoints)
-        self.profile.setData(*line_profile(image, (start.x(), start.y()), (end.x(), end.y())))
+        self._show_profile(self._take_profile(image))
         box = self._pixels()
         assert box and self._view
-        set_unit(self._plot, self._view.unit)
         mean, deviation, low, high = (
             format_quantity(value, self._view.unit, 3) for value in region_statistics(image, box)
         )
@@ -132,6 +159,44 @@ class MeasureDialog(Dialog):
             f"Yellow box: {rows} x {columns} pixels\nMean: {mean}\n"
             f"Standard deviation: {deviation}\nFrom {low} to {high}{self._contrast(box)}"
         )
+
+    @property
+    def _line(self) -> Line:
+        start, end = (self.line.mapToParent(handle.pos()) for handle in self.line.endpoints)
+        return Line((start.x(), start.y()), (end.x(), end.y()), self.line_width.value())
+
+    def _take_profile(self, image: np.ndarray) -> Profile:
+        line, run, answer = self._line, self._workspace.run, self._shown.get(self._chosen)
+        self.strip.setData(*line.outline.T)
+        has_zero = has_scale(answer.picture) if answer and answer.picture else True
+        found = profile(image, *line, run and run.pixel_size)
+        return replace(found, unit=self._chosen.unit, has_zero=has_zero)
+
+    def _show_profile(self, found: Profile | None) -> None:
+        self.measured, is_there = found, found is not None and len(found.values) > 1
+        self.save_button.setEnabled(is_there)
+        self.figure_button.setEnabled(is_there and self._workspace.run is not None)
+        self.measures.setText(str(found or ""))
+        self.profile.clear()
+        if found:
+            self.profile.setData(found.distances, found.values)
+            self._plot.setLabel("bottom", f"Along the blue line ({found.length_unit})")
+            set_unit(self._plot, found.unit)
+
+    def _save(self) -> None:
+        workspace, found = self._workspace, self.measured
+        try:
+            target = ask_for_file(self, workspace, "profile", {"CSV table": ".csv"})
+        except OSError as error:
+            workspace.report(error)
+            return
+        if target and found:
+            in_background(
+                self,
+                lambda: found.save(*target),
+                lambda _: workspace.notify(f"Saved {target.path}"),
+                workspace.report,
+            )
 
     def _contrast(self, box: Box) -> str:
         answer = self._shown.get(self._chosen)

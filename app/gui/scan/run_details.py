@@ -7,8 +7,9 @@ from ....analysis import info
 from ....analysis.runs import same_scan
 from ....storage import Run
 from ..dialogs import Dialog
-from ..widgets import column, in_background, plain_label
+from ..widgets import column, in_background, plain_label, row
 from ..workspace import Workspace
+from .pixel_size import PixelSizeEditor
 
 
 class RunDetailsDialog(Dialog):
@@ -16,8 +17,9 @@ class RunDetailsDialog(Dialog):
         super().__init__("Run details", workspace, parent, (640, 520))
         self.report = QPlainTextEdit(readOnly=True)
         self.report.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+        self.pixel_size = PixelSizeEditor(workspace)
         hint = plain_label("The Runs tab edits a run's label and notes.", "muted")
-        self.setLayout(column(self.report, hint))
+        self.setLayout(column(self.report, row(self.pixel_size, None), hint))
         self._shown: Run | None = None
         workspace.run_changed.connect(self._follow)
 

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QHBoxLayout, QProgressBar, QSplitter, QVBoxLayout,
 
 from ....analysis.held_out import held_out_score
 from ....analysis.pictures import Recipe
-from ....analysis.runs import same_scan
+from ....analysis.runs import same_scan, truth_name
 from ....drivers.simulation.spectrum import simulated_channels
 from ....reconstruction import Orientation
 from ....reconstruction.registry import built_in_methods
@@ -229,6 +229,8 @@ class ScanViews(QSplitter):
             orientation = Orientation(station.config.rotate, station.config.flip)
             self.channels.set_channels(simulated_channels(station.config.simulation.channels))
         self.truth.setVisible(truth is not None)
+        is_measured = run and truth_name(run) == "Reference"
+        self.truth.title.setText("Reference" if is_measured else "Truth (simulated)")
         if truth is not None:
             image, colour = self.channels.view_of_truth(truth)
             colour = None if colour is None else orientation.apply(colour)

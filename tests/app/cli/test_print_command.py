@@ -133,3 +133,25 @@ def test_mistakes_get_one_sentence_and_write_nothing(
     status, _, err = cli("print", "--out", "box.pdf", *arguments)
     assert status == 1 and message in err and err.count("\n") == 1
     assert list(tmp_path.iterdir()) == [taken] and taken.read_text() == "kept"
+
+
+@pytest.mark.parametrize(
+    ("options", "group"), [(["--width", 64], -2), (["--width", 150, "--height", 130], -3)]
+)
+def test_the_usaf_chart_has_true_line_pairs_whatever_its_frame(printed, options, group):
+    (target,) = targets_on(printed("usaf", *options)[0])
+    boxes = ndimage.find_objects(ndimage.label(target > 0.5)[0])
+    sides = np.sort([target[box].shape for box in boxes]) / DOTS_PER_MM
+    bars = np.sort(sides[sides[:, 1] > 4 * sides[:, 0], 1])[::-1]
+    # Each element has six bars, which are two and a half line pairs long.
+    expected = np.repeat(2.5 / 2 ** (group + np.arange(12) / 6), 6)
+    np.testing.assert_allclose(bars[:72], expected, atol=0.25)
+
+
+def test_the_star_is_round_and_has_its_spokes(printed):
+    (target,) = targets_on(printed("star", "--width", 90, "--height", 60, "--negative")[0])
+    angles, middle = np.linspace(0, 2 * np.pi, 1440, endpoint=False), np.divide(target.shape, 2)
+    for radius, spokes in [(27.5, 36), (29, 0)]:
+        ring = middle[:, None] + radius * DOTS_PER_MM * np.array([np.sin(angles), np.cos(angles)])
+        ink = ndimage.map_coordinates(target, ring - 0.5, order=1) < 0.5
+        assert (ink & ~np.roll(ink, 1)).sum() == spokes

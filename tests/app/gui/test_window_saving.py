@@ -15,7 +15,6 @@ def test_saved_pictures_are_the_ones_on_screen(
         ("Save image", "image.tif"),
         ("Save image", "bare"),
         ("Save network output", "edges.png"),
-        ("Save figure", "figure.svg"),
     ]:
         pick_file(tmp_path / name)
         window.menus.actions[action].trigger()
@@ -26,7 +25,6 @@ def test_saved_pictures_are_the_ones_on_screen(
     np.testing.assert_allclose(tifffile.imread(tmp_path / "image.tif"), image, rtol=1e-6)
     np.testing.assert_allclose(read_image(tmp_path / "edges.png"), edges, atol=0.003)
     assert correlation(read_image(tmp_path / "bare.png"), scanned.truth) > 0.9
-    assert "simulated" in (tmp_path / "figure.svg").read_text("utf-8")
 
 
 def test_a_video_can_be_scrubbed_and_saved(
@@ -70,10 +68,9 @@ def test_a_file_is_replaced_only_if_the_dialog_asked_about_it(
 ):
     path = tmp_path / "photo.png"
     path.write_bytes(b"mine")
-    for action in ("Save image", "Save figure"):
-        pick_file(tmp_path / "photo")
-        window.menus.actions[action].trigger()
-        assert "already exists" in window.banner.label.text()
+    pick_file(tmp_path / "photo")
+    window.menus.actions["Save image"].trigger()
+    assert "already exists" in window.banner.label.text()
     assert path.read_bytes() == b"mine"
     pick_file(path)
     window.menus.actions["Save image"].trigger()
