@@ -22,6 +22,12 @@ MAX_READINGS = 20_000_000
 
 
 class ScanPlan(Settings):
+    """What a scan shows, and how it reads.
+
+    Example:
+        ScanPlan(patterns="pink", size=(54, 98), count=265)
+    """
+
     patterns: str = setting(
         "multiscale", "Patterns", f"A family ({', '.join(FAMILIES)}), or a file of patterns."
     )

@@ -47,12 +47,22 @@ _ROOM_FOR_RETAKES = 1.25
 
 
 class Scan:
-    """`run` blocks; the other methods are for other threads.
+    """A scan that is saved as it goes. `run` blocks; the other methods are for other threads.
 
-    An `attended` scan puts its questions in `progress` and waits for `answer`. Otherwise it takes
-    a higher range when it needs one, and refuses the other topics unless they are `agreed`.
-    A `mask` is a virtual object that multiplies every picture.
-    `fields` go into the `Run`: label, notes and their like.
+    Args:
+        plan: What to show, and how to read.
+        path: The run's file.
+        force: Replace a file that is there.
+        flat_field: The measured light, by which the run's images are to be divided.
+        mask: A virtual object that multiplies every pattern.
+        attended: Put questions in `progress`, and wait for `answer`. Otherwise the scan takes a
+            higher range when it needs one, and fails at any other question that is not `agreed`.
+        agreed: Questions to answer with yes, such as "all-on" for a source that cannot be switched.
+        fields: They go into the `Run`: label, notes and their like.
+
+    Example:
+        with Bench() as bench:
+            run = Scan(ScanPlan(count=256), "scan.h5", label="wing").run(bench)
     """
 
     def __init__(

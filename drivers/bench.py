@@ -27,7 +27,16 @@ _PLUGINS = {
 
 
 class Bench:
-    """Building one touches no hardware. `scene` is the object of a bench that is not real."""
+    """The instruments of one bench. They are connected, and the light is off, inside `with`.
+
+    Args:
+        config: The bench's settings. By default it is the simulated bench.
+        scene: The object on a bench that is not real, as transmission from 0 to 1.
+
+    Example:
+        with Bench(load_bench("lab.toml")) as bench:
+            print(bench.describe())
+    """
 
     def __init__(self, config: BenchConfig | None = None, scene: np.ndarray | None = None) -> None:
         self.config = config = config or BenchConfig()

@@ -27,7 +27,14 @@ Status = Literal["running", "complete", "stopped", "failed", "interrupted"]
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Run:
-    """Frozen; make a changed copy with `dataclasses.replace`."""
+    """One scan: its patterns, its table of exposures, and how it was taken.
+
+    `load_run` gives one. It is frozen; make a changed copy with `dataclasses.replace`.
+
+    Example:
+        run = Run.from_readings(patterns, readings, dark=0.0, unit="W")
+        print(run.readings, run.dark, run.noise)
+    """
 
     planned_patterns: PatternSet
     raw: np.ndarray = dataclasses.field(default_factory=lambda: np.empty(0, EXPOSURE))

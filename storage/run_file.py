@@ -58,7 +58,11 @@ class RunSummary(NamedTuple):
 
 
 def load_run(path: PathLike) -> Run:
-    """Read a run, also one that is being recorded or whose scan was killed. Writes nothing."""
+    """Read a run, also one that is being recorded or whose scan was killed. Writes nothing.
+
+    Example:
+        readings = load_run("scan.h5").readings
+    """
     return _read_beside_writer(Path(path), _load)
 
 
@@ -122,7 +126,16 @@ def _summarize(path: Path, live: bool) -> RunSummary:
 
 
 def save_run(run: Run, path: PathLike, force: bool = False) -> Run:
-    """Write a run in one atomic step. Returns it with its new `path`."""
+    """Write a run in one atomic step. Returns it with its new `path`.
+
+    Args:
+        run: The run.
+        path: Its file, whose name ends in .h5.
+        force: Replace a file that is there.
+
+    Example:
+        save_run(import_run("scan.txt", patterns="zigzag"), "scan.h5")
+    """
     path = Path(path)
     check_free(path, force)
     with writing(path), clearing_left_notes(path):
@@ -136,7 +149,11 @@ def _write(run: Run, path: Path, force: bool) -> Run:
 
 
 def update_run(path: PathLike, **changes: Any) -> Run:
-    """Change what is not a measurement, such as the label, notes, repairs or truth."""
+    """Change what is not a measurement, such as the label, notes, repairs or truth.
+
+    Example:
+        update_run("scan.h5", label="wing", notes="Second lens")
+    """
     if fixed := set(changes) - set(_EDITABLE):
         raise ValueError(f"A run's {min(fixed)} cannot change; only {', '.join(_EDITABLE)} can.")
     path = Path(path)

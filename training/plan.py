@@ -17,6 +17,12 @@ DEFAULT_MINUTES = 1.5
 
 
 class TrainingPlan(Settings):
+    """Which network to train, on which data, and for how long.
+
+    Example:
+        TrainingPlan(network="decoder", size=(32, 32), count=40, minutes=10)
+    """
+
     network: Literal["decoder", "dnn", "hed", "unrolled"] = setting(
         "decoder", "Network", "dnn and decoder serve one pattern set; hed and unrolled serve any"
     )

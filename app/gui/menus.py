@@ -19,6 +19,7 @@ from .collect.dialog import CollectDialog
 from .export_dialog import ExportDialog
 from .figure.dialog import FigureDialog
 from .importing.dialog import ImportDialog
+from .manual import ManualDialog
 from .preferences import Preferences
 from .print_dialog import PrintDialog
 from .scan.controls import ScanControls
@@ -171,6 +172,7 @@ class Menus:
             view.addMenu(menu)
 
     def _help(self, menu: QMenu) -> None:
+        self._add(menu, "&Manual", self._dialog(ManualDialog), "F1")
         self._add(menu, "Show the &log file", lambda: reveal(log_path()))
         self._add(menu, "&About", self._about)
 

@@ -83,8 +83,9 @@ class Dataset:
 def open_dataset(path: str | Path, split: str | None = None) -> Dataset:
     """Open the export at `path`, or one `split` of it: train, validation or test.
 
-    with open_dataset("digits.h5", "train") as samples:
-        readings = samples.read("readings")
+    Example:
+        with open_dataset("digits.h5", "train") as samples:
+            readings = samples.read("readings")
     """
     return Dataset(path, split)
 

@@ -25,7 +25,8 @@ _UNSTATED: dict[str, dict[str, Any]] = {
 class ImportOptions(Settings):
     """The options of `ghostbench import`. One that is None is left to the readings.
 
-    ImportOptions(patterns="zigzag", size=(32, 32), column="Power")
+    Example:
+        ImportOptions(patterns="zigzag", size=(32, 32), column="Power")
     """
 
     patterns: str | None = setting(
