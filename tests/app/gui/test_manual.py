@@ -25,9 +25,9 @@ def test_a_link_goes_to_its_heading_and_back(manual):
 
 
 def test_a_search_leaves_the_pages_that_hold_the_words(manual):
-    manual.search.setText("lias?")
+    manual.search.setText("lost reference")
     items = (manual.pages.item(index) for index in range(manual.pages.count()))
     (found,) = (item for item in items if not item.isHidden())
     manual.pages.setCurrentItem(found)
     assert manual.page.path.name == "sr830.md"
-    assert manual.page.textCursor().selectedText() == "LIAS?"
+    assert manual.page.textCursor().selectedText() == "lost reference"
