@@ -1,7 +1,7 @@
 """Colour and spectra: quality against each channel alone, speed, and recording.
 
 Photographs come from the folder that GHOSTBENCH_PHOTOGRAPHS names, such as scikit-image's data.
-Nothing was fitted to them, or to cubes like these.
+Nothing was fitted to them, or to cubes like these. The window needs a desktop, or `xvfb-run`.
 """
 
 import os
@@ -31,6 +31,7 @@ SHAPE = 64, 64
 PHOTOGRAPHS = "astronaut.png", "chelsea.png", "coffee.png", "rocket.jpg", "motorcycle_left.png"
 SCANS = {
     "8,192 Walsh in pairs": ("zigzag", 8192, True),
+    "1,024 multiscale": ("multiscale", 1024, False),
     "1,024 Walsh": ("zigzag", 1024, False),
     "1,024 pink": ("pink", 1024, False),
 }
@@ -196,3 +197,7 @@ def main() -> None:
     speed()
     with TemporaryDirectory() as folder:
         recording(Path(folder))
+    from .window import in_the_window, spectral_cube
+
+    print("\n| In the window | Target | Measured |\n|---|---|---|", flush=True)
+    in_the_window(spectral_cube)

@@ -200,8 +200,7 @@ def _megabytes() -> float:
     return sum(one.memory_info().rss for one in (process, *process.children())) / 1e6
 
 
-def main() -> None:
-    print("## The window\n\n| What | Target | Measured |\n|---|---|---|")
+def in_the_window(*measures: Callable[[MainWindow], None]) -> None:
     with tempfile.TemporaryDirectory() as home:
         os.environ["GHOSTBENCH_HOME"] = home
         application = QApplication([])
@@ -209,14 +208,12 @@ def main() -> None:
         share_the_interpreter(window)
         window.show()
         window.greet()
-        for measure in (
-            live_view,
-            cost_to_the_scan,
-            large_scan,
-            signal_plot,
-            many_scans,
-            spectral_cube,
-        ):
+        for measure in measures:
             measure(window)
         window.quit_now()
         application.quit()
+
+
+def main() -> None:
+    print("## The window\n\n| What | Target | Measured |\n|---|---|---|")
+    in_the_window(live_view, cost_to_the_scan, large_scan, signal_plot, many_scans)

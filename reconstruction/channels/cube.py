@@ -36,6 +36,10 @@ class Cube:
         inside = self.images[:, rows, columns].reshape(len(self.images), -1)
         return inside.mean(axis=1) @ self.spectra
 
+    def details(self) -> np.ndarray:
+        """The total variation of each image."""
+        return sum(np.abs(np.diff(self.images, axis=axis)).sum(axis=(1, 2)) for axis in (1, 2))
+
     def times(self, factor: np.ndarray | float) -> "Cube":
         """Every channel multiplied by one image, such as the inverse of a flat field."""
         return replace(self, images=self.images * factor)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..measurement.prior import coarse_cosines
 from ..patterns import PatternSet
 from .components import Component
 from .spectra import fill_missing
@@ -10,6 +11,8 @@ _ROUNDING = 1e-6
 """The least noise, over a channel's level: that of single precision, with a margin."""
 _MOST_FILLED = 0.9
 """The share of a component that other channels may stand in for."""
+_COARSE_WAVES = 5
+"""Along each side: about what is left of a picture whose colours barely clear the noise."""
 
 
 class Group:
@@ -42,19 +45,25 @@ class Group:
         self.values = np.full(missing.shape, np.nan, np.float32)
         self.values[~lost] = filled
 
-    def varying(self) -> np.ndarray:
-        """A copy of the readings less their mean, or of the pairs' differences; 0 where lost.
+    def varying(self, values: np.ndarray) -> np.ndarray:
+        """A copy of readings less their mean, or of the pairs' differences; 0 where lost.
 
         Each value has the noise of one reading.
         """
-        values, pairs = self.values, self.patterns.pairs and len(self.values) > 1
-        if pairs:
+        if self.patterns.pairs and len(values) > 1:
             varying = values[: len(values) - 1 : 2] - values[1::2]
             varying *= 0.5**0.5
         else:
-            varying = values - self._mean_reading().astype(values.dtype)
+            varying = values - _mean_reading(values).astype(values.dtype)
         varying[np.isnan(varying[:, 0])] = 0
         return varying
+
+    def coarse_directions(self) -> np.ndarray:
+        """Orthonormal rows: what the picture's broadest waves add to the varying readings."""
+        down, across = (coarse_cosines(side)[:_COARSE_WAVES] for side in self.patterns.image_shape)
+        waves = np.einsum("ay,bx->abyx", down, across).reshape(-1, *self.patterns.image_shape)
+        readings = self.patterns.forward(waves).T[: len(self.values)] + 0 * self.values[:, :1]
+        return np.linalg.qr(self.varying(readings))[0].T.astype(np.float32)
 
     def detail(self) -> np.ndarray:
         """What a flat field and an offset leave unexplained of the readings that were not lost."""
@@ -64,7 +73,7 @@ class Group:
         return self.values[kept] - terms @ np.linalg.lstsq(terms, self.values[kept])[0]
 
     def mean_spectrum(self) -> np.ndarray:
-        mean = self._mean_reading()
+        mean = _mean_reading(self.values)
         return (mean if self._dark is None else mean - self._dark) / self.noise
 
     @property
@@ -87,7 +96,7 @@ class Group:
         weights, shapes = self.among_all(weights), self.among_all(spectra * self.noise)
         return [Component(*each, dark, noise) for each in zip(series, weights, shapes, strict=True)]
 
-    def as_channels(self, spectra: np.ndarray, noise: float | None) -> list[Component]:
+    def as_channels(self, spectra: np.ndarray) -> list[Component]:
         """Components that span the same spectra, but are the images of the most distinct channels.
 
         Each has only the noise that lies within the spectra.
@@ -99,8 +108,8 @@ class Group:
         shapes = self.among_all(np.linalg.solve(chosen, spectra) * self.noise / units)
         components = self.components(units * chosen.T @ spectra, None)
         return [
-            one._replace(spectrum=shape, noise=noise and noise * unit.item(), is_light=True)
-            for one, shape, unit in zip(components, shapes, units, strict=True)
+            one._replace(spectrum=shape, is_light=True)
+            for one, shape in zip(components, shapes, strict=True)
         ]
 
     def among_all(self, spectra: np.ndarray) -> np.ndarray:
@@ -109,7 +118,8 @@ class Group:
         wide[:, self.chosen] = spectra
         return wide
 
-    def _mean_reading(self) -> np.ndarray:
-        kept = ~np.isnan(self.values[:, 0])
-        values = self.values if kept.all() else self.values[kept]
-        return (np.ones(len(values), values.dtype) @ values).astype(float) / len(values)
+
+def _mean_reading(values: np.ndarray) -> np.ndarray:
+    kept = ~np.isnan(values[:, 0])
+    values = values if kept.all() else values[kept]
+    return (np.ones(len(values), values.dtype) @ values).astype(float) / len(values)

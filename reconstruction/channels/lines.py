@@ -5,6 +5,7 @@ Its readings still add up in the right place of the picture. So what the spectra
 correlated with the patterns, and summed over boxes of every size in the picture and in wavelength.
 """
 
+import itertools
 import math
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -16,7 +17,9 @@ from ..patterns import PatternSet, TransformPatterns
 _WIDTHS = 1, 2, 4, 8, 16
 """Of a line, in channels."""
 _FALSE_ALARMS = 0.1
-"""In a cube. Each costs one more solve, and leaves a few channels as noisy as on their own."""
+"""In a cube. Each costs one more solve, and puts a false spot in a few channels."""
+_SIDES = 1, 2, 3, 4, 6, 8, 12, 16
+"""Of the patch that a faint line fills, in pixels."""
 _INDEPENDENT_BOXES = 6
 """For each value in the cube; the boxes overlap."""
 _BLOCK_VALUES = 2**17
@@ -77,6 +80,29 @@ def lines_among(spectra: np.ndarray, noise: np.ndarray) -> np.ndarray:
             line = (spectra[:, np.argmax(shares * inside)] @ spectra * inside).clip(0)
             lines.append(line / np.linalg.norm(line))
     return np.reshape(lines, (-1, len(shares)))
+
+
+def without_overlap(lines: np.ndarray) -> np.ndarray:
+    """Each channel goes to the first line that has it, which makes the profiles orthonormal."""
+    lines = lines * (np.cumsum(lines > 0, axis=0) == 1)
+    lines = lines[lines.any(axis=1)]
+    return lines / np.linalg.norm(lines, axis=1, keepdims=True)
+
+
+def clearest_patch(patterns: PatternSet, varying: np.ndarray) -> np.ndarray:
+    """A mask of the rectangle that stands out most in readings that have no mean."""
+    from scipy.ndimage import uniform_filter
+
+    image = patterns[: len(varying)].adjoint(varying)
+    best, mask = 0.0, np.zeros(image.shape)
+    for size in itertools.product(_SIDES, repeat=2):
+        means = np.abs(uniform_filter(image - image.mean(), size, mode="constant"))
+        if means.max() > best * means.mean():
+            best, mask = means.max() / means.mean(), np.zeros(image.shape)
+            corner = np.array(np.unravel_index(means.argmax(), image.shape)) - np.array(size) // 2
+            (top, left), (bottom, right) = corner.clip(0), corner + size
+            mask[top:bottom, left:right] = 1
+    return mask
 
 
 def _correlated(patterns: PatternSet, white: np.ndarray, spectra: np.ndarray) -> np.ndarray:

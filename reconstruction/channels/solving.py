@@ -13,19 +13,20 @@ from numpy.typing import ArrayLike
 
 from ...common.progress import Progress
 from ..gaussian import GaussianModel
+from ..noise import most_noise
 from ..patterns import PatternSet, as_pattern_set
 from .components import Component, ComponentSolver, ImageSolver
 from .cube import Cube
 from .group import Group
-from .lines import find_lines, lines_among
-from .spectra import leading_spectra, noise_ceiling, unshared_noise
+from .lines import find_lines, lines_among, without_overlap
+from .spectra import clear_spectra, leading_spectra, unshared_noise, weigh_evidence
 
 _FEW = 16
 """So many channels cannot show their own noise, and all their components are solved."""
 _OWN_SIGNAL = 0.6
 """A stated noise this far below what other channels cannot predict shows a signal of its own."""
-_STILL_CLEAR = 0.8
-"""Of the noise's ceiling. A spectrum above it may lose a little to the first one."""
+_MANY_SPECTRA = 8
+"""A measured cube had 2 to 7. With more, the channels may be unrelated."""
 _NEXT_SEARCH = 1.25
 """A live view looks for lines again once the readings have grown by this factor."""
 _MOST_FILLED_IN_A_LINE = 0.1
@@ -71,7 +72,10 @@ def solve_channels(
         group = Group(patterns, values, darks, measured)
         if not whole[measured].all():
             group.fill_gaps()
-        lines, searched = _solve_many(solver, group, noises[measured], start)
+        if found := _solve_many(solver, group, noises[measured], start):
+            lines, searched = found
+        else:
+            _solve_alone(solver, values, darks, noises, measured)
     else:
         _solve_few(solver, patterns, values, darks, noises)
     if not measured.any():
@@ -93,10 +97,26 @@ def _solve_few(
     together = np.asarray(~missing[~lost].any(axis=0) & ~lost.all() & solver.may_mix)
     if together.any():
         _solve_all_components(solver, Group(patterns, values, darks, together), noises[together])
-    for index in np.flatnonzero(~together & ~missing.all(axis=0)):
-        alone = np.eye(len(together))[index]
+        # A faint channel may show something else without adding much detail to the whole.
+        details = np.abs(solver.cube.spectra) * solver.cube.details()[:, None]
+        together &= _is_one_picture(solver.cube) & (details.max(axis=0) <= details[0])
+        solver.forget(~together)
+    _solve_alone(solver, values, darks, noises, ~together & ~missing.all(axis=0))
+
+
+def _solve_alone(
+    solver: ComponentSolver,
+    values: np.ndarray,
+    darks: np.ndarray,
+    noises: np.ndarray,
+    chosen: np.ndarray,
+) -> None:
+    channels = []
+    for index in np.flatnonzero(chosen):
+        alone = 1.0 * (np.arange(len(chosen)) == index)
         dark, noise = (None if np.isnan(x[index]) else float(x[index]) for x in (darks, noises))
-        solver.add([Component(values[:, index], alone, alone, dark, noise, is_light=True)])
+        channels.append(Component(values[:, index], alone, alone, dark, noise, is_light=True))
+    solver.add(channels)
 
 
 def _solve_all_components(solver: ComponentSolver, group: Group, noise: np.ndarray) -> None:
@@ -112,51 +132,64 @@ def _solve_all_components(solver: ComponentSolver, group: Group, noise: np.ndarr
         first, is_light = _brightness(group, first)
     others = np.linalg.svd(first[None])[2][1:]
     others = np.linalg.eigh(others @ covariance @ others.T)[1].T[::-1] @ others
-    _solve_spectra(solver, group, np.vstack([first, others]), is_light, 1.0 if is_stated else None)
+    components = group.components(np.vstack([first, others]), 1.0 if is_stated else None)
+    _solve_mixed(solver, components, is_light)
 
 
 def _solve_many(
     solver: ComponentSolver, group: Group, stated: np.ndarray, start: Cube | None
-) -> tuple[np.ndarray, int]:
-    """Returns the faint lines, and the number of readings in which they were looked for."""
-    white, count = group.varying().astype(np.float32, copy=False), len(group.values)
+) -> tuple[np.ndarray, int] | None:
+    """Returns the faint lines, and the number of readings in which they were looked for.
+
+    None, with nothing solved, if the channels share too little to show one another's noise.
+    """
+    white, count = group.varying(group.values).astype(np.float32, copy=False), len(group.values)
     noise = unshared_noise(white, group.filled)
     group.set_noise(np.where(stated < _OWN_SIGNAL * noise, stated, noise))
     white /= group.noise.astype(np.float32)
     guess = None if start is None else np.nan_to_num(start.spectra[:, group.chosen]) / group.noise
     strengths, spectra = leading_spectra(white, guess)
-
     first, is_light = _brightness(group, spectra[0])
-    # The mean spectrum must be among them, since the varying readings do not show a flat field.
-    weighted = np.vstack([strengths[:, None] * spectra, count**0.5 * group.mean_spectrum()])
-    weighted -= np.outer(weighted @ first, first)
-    _, strengths, others = np.linalg.svd(weighted, full_matrices=False)
-    spectra = np.vstack([first, others[strengths > _STILL_CLEAR * noise_ceiling(white.shape)]])
+
+    # The varying readings do not show a flat field, so the mean spectrum is added.
+    coarse = np.vstack([group.coarse_directions() @ white, count**0.5 * group.mean_spectrum()])
+    evidence = weigh_evidence(strengths[:, None] * spectra, len(white), coarse, first, group.noise)
+    spectra = clear_spectra(evidence, first[None])
+    if len(spectra) > _MANY_SPECTRA and _noise_hides_pictures(group):
+        return None
 
     if start and start.searched <= count < _NEXT_SEARCH * start.searched:
-        lines, searched = start.lines[:, group.chosen], start.searched
+        faint, searched = start.lines[:, group.chosen], start.searched
     else:
-        lines, searched = find_lines(group.patterns[:count], white, spectra), count
+        faint, searched = find_lines(group.patterns[:count], white, spectra), count
+    lines = without_overlap(np.vstack([lines_among(spectra, group.noise), faint]))
+    spectra = clear_spectra(evidence, np.vstack([lines, first]))[len(lines) :]
     # Each component's noise is left to the method: a flickering source adds to the first alone.
-    _solve_spectra(solver, group, spectra, is_light, None)
-    profiles = np.vstack([lines_among(spectra, group.noise), lines])
-    narrow = group.components(profiles, None, _MOST_FILLED_IN_A_LINE)
-    solver.add([line._replace(is_light=True, overlaps=True) for line in narrow])
-    return group.among_all(lines), searched
-
-
-def _solve_spectra(
-    solver: ComponentSolver, group: Group, spectra: np.ndarray, is_light: bool, noise: float | None
-) -> None:
+    broad = group.components(spectra, None)
     if solver.may_mix:
-        brightness, *colours = group.components(spectra, noise)
-        solver.add([brightness._replace(is_light=is_light), *colours])
-        images = solver.cube.images
-        down, across = (np.abs(np.diff(images, axis=axis)).sum(axis=(1, 2)) for axis in (1, 2))
-        if np.linalg.norm((down + across)[1:]) <= _DISTINCT * (down + across)[0]:
-            return
-        solver.start_again()
-    solver.add(group.as_channels(spectra, noise))
+        _solve_mixed(solver, broad, is_light)
+    if not (solver.may_mix and _is_one_picture(solver.cube)):
+        solver.forget(group.chosen)
+        solver.add(group.as_channels(spectra))
+    solver.add_lines(group.components(lines, None, _MOST_FILLED_IN_A_LINE), broad)
+    return group.among_all(faint), searched
+
+
+def _noise_hides_pictures(group: Group) -> bool:
+    """Whether some channels, each on its own, show far less noise than they were given."""
+    model, some = GaussianModel(group.patterns), slice(None, None, len(group.noise) // 8)
+    systems = (model.system(column) for column in group.values.T[some])
+    own = [most_noise(system) / system.noise_gain for system in systems]
+    return bool(np.median(own / group.noise[some]) < _OWN_SIGNAL)
+
+
+def _solve_mixed(solver: ComponentSolver, components: list[Component], is_light: bool) -> None:
+    solver.add([components[0]._replace(is_light=is_light), *components[1:]])
+
+
+def _is_one_picture(cube: Cube) -> bool:
+    details = cube.details()
+    return bool(np.linalg.norm(details[1:]) <= _DISTINCT * details[0])
 
 
 def _brightness(group: Group, strongest: np.ndarray) -> tuple[np.ndarray, bool]:

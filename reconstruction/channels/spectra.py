@@ -5,9 +5,16 @@ Readings here are float32 (readings, channels), with each channel's mean taken o
 
 import numpy as np
 
+from ..measurement.prior import coarse_cosines
+
 _MARGIN = 1.1
 """For the error in each channel's noise level."""
 _FIRST_BLOCK, _SPARE = 16, 4
+_STILL_CLEAR = 0.8
+"""Of the noise's ceiling. A spectrum above it may lose a little to the first one."""
+_WELL_ABOVE = 2
+_SMOOTH_WAVES = 8
+"""Cosines over all channels: enough for a band a quarter as wide as the spectrum."""
 _GROUP = 48
 """Channels that predict one another in the estimate of noise."""
 _MOST_ROWS = 1024
@@ -43,6 +50,35 @@ def leading_spectra(
         if count + _SPARE <= size or size == min(white.shape):
             return values[:count].astype(float), spectra[:count].astype(float)
         known, size, rounds = spectra, 3 * size, 3
+
+
+def weigh_evidence(
+    leading: np.ndarray, count: int, coarse: np.ndarray, first: np.ndarray, noise: np.ndarray
+) -> np.ndarray:
+    """Spectra as rows, each over the ceiling of the noise in which it was looked for.
+
+    `leading` are the spectra of all `count` readings, times their singular values. A faint colour
+    drowns there, but stands out in the few `coarse` readings, of the picture's broadest waves. A
+    still fainter one shows in the broadest waves over the channels, if its spectrum is smooth.
+    """
+    whole = leading / (_STILL_CLEAR * noise_ceiling((count, len(first))))
+    # A spectrum well above the noise is best known from the widest search that shows it.
+    strong = clear_spectra(whole / _WELL_ABOVE, first[None])
+    coarse = coarse - coarse @ strong.T @ strong
+    evidence = np.vstack([whole, coarse / noise_ceiling(coarse.shape)])
+    strong = clear_spectra(evidence / _WELL_ABOVE, first[None])
+    smooth = np.linalg.qr((coarse_cosines(len(first))[:_SMOOTH_WAVES] / noise).T)[0].T
+    waves = (coarse - coarse @ strong.T @ strong) @ smooth.T
+    _, strengths, faint = np.linalg.svd(waves / noise_ceiling(waves.shape), full_matrices=False)
+    return np.vstack([evidence, (strengths[:, None] * faint @ smooth)[strengths > 1]])
+
+
+def clear_spectra(evidence: np.ndarray, given: np.ndarray) -> np.ndarray:
+    """Orthonormal rows: the `given` ones, then the others for which the evidence is over 1."""
+    basis, triangle = np.linalg.qr(given.T)
+    given = (basis * np.copysign(1, triangle.diagonal())).T
+    _, strengths, others = np.linalg.svd(evidence - evidence @ given.T @ given, full_matrices=False)
+    return np.vstack([given, others[strengths > 1]])
 
 
 def unshared_noise(varying: np.ndarray, filled: np.ndarray | None = None) -> np.ndarray:

@@ -62,8 +62,16 @@ def test_a_narrow_line_in_a_small_patch_survives(width, height):
     readings = scan(WALSH, truth, 0.01)
     shown = (alone(WALSH, readings[:, 77:78])[0] - ground[77])[patch].mean()
     excess = together(WALSH, readings).spectrum(*patch) - ground[:, *patch].mean(axis=(1, 2))
-    assert shown > 0.5 * height and excess[77] > 0.9 * shown
+    assert shown > 0.5 * height and 0.8 * height < excess[77] < 1.25 * height
     assert np.abs(np.delete(excess, range(70, 85))).max() < 0.15
+
+
+def test_a_line_that_is_found_is_not_smoothed_away():
+    patch, noise = np.s_[10:14, 17:21], 0.01
+    truth = np.ones((200, *SHAPE))
+    truth[77, *patch] += 0.42
+    found = together(WALSH, scan(WALSH, truth, noise))
+    assert found.spectrum(*patch)[77] - 1 == pytest.approx(0.42, rel=0.3)
 
 
 @pytest.mark.parametrize("method", ["gi", "dgi", "ngi", "inverse"])
@@ -90,6 +98,20 @@ def test_channels_that_show_different_things_lose_nothing(channels):
     readings = scan(PINK, truth, 0.002)
     separate = alone(PINK, readings[:, some])
     assert gain(np.asarray(together(PINK, readings))[some], separate, masks) > -0.1
+
+
+def test_many_unrelated_channels_lose_nothing():
+    rng = np.random.default_rng(3)
+    truth = np.array([generate_scene(SHAPE, rng) for _ in range(24)])
+    readings = scan(WALSH, truth, 0.001)
+    assert gain(np.asarray(together(WALSH, readings)), alone(WALSH, readings), truth) > -0.1
+
+
+def test_a_colour_too_faint_for_the_single_readings_is_kept():
+    truth = np.ones((200, *SHAPE))
+    truth[:, :16] *= np.linspace(0.85, 1.15, 200)[:, None, None]
+    top = together(WALSH, scan(WALSH, truth, 0.05)).spectrum(slice(16), slice(None))
+    assert top[-40:].mean() - top[:40].mean() == pytest.approx(0.24, rel=0.25)
 
 
 def test_a_noisy_or_saturated_colour_does_not_spoil_the_others():
