@@ -91,8 +91,9 @@ def _hadamard(images: np.ndarray) -> np.ndarray:
 
 
 def _hartley(images: np.ndarray) -> np.ndarray:
-    spectrum = np.fft.fft2(images)
-    return spectrum.real - spectrum.imag
+    # Only with a norm does numpy stay in single precision, which is several times as fast.
+    spectrum = np.fft.fft2(images, norm="forward")
+    return (spectrum.real - spectrum.imag) * (images.shape[-2] * images.shape[-1])
 
 
 BASES = {
