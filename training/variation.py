@@ -75,7 +75,7 @@ def vary_contrast(images: Tensor) -> Tensor:
     distance = (y - uniform(images, -1, 1)).abs().maximum((x - uniform(images, -1, 1)).abs())
     glint = (distance < uniform(images, 0.02, 0.07)) * sometimes(images, 0.12)
     images = torch.where(glint, uniform(images, 0.7, 2.7).exp(), images)
-    return torch.where(sometimes(images, 0.06), 1.0, images)
+    return torch.where(sometimes(images, 0.08), 1.0, images)
 
 
 def soften(images: Tensor) -> Tensor:

@@ -31,17 +31,17 @@ def generate_shapes(shape: Shape, rng: Generator) -> np.ndarray:
 def generate_training_scene(shape: Shape, rng: Generator) -> np.ndarray:
     """As `generate_scene`, with lettering, faint defects and the other things that labs image."""
     odds = {
-        _mask: 0.17,
-        _lettering: 0.15,
-        _flat: 0.07,
-        _photograph: 0.17,
+        _mask: 0.19,
+        _lettering: 0.22,
+        _flat: 0.08,
+        _photograph: 0.14,
         _flawed: 0.16,
-        specimens.points: 0.07,
-        specimens.fringes: 0.055,
-        specimens.veins: 0.055,
-        specimens.beam: 0.035,
-        specimens.speckle: 0.035,
-        specimens.texture: 0.03,
+        specimens.points: 0.045,
+        specimens.fringes: 0.04,
+        specimens.veins: 0.05,
+        specimens.beam: 0.03,
+        specimens.speckle: 0.025,
+        specimens.texture: 0.02,
     }
     return _stretched(shape, rng, odds)
 

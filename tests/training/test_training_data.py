@@ -80,3 +80,12 @@ def test_training_takes_the_same_data_step_as_inference(family, count, dark):
     if not patterns.pairs:  # There the noise is measured from the pairs' sums.
         assert estimate.spread.item() == pytest.approx(fit.spread, rel=0.3)
         assert np.log2(estimate.ratio.item() * power / fit.ratio) == pytest.approx(0, abs=1.2)
+
+
+def test_a_step_is_labelled_at_any_height_and_noise_and_slopes_are_not():
+    square, ramp = torch.zeros(1, 1, 32, 32), torch.linspace(0, 1, 32).expand(1, 1, 32, 32)
+    square[..., 4:12, 5:15] = 1
+    both = square + square.flip(-2)
+    assert torch.equal(step_labels(square + 0.1 * square.flip(-2)), edge_labels(both))
+    noise = torch.randn(1, 1, 32, 32, generator=torch.Generator().manual_seed(0))
+    assert step_labels(noise).mean() < 0.01 and not step_labels(ramp)[..., 2:-2].any()

@@ -49,11 +49,13 @@ class EdgeTask(Task):
         if not self.realistic:
             return self._loss(*pairs.float().split(1, 1))
         images, truth = variation.mirror(pairs.float(), 0.3).split(1, 1)
+        is_empty = variation.sometimes(truth, 0.08 if self._varies_contrast else 0)
+        truth = torch.where(is_empty, 1.0, truth)
         # Users also hand it pictures, and images from other solvers.
         picture = variation.defocus(variation.illuminate(truth, 0.5), 1.2).float()
         grain = variation.defocus(torch.randn_like(truth), 2.0).float()
         picture = picture + 0.35 * variation.uniform(truth) ** 3 * grain
-        images = torch.where(variation.sometimes(truth, 0.2), picture, images)
+        images = torch.where(variation.sometimes(truth, 0.2) | is_empty, picture, images)
         return self._loss(torch.where(variation.sometimes(truth, 0.05), -images, images), truth)
 
     def validate(self) -> tuple[float, Tensor]:

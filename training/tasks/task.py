@@ -18,8 +18,9 @@ from ..plan import TrainingPlan
 from ..variation import ObjectSampler
 
 PICTURES = 6
-# A step is ten grey levels of 255 or more, and well above the object's median slope.
-_LEAST_STEP, _OVER_TEXTURE = 0.04, 3
+# A step is ten grey levels of 255 or more, and this many times the lower quartile of the object's
+# slopes. White noise reaches about 6 times its own.
+_LEAST_STEP, _OVER_TEXTURE = 0.04, 9
 # The share of a rise over five pixels that lies in the middle three. A ramp has a half.
 _SHARP = 0.62
 
@@ -91,7 +92,7 @@ def step_labels(objects: Tensor) -> Tensor:
     noise is left to the network, whose probability falls as the step drowns.
     """
     slope, near, wide = _sobel(objects), _local_range(objects, 3), _local_range(objects, 5)
-    texture = slope.flatten(1).median(1).values.view(-1, 1, 1, 1)
+    texture = slope.flatten(1).kthvalue(1 + slope[0].numel() // 4).values.view(-1, 1, 1, 1)
     clear = wide > (_OVER_TEXTURE * texture).clamp_min(_LEAST_STEP)
     # Rounding must not decide a slope of exactly a half, which staircases have.
     return ((slope > 0.501 * wide) & (near > _SHARP * wide) & clear).float()

@@ -99,7 +99,7 @@ class UnrolledTask(Task):
             logits - _EDGE_LEAD, edge_labels(truth), reduction="none"
         )
         edges = torch.log1p(entropy.mean((1, 2, 3)) / 0.02)
-        loss = errors[:, -1] + 0.1 * errors[:, :-1].mean(1) + 0.25 * edges
+        loss = errors[:, -1] + 0.1 * errors[:, :-1].mean(1) + 0.5 * edges
         if uncertainty is not None:
             error = images[:, -1:].detach() - lit
             loss = loss + 0.2 * _uncertainty_loss(uncertainty * step.scale, error)
