@@ -110,7 +110,7 @@ def defects() -> None:
         each = zip(stack, rings, places, strict=True)
         return np.array([image[ring].mean() - image[place].mean() for image, ring, place in each])
 
-    for family, count in SETS:
+    for family, count in (*SETS, ("white", 1024), ("pink", 256)):
         found = (depths(images(method, family, count, objects)) for method in ("tv", "unrolled"))
         row(f"{count} {family}", *(f"{np.mean(depth / depths(objects)):.2f}" for depth in found))
 

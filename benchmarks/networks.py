@@ -136,7 +136,15 @@ def best_patterns() -> None:
         images = [solver.solve(y, dark) / light for y, dark, light in bench(patterns, scenes)]
         return f"{np.mean(list(map(psnr, images, scenes))):.1f}"
 
-    for family in ("white", "pink", "zigzag", "cake-cutting", "russian-doll", "fourier"):
+    for family in (
+        "multiscale",
+        "white",
+        "pink",
+        "zigzag",
+        "cake-cutting",
+        "russian-doll",
+        "fourier",
+    ):
         patterns = patterns_of(family, SQUARE, 1024)
         row(family, *(quality(patterns, bench) for bench in BENCHES.values()))
 

@@ -10,7 +10,7 @@ from ghostbench.reconstruction.gaussian import GaussianModel
 from ghostbench.training.objects import load_objects
 from ghostbench.training.operators import Operators
 from ghostbench.training.plan import TrainingPlan
-from ghostbench.training.tasks.task import Materials, edge_labels
+from ghostbench.training.tasks.task import Materials, edge_labels, step_labels
 
 
 @given(rows=st.integers(8, 70), columns=st.integers(8, 70), seed=st.integers(0, 10**6))
