@@ -10,7 +10,7 @@ from ghostbench.reconstruction.gaussian import GaussianModel
 from ghostbench.training.objects import load_objects
 from ghostbench.training.operators import Operators
 from ghostbench.training.plan import TrainingPlan
-from ghostbench.training.tasks.task import Materials, edge_labels, step_labels
+from ghostbench.training.tasks.task import Materials, around_faint_steps, edge_labels, step_labels
 
 
 @given(rows=st.integers(8, 70), columns=st.integers(8, 70), seed=st.integers(0, 10**6))
@@ -89,3 +89,12 @@ def test_a_step_is_labelled_at_any_height_and_noise_and_slopes_are_not():
     assert torch.equal(step_labels(square + 0.1 * square.flip(-2)), edge_labels(both))
     noise = torch.randn(1, 1, 32, 32, generator=torch.Generator().manual_seed(0))
     assert step_labels(noise).mean() < 0.01 and not step_labels(ramp)[..., 2:-2].any()
+
+
+def test_a_faint_defect_is_marked_and_a_mask_is_not():
+    part = torch.zeros(1, 1, 32, 32)
+    part[..., 3:29, 3:29] = 1
+    assert not around_faint_steps(part).any()
+    part[..., 14:18, 14:18] = 0.85
+    around = around_faint_steps(part)
+    assert around[..., 14:18, 14:18].all() and around.sum() == around[..., 11:21, 11:21].sum()

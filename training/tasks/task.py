@@ -98,6 +98,13 @@ def step_labels(objects: Tensor) -> Tensor:
     return ((slope > 0.501 * wide) & (near > _SHARP * wide) & clear).float()
 
 
+def around_faint_steps(objects: Tensor) -> Tensor:
+    """1 within two pixels of a step that is no edge, such as a defect's outline; otherwise 0."""
+    steps = torch.cat([step_labels(objects), edge_labels(objects)], 1)
+    near_step, near_edge = functional.max_pool2d(steps, 5, 1, 2).split(1, 1)
+    return near_step * (1 - near_edge)
+
+
 def _sobel(images: Tensor) -> Tensor:
     """The magnitude, which for a straight step is its height."""
     padded = functional.pad(images, (1,) * 4, "replicate")

@@ -14,7 +14,15 @@ from .. import variation
 from ..measured import Measured
 from ..operators import Operators, kind_of
 from ..pattern_choice import SPECKLE, TRANSFORMS, PatternMix
-from .task import PICTURES, Materials, Task, edge_labels, full_precision, random_rows
+from .task import (
+    PICTURES,
+    Materials,
+    Task,
+    around_faint_steps,
+    edge_labels,
+    full_precision,
+    random_rows,
+)
 
 _FAMILIES = SPECKLE | {name: 0.4 * odds for name, odds in TRANSFORMS.items()}
 # Given a free hand, it also trains on other sizes: these shares of objects and of sets.
@@ -26,6 +34,9 @@ _SETS_IN_A_BATCH = 8
 _EDGE_LEAD = 0.3
 # A squared error of 38 dB below full scale; much smaller ones hardly count.
 _SMALL_ERROR = 1.6e-4
+# At a defect, a squared error under this hardly counts. Faint steps are defects while they cover
+# less than about this share of an object, and texture beyond it.
+_SMALL_DEFECT_ERROR, _DEFECT_SHARE = 1e-3, 0.1
 
 
 class UnrolledTask(Task):
@@ -100,6 +111,7 @@ class UnrolledTask(Task):
         )
         edges = torch.log1p(entropy.mean((1, 2, 3)) / 0.02)
         loss = errors[:, -1] + 0.1 * errors[:, :-1].mean(1) + 0.5 * edges
+        loss = loss + 1.5 * _defect_loss(images[:, -1:] - lit, truth)
         if uncertainty is not None:
             error = images[:, -1:].detach() - lit
             loss = loss + 0.2 * _uncertainty_loss(uncertainty * step.scale, error)
@@ -153,6 +165,14 @@ class UnrolledTask(Task):
             (operators, operators.forward(images), truth)
             for images, truth in zip(*parts, strict=True)
         ]
+
+
+def _defect_loss(error: Tensor, truth: Tensor) -> Tensor:
+    """A faint defect adds little to an image's error, but is often what a lab is looking for."""
+    around = around_faint_steps(truth)
+    share = around.mean((1, 2, 3))
+    there = (around * error.square()).mean((1, 2, 3)) / share.clamp_min(1e-3)
+    return torch.log1p(there / _SMALL_DEFECT_ERROR) / (1 + (share / _DEFECT_SHARE) ** 4)
 
 
 def _uncertainty_loss(predicted: Tensor, error: Tensor) -> Tensor:
