@@ -29,7 +29,7 @@ def stop_at(fraction):
 
 @pytest.mark.parametrize("network", ["decoder", "dnn", "hed", "unrolled"])
 def test_each_network_learns_and_its_file_is_ready_to_use(tiny, out, network):
-    report = train(tiny.replace(network=network, steps=30 if network == "unrolled" else 12), out)
+    report = train(tiny.replace(network=network, steps=30), out)
     patterns = make_patterns("pink", (12, 16), 24)
     readings = patterns.forward(generate_scene((12, 16), np.random.default_rng(1)))
     solve = reconstruct_edges if network == "hed" else reconstruct
