@@ -10,6 +10,7 @@ from ..reconstruction.bench_model.series import UNJUDGED
 from ..reconstruction.bench_model.wording import ADVICE
 from ..reconstruction.diagnosis import Diagnosis, Finding, diagnose_series
 from ..storage import Run, update_run
+from ..storage.channels import describe_channels
 from ..storage.corrections import as_series
 from ..storage.exposures import Flag
 
@@ -22,7 +23,7 @@ def diagnose(run: Run) -> Diagnosis:
         report = diagnose(load_run("scan.h5"))
         print(report.verdict, report.reason, report.findings)
     """
-    run = run.total
+    whole, run = run, run.total
     series = as_series(run.exposures, run.planned_patterns, run.repairs)
     shown = np.where(series.shown >= 0, UNJUDGED, series.shown)
     shown[run.pattern_rows] = series.shown[run.pattern_rows]
@@ -30,18 +31,32 @@ def diagnose(run: Run) -> Diagnosis:
     # A scan under way will still show the rest of its patterns.
     planned = run.planned_patterns if run.status == "running" else run.patterns
     diagnosis = diagnose_series(series, planned, run.corrected.repairs)
-    over_range = [] if "clipping" in diagnosis.kinds else _over_range(run)
+    over_range = [] if "clipping" in diagnosis.kinds else _over_range(run) or _in_channels(whole)
     return replace(diagnosis, findings=(*diagnosis.findings, *over_range))
 
 
 def _over_range(run: Run) -> list[Finding]:
     """The meter's own word on clipping, for patterns that were not read again in range."""
-    rows = run.raw[run.pattern_rows]
+    rows = run.exposures[run.pattern_rows]
     patterns = np.unique(rows["pattern"][(rows["flags"] & int(Flag.OVER_RANGE)) != 0])
     lost = patterns[run.counts[patterns] == 0]
     if not len(lost):
         return []
     evidence = f"{len(lost)} of {len(run.readings)} readings were over range and are left out."
+    return [Finding("clipping", evidence, ADVICE["clipping"], indices=lost)]
+
+
+def _in_channels(run: Run) -> list[Finding]:
+    """Channels that were over range while others were not, which their total does not show."""
+    rows = run.exposures[["pattern", "flags"]][run.pattern_rows]
+    patterns = np.unique(rows["pattern"][(rows["flags"] & int(Flag.PARTLY_OVER_RANGE)) != 0])
+    if not len(patterns) or not (missing := np.isnan(run.readings[patterns])).any():
+        return []
+    lost, channels = patterns[missing.any(axis=1)], np.flatnonzero(missing.any(axis=0))
+    evidence = (
+        f"{len(lost)} of {len(run.readings)} readings were over range in "
+        f"{describe_channels([run.channels[index] for index in channels])}, and are left out there."
+    )
     return [Finding("clipping", evidence, ADVICE["clipping"], indices=lost)]
 
 

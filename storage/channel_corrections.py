@@ -1,14 +1,16 @@
 """The corrections that were found on a run's total, applied to each of its channels.
 
 Lag, memory, the light's changes and lost rows are the same for all channels. The dark level, the
-share in the room light and the noise are each channel's own.
+share in the room light, a slow change of the light's colour and the noise are each channel's own.
 """
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from .channels import summed_rows
 from .exposures import UNUSABLE, Kind
 
 _BLOCK_VALUES = 2**17
@@ -18,6 +20,8 @@ _MOST_FOR_NOISE = 512
 """Enough to know a noise level to 3 %."""
 _CLEAR_STEP = 4
 """Standard errors by which a segment's dark level must differ to count as its own."""
+_CLEAR_DRIFT = 8
+"""The F ratio from which a channel's own drift counts; by chance, 1 in 1,000 for 25 references."""
 
 
 class RowCorrection(NamedTuple):
@@ -30,6 +34,8 @@ class RowCorrection(NamedTuple):
     """How the total's dark level changes. Each channel's share is fitted to its dark readings."""
     memory: tuple[tuple[int, float], ...] = ()
     """Pairs (k, weight): each adds `weight` times a value's rise over the one k rows before."""
+    total: np.ndarray | None = None
+    """Without the `background`. It serves to find the shares where dark readings are lacking."""
 
 
 class CorrectedChannels:
@@ -38,13 +44,14 @@ class CorrectedChannels:
     def __init__(self, raw: np.ndarray, correction: RowCorrection, pairs: bool) -> None:
         self._raw, self._correction, self._pairs = raw, correction, pairs
         self._values = raw["value"] if raw["value"].ndim > 1 else raw["value"][:, None]
-        self._source, self._gain, self._background, self._memory = correction
+        self._source, self._gain, self._background, self._memory, self._total = correction
+        self._moving = bool(raw["frame"].any())
         usable = (raw["flags"][self._source] & int(UNUSABLE)) == 0
         self._good = (self._source >= 0) & usable & np.isfinite(self._gain)
 
-    def of_table(self, raw: np.ndarray) -> "CorrectedChannels":
-        """The same correction for other values of the same exposures, such as a band's sum."""
-        return CorrectedChannels(raw, self._correction, self._pairs)
+    def of_sum(self, chosen: Sequence[int]) -> "CorrectedChannels":
+        """The same correction for the sum of some channels, such as a band."""
+        return CorrectedChannels(summed_rows(self._raw, chosen), self._correction, self._pairs)
 
     @cached_property
     def dark(self) -> np.ndarray | None:
@@ -54,11 +61,20 @@ class CorrectedChannels:
 
     def values(self, rows: np.ndarray) -> np.ndarray:
         """The corrected values of these rows, as (rows, channels)."""
+        values = self._as_the_total(rows)
+        drifting, weights = self._own_drifts
+        if len(drifting):
+            dark = self._zero[drifting]
+            gains = 1 + self._slow_shapes[rows] @ weights
+            values[:, drifting] = (values[:, drifting] - dark) / gains + dark
+        return values
+
+    def _as_the_total(self, rows: np.ndarray) -> np.ndarray:
         values = self._without_room(rows)
         for segment, step in self._dark_steps.items():
             values[self._raw["segment"][rows] == segment] -= step
         if ((gain := self._gain[rows, None]) != 1).any():
-            dark = np.nan_to_num(0.0 if self.dark is None else self.dark).astype(values.dtype)
+            dark = self._zero.astype(values.dtype)
             values -= dark
             values /= gain.astype(values.dtype)
             values += dark
@@ -83,17 +99,15 @@ class CorrectedChannels:
                 means[block] = _mean(values.reshape(len(block), count, -1).swapaxes(0, 1))
         return means
 
-    def noise(self, moving: bool) -> np.ndarray | None:
+    def noise(self) -> np.ndarray | None:
         """Each channel's standard deviation in one exposure, from pair sums or references."""
         shown, good = self._raw["pattern"], self._good
         if self._pairs:
             is_pair = (shown[:-1] & 1 == 0) & (np.diff(shown) == 1) & good[:-1] & good[1:]
             if len(rows := np.flatnonzero(is_pair)[-_MOST_FOR_NOISE:]) >= _FEWEST_FOR_NOISE:
                 return _scatter(self.values(rows) + self.values(rows + 1)) / 2**0.5
-        rows = np.union1d(self._rows_of(Kind.REFERENCE), self._rows_of(Kind.ALL_ON))[
-            -_MOST_FOR_NOISE:
-        ]
-        if moving or len(rows) < _FEWEST_FOR_NOISE:
+        rows = self._references[-_MOST_FOR_NOISE:]
+        if len(rows) < _FEWEST_FOR_NOISE:
             return None
         references, darks = self.values(rows), self.values(self._rows_of(Kind.DARK))
         bright = _scatter(references)
@@ -104,6 +118,41 @@ class CorrectedChannels:
         with np.errstate(invalid="ignore", divide="ignore"):
             share = np.nan_to_num((level - self.dark) / (_mean(references) - self.dark)).clip(0, 1)
         return np.sqrt((1 - share) * np.fmin(_scatter(darks), bright) ** 2 + share * bright**2)
+
+    @cached_property
+    def _zero(self) -> np.ndarray:
+        return np.zeros(self._values.shape[1]) if self.dark is None else np.nan_to_num(self.dark)
+
+    @cached_property
+    def _references(self) -> np.ndarray:
+        """The all-on rows, unless they follow a moving object."""
+        rows = np.union1d(self._rows_of(Kind.REFERENCE), self._rows_of(Kind.ALL_ON))
+        return rows[:0] if self._moving else rows
+
+    @cached_property
+    def _slow_shapes(self) -> np.ndarray:
+        """(rows, shapes) with no mean: a warm-up, and the course that the total's light took."""
+        time = np.linspace(-1, 1, len(self._gain))
+        shapes = np.column_stack([time, time**2, time**3, np.nan_to_num(self._gain, nan=1)])
+        return shapes - shapes.mean(axis=0)
+
+    @cached_property
+    def _own_drifts(self) -> tuple[np.ndarray, np.ndarray]:
+        """The channels whose references still drift, as a warming lamp's do, and their weights."""
+        rows = self._references[:: len(self._references) // _MOST_FOR_NOISE + 1]
+        shapes = np.column_stack([np.ones(len(rows)), self._slow_shapes[rows]])
+        between = np.count_nonzero(self._raw["kind"][rows] == int(Kind.REFERENCE))
+        if between < shapes.shape[1] or len(rows) < _FEWEST_FOR_NOISE:
+            return np.empty(0, int), np.empty(0)
+        light = self._as_the_total(rows) - self._zero
+        # A course that is nearly a polynomial adds nothing but noise.
+        fitted = np.linalg.pinv(shapes, rcond=1e-3) @ light
+        left = ((light - shapes @ fitted) ** 2).sum(axis=0)
+        explained = ((light - light.mean(axis=0)) ** 2).sum(axis=0) - left
+        clear = explained / len(fitted[1:]) > _CLEAR_DRIFT * left / (len(rows) - len(fitted))
+        # A channel whose light comes near zero, such as a lock-in's Y, has no gain to speak of.
+        clear &= np.ptp(light, axis=0) < np.abs(fitted[0])
+        return np.flatnonzero(clear), fitted[1:, clear] / fitted[0, clear]
 
     @cached_property
     def _dark_steps(self) -> dict[int, np.ndarray]:
@@ -142,13 +191,20 @@ class CorrectedChannels:
 
     @cached_property
     def _room_shares(self) -> np.ndarray:
-        """Each channel's part of the background; none, where the dark readings do not show it."""
+        """Each channel's part of the background: from the darks if they saw it, else from all."""
+        background, total = np.asarray(self._background), self._total
         rows = np.union1d(self._rows_of(Kind.DARK), self._rows_of(Kind.DARK_REFERENCE))
-        if self._background is None or len(rows) < 2 or not np.ptp(self._background[rows]):
-            return np.zeros(self._values.shape[1])
-        change, darks = self._background[rows], self._in_step(rows)
-        change = change - change.mean()
-        return change @ np.nan_to_num(darks - _mean(darks)) / (change @ change)
+        terms = [background, np.ones(len(background))]
+        if total is not None and (len(rows) < 2 or np.ptp(background[rows]) < background.std()):
+            rows, terms = np.flatnonzero(self._good & np.isfinite(total)), [*terms, total]
+        columns = np.column_stack(terms)[rows]
+        lengths = np.linalg.norm(columns, axis=0).clip(1e-300)
+        values = self._in_step(rows)
+        return (
+            np.linalg.pinv(columns / lengths)[0]
+            @ np.nan_to_num(values - _mean(values))
+            / lengths[0]
+        )
 
 
 def _mean(values: np.ndarray, kept: np.ndarray | bool = True) -> np.ndarray:

@@ -67,7 +67,7 @@ def correct(series: Series) -> Corrected:
 
 
 def row_correction(table: np.ndarray, repairs: tuple[Repair, ...]) -> RowCorrection:
-    """The repairs of this table of one channel, in a form that serves any other channel."""
+    """The repairs of this table of one channel, bar its response, as they serve other channels."""
     count, segments, monitor = len(table), table["segment"], _monitor_gains(table)
     moves = [repair.move for repair in repairs]
     # A dark level that was given on import has a segment of its own, which no shift may empty.
@@ -76,12 +76,12 @@ def row_correction(table: np.ndarray, repairs: tuple[Repair, ...]) -> RowCorrect
     source = np.nan_to_num(source, nan=-1).astype(int)
     gain, background = np.ones(count) if monitor is None else monitor[source], np.zeros(count)
     for repair in repairs:
-        if len(repair.response):
-            # All channels are taken to be compressed as their total is.
-            gain /= 1 + np.polyval(repair.response[:0:-1], table["value"][source] - repair.offset)
         if len(repair.background):
-            background += gain * extended(repair.background, count)
+            background += scanned * gain * extended(repair.background, count)
         if len(repair.gains):
             gain *= extended(repair.gains, count)
     memory = tuple((int(k), float(weight)) for repair in repairs for k, weight in repair.memory)
-    return RowCorrection(source, gain, background if background.any() else None, memory)
+    if not background.any():
+        return RowCorrection(source, gain, None, memory)
+    total = table["value"][source] - background
+    return RowCorrection(source, gain, background, memory, total)

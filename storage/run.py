@@ -17,6 +17,7 @@ from ..reconstruction.bench_model.repairs import Repair
 from ..reconstruction.orientation import AS_PROJECTED, Orientation
 from ..reconstruction.patterns.turned import turned
 from .channel_corrections import CorrectedChannels
+from .channel_response import straightened, without_clipped
 from .channels import channel_of_sum, checked_channels, choose_channels, summed_rows
 from .corrections import Corrected, as_series, correct, row_correction
 from .exposures import EXPOSURE, Flag, Kind, make_rows, type_for
@@ -162,7 +163,7 @@ class Run:
         if not self.has_channels:
             noise = self.corrected.noise if self.given_noise is None else self.given_noise
         elif self.given_noise is None:
-            noise = self._corrected_channels.noise(moving=self.frame_count > 1)
+            noise = self._corrected_channels.noise()
         else:
             noise = np.full(len(self.channels), self.given_noise)
         if noise is None or not len(counts):
@@ -178,19 +179,27 @@ class Run:
 
     @cached_property
     def exposures(self) -> np.ndarray:
-        """`raw`, with the rows that were later found to be spoiled flagged as discarded."""
+        """`raw`, less what was later found to be spoiled, or clipped in some of the channels."""
         spans = [s for e in self.events if e["kind"] == "spoiled" for s in e.get("spans", ())]
         if not spans:
-            return self.raw
-        table = self.raw.copy()
+            return self._in_range
+        table = self._in_range.copy()
         for start, stop in spans:
             table["flags"][start:stop] |= int(Flag.DISCARDED)
         return _read_only(table)
 
     @cached_property
+    def _in_range(self) -> np.ndarray:
+        return _read_only(without_clipped(self.raw, self.planned_patterns))
+
+    @cached_property
     def _corrected_channels(self) -> CorrectedChannels:
-        correction = row_correction(self.total.exposures, (*self.repairs, *self.corrected.repairs))
-        return CorrectedChannels(self.exposures, correction, bool(self.planned_patterns.pairs))
+        total, repairs = self.total.exposures, (*self.repairs, *self.corrected.repairs)
+        table = straightened(
+            self.exposures, total["value"], choose_channels(self.channels), repairs
+        )
+        pairs = bool(self.planned_patterns.pairs)
+        return CorrectedChannels(table, row_correction(total, repairs), pairs)
 
     @property
     def can_go_on(self) -> bool:
@@ -231,8 +240,8 @@ class Run:
         if not self.has_channels:
             return self
         part = self._sum_of(chosen)
-        own = self._corrected_channels.of_table(part.exposures)
-        dark, noise = own.dark, own.noise(moving=self.frame_count > 1)
+        own = self._corrected_channels.of_sum(chosen)
+        dark, noise = own.dark, own.noise()
         vars(part)["corrected"] = self.corrected._replace(
             values=own.values(np.arange(len(self.raw)))[:, 0],
             dark=None if dark is None or np.isnan(dark[0]) else float(dark[0]),
@@ -247,7 +256,7 @@ class Run:
             truth = np.tensordot(shares.astype(np.float32), truth, 1)
         return dataclasses.replace(
             self,
-            raw=summed_rows(self.raw, chosen),
+            raw=summed_rows(self._in_range, chosen),
             unit=channel.unit,
             channels=(channel,),
             truth=truth,
@@ -298,7 +307,7 @@ class Run:
         vars(run).update(corrected=self.corrected, frame_count=count, _frames=self._frames)
         if self.has_channels:
             total, channels = self.total.frame(index), self._corrected_channels
-            vars(run).update(_total=total, _corrected_channels=channels)
+            vars(run).update(_total=total, _corrected_channels=channels, _in_range=self._in_range)
         return run
 
 

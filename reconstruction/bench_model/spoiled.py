@@ -240,3 +240,10 @@ def _short_all_on(residuals: Residuals) -> np.ndarray:
         # An unknown offset lowers the ratio too, but cannot hide all-on among the others.
         expected = min(expected, 1 + np.abs(others).max())
     return lit & (light < (1 - _SHORTFALL) * expected - 2 * scatter(others))
+
+
+def find_clipped(series: Series) -> np.ndarray:
+    """The rows at the meter's limit, whether patterns or all-on readings show that there is one."""
+    rows = np.flatnonzero(np.isfinite(series.values))
+    heaps = series.pattern_rows, rows[series.shown[rows] == ALL_ON]
+    return np.union1d(*(_clipped(series, judged, rows) for judged in heaps))

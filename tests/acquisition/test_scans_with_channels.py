@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import h5py
 import numpy as np
 import pytest
@@ -5,6 +7,7 @@ import pytest
 from ghostbench.acquisition import Scan, ScanPlan
 from ghostbench.acquisition.calibration import calibrate
 from ghostbench.acquisition.selftest import self_test
+from ghostbench.analysis.diagnosis import diagnose, repaired
 from ghostbench.drivers.bench import Bench, BenchConfig, Choice
 from ghostbench.storage import load_run
 from ghostbench.storage.exposures import Flag
@@ -123,3 +126,44 @@ def test_a_plugin_is_read_only_under_a_pattern_and_shows_its_channels(path, monk
         run = Scan.resume_from(path, count=40).run(lab)
     shown = np.asarray(run.patterns).mean(axis=(1, 2))
     assert run.readings == pytest.approx(np.multiply.outer(shown, gains))
+
+
+def mended(run):
+    return repaired(run, diagnose(run))
+
+
+PLAN = ScanPlan(size=(16, 16), count=400)
+
+
+@pytest.mark.parametrize("fault", ["lag=2,drift=0.2,room_drift=0.2", "soft_limit=1.5"])
+def test_a_fault_of_the_bench_is_undone_in_every_channel(open_bench, path, fault):
+    bench = open_bench(SHARP + "noise=0.001," + fault, CUBE)
+    run = mended(Scan(PLAN, path).run(bench))
+    assert misfit(run, bench) < 0.002
+    assert run.channel(4).readings == pytest.approx(run.readings[:, 4], rel=1e-4, nan_ok=True)
+
+
+def test_a_light_that_changes_its_colour_is_corrected(open_bench, path):
+    bench = open_bench(SHARP + "noise=0.001", CUBE)
+    run = Scan(PLAN, path).run(bench)
+    raw, warmth = run.raw.copy(), 1 - np.exp(-2 * np.linspace(0, 1, len(run.raw)))
+    raw["value"] += (raw["value"] - run.dark) * np.outer(warmth, [0.1, 0.05, 0.1, 0, -0.1])
+    drifting = replace(run, raw=raw)
+    assert np.std(drifting.readings / run.readings, axis=0).max() < 0.002
+    assert np.std(drifting.channel(4).readings / run.readings[:, 4]) < 0.002
+
+
+def test_a_channel_that_clips_without_saying_so_is_missing_there(open_bench, path):
+    run = Scan(PLAN, path).run(open_bench(SHARP, CUBE))
+    raw, limit = run.raw.copy(), np.quantile(run.readings[:, 4], 0.7)
+    raw["value"][:, 4] = raw["value"][:, 4].clip(None, limit)
+    clipped = replace(run, raw=raw)
+    assert np.isnan(clipped.readings).sum(axis=0) == pytest.approx([0, 0, 0, 0, 120], rel=0.1)
+    [finding] = [one for one in diagnose(clipped).findings if not one.corrected]
+    assert finding.kind == "clipping" and "700 nm" in finding.evidence
+
+
+@pytest.mark.parametrize("clean", ["noise=0,drift=0", "coarse=0.01", "photons=300"])
+def test_readings_that_merely_repeat_are_not_taken_for_clipped(open_bench, path, clean):
+    run = Scan(PLAN, path).run(open_bench(SHARP + clean, CUBE))
+    assert np.isfinite(run.exposures["value"]).all()

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from ghostbench.reconstruction import make_patterns
+from ghostbench.reconstruction.bench_model.repairs import Repair
 from ghostbench.storage import Run, load_run, save_run
 from ghostbench.storage.channel_corrections import CorrectedChannels, RowCorrection
 from ghostbench.storage.exposures import Flag, Kind, make_rows
@@ -45,3 +46,12 @@ def test_repeats_average_what_each_channel_has(tmp_path):
     np.testing.assert_array_equal(run.readings, [[2, 5], [np.nan, 7]])
     assert run.raw["flags"].tolist() == [Flag.PARTLY_OVER_RANGE, Flag.OVER_RANGE, 0, 0]
     assert [channel.name for channel in run.channels] == ["0", "1"]
+
+
+def test_room_light_that_no_dark_reading_saw_is_taken_out_of_its_channels():
+    room = 4.0 * (ROWS >= 120)
+    light = np.random.default_rng(2).normal(1, 0.01, (200, 3)) * (7 + np.sin(ROWS))[:, None]
+    readings, repair = light + np.outer(room, [0.75, 0, 0.25]), Repair("step", background=room)
+    patterns = make_patterns("white", (4, 4), 200)
+    run = Run.from_readings(patterns, readings, 0.0, channels=3, repairs=(repair,))
+    assert run.readings - run.dark == pytest.approx(light, abs=0.05)
