@@ -9,6 +9,7 @@ import numpy as np
 from ...analysis.exporting.sources import batch_size, time_text
 from ...common.progress import Progress
 from ...drivers.simulation import SimulationSettings, simulate_readings
+from ...drivers.simulation.spectrum import simulated_channels
 from ...storage.datasets import Batch, Header, write_dataset
 from .campaign import Campaign
 
@@ -29,10 +30,12 @@ def simulate(campaign: Campaign, progress: Progress | None = None) -> None:
     info = {
         "setups": [{"plan": campaign.plan.model_dump(mode="json"), "bench": campaign.stored_bench}]
     }
+    if len(channels := simulated_channels(_optics(campaign).channels)) > 1:
+        info["channels"] = [channel._asdict() for channel in channels]
 
     def batches(samples: range) -> Iterator[Batch]:
         nonlocal done
-        step = batch_size(campaign.patterns)
+        step = _batch_size(campaign)
         for start in range(0, len(samples), step):
             if progress:
                 progress(done, campaign.total)
@@ -51,8 +54,16 @@ def samples_left(campaign: Campaign) -> int:
 
 def seconds_per_sample(campaign: Campaign) -> float:
     """Measured on this computer. The best of a few tries, since the first also loads fonts."""
-    probe = range(min(_SAMPLES_TIMED, batch_size(campaign.patterns), campaign.total))
+    probe = range(min(_SAMPLES_TIMED, _batch_size(campaign), campaign.total))
     return min(timeit.repeat(lambda: _simulated(campaign, probe), number=1, repeat=3)) / len(probe)
+
+
+def _optics(campaign: Campaign) -> SimulationSettings:
+    return SimulationSettings(**campaign.stored_bench["simulation"])
+
+
+def _batch_size(campaign: Campaign) -> int:
+    return batch_size(campaign.patterns, _optics(campaign).channels)
 
 
 def _missing_parts(campaign: Campaign) -> dict[int, range]:
@@ -71,12 +82,14 @@ def _has_fault(optics: SimulationSettings) -> bool:
 
 
 def _simulated(campaign: Campaign, samples: range) -> Batch:
-    optics = SimulationSettings(**campaign.stored_bench["simulation"])
+    optics = _optics(campaign)
     images, labels, names = zip(*(campaign.objects[index] for index in samples), strict=True)
     rng = np.random.default_rng([optics.seed, campaign.settings.object_seed, samples.start])
     measured = simulate_readings(campaign.patterns, np.stack(images), optics, rng)
     detector_noise = optics.photons**-0.5 if optics.photons else optics.noise
     noise = np.hypot(detector_noise, optics.jitter) if optics.snr_db is None else np.nan
+    # A detector's noise is the same in all of its channels.
+    level = measured.readings.mean(axis=tuple(range(1, measured.readings.ndim)))
     shared = {
         "has_truth": True,
         "notes": campaign.objects.credit,
@@ -91,7 +104,7 @@ def _simulated(campaign: Campaign, samples: range) -> Batch:
     return {
         "readings": measured.readings,
         "dark": measured.dark,
-        "noise": noise * measured.readings.mean(axis=1),
+        "noise": np.multiply.outer(noise * level, np.ones(measured.dark.shape[1:])),
         "truth": measured.truth.clip(0, 1).astype(np.float32),
         "label": np.array(labels),
         "object": np.array(names),

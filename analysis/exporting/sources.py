@@ -173,7 +173,7 @@ def _dataset_batches(path: Path) -> Iterator[Batch]:
     with open_dataset(path) as dataset:
         names = [name for name in SAMPLE_COLUMNS if name in dataset.columns]
         channels = len(dataset.info.get("channels", ())) or 1
-        step = max(batch_size(dataset.patterns) // channels, 1)
+        step = batch_size(dataset.patterns, channels)
         for start in range(0, len(dataset), step):
             batch = {name: dataset.read(name, start, start + step) for name in names}
             yield {"verdict": np.full(len(batch["readings"]), UNKNOWN)} | batch
@@ -184,10 +184,10 @@ def dataset_objects(path: Path) -> list[str]:
         return dataset.read("object").tolist()
 
 
-def batch_size(patterns: PatternSet) -> int:
+def batch_size(patterns: PatternSet, channels: int) -> int:
     """Samples that are handled together: enough for quick matrix products, in a few megabytes."""
     count, rows, columns = patterns.shape
-    return max(1, BATCH_PIXELS // max(rows * columns, count))
+    return max(1, BATCH_PIXELS // (channels * max(rows * columns, count)))
 
 
 def time_text(time: datetime) -> str:

@@ -86,7 +86,7 @@ def _run(
         raise ValueError(results[0].problem)
     levels = ", ".join(f"{100 * level:g} %" for level in source.noise)
     description = f"{source.description} Patterns: {', '.join(source.families)}. Noise: {levels}."
-    return Sweep(results, source.reference, source.reference_name, description)
+    return Sweep(results, _grey(source.reference), source.reference_name, description)
 
 
 def _solve(
@@ -100,7 +100,7 @@ def _solve(
     solved = solver.solve(run, recipe, result.count, progress)
     picture, result = solved.values, replace(result, warning=" ".join(solved.warnings))
     if recipe.shows == "edges":
-        edges = scores.true_edges(reference)
+        edges = scores.true_edges(_grey(reference))
         f1, snr = scores.edge_f1(picture, edges), scores.edge_snr(picture, edges)
         return replace(result, picture=picture, scores={"edge_f1": f1, "edge_snr": snr})
     held_out = _held_out(run, picture, result.count)
@@ -109,17 +109,26 @@ def _solve(
     picture = (fitted_to(picture, reference) if fitted else picture).clip(0, 1)
     found = {
         "psnr_db": scores.psnr(picture, reference),
-        "ssim": scores.ssim(picture, reference),
+        "ssim": float(np.mean(list(map(scores.ssim, _planes(picture), _planes(reference))))),
         "mse": scores.mse(picture, reference),
-        "contrast_to_noise": scores.contrast_to_noise(picture, reference),
+        "contrast_to_noise": scores.contrast_to_noise(_grey(picture), _grey(reference)),
         **({"held_out": held_out} if np.isfinite(held_out) else {}),
     }
-    return replace(result, picture=picture, scores=found, scale_fitted=fitted)
+    return replace(result, picture=_grey(picture), scores=found, scale_fitted=fitted)
+
+
+def _planes(picture: np.ndarray) -> np.ndarray:
+    return picture.reshape(-1, *picture.shape[-2:])
+
+
+def _grey(picture: np.ndarray) -> np.ndarray:
+    return _planes(picture).mean(axis=0)
 
 
 def _held_out(run: Run, picture: np.ndarray, used: int) -> float:
     """How well the picture predicts the readings after those it was made from; NaN if none do."""
-    later = np.where(np.arange(len(run.readings)) < used, np.nan, run.readings)
+    later = run.readings.copy()
+    later[:used] = np.nan
     if not np.isfinite(later).any():
         return np.nan
     lit = run.orientation.undo(picture) * Measured.of(run).light

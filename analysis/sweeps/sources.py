@@ -8,6 +8,7 @@ import numpy as np
 from ...common.errors import SettingError
 from ...common.messages import Message
 from ...drivers.simulation import parse_simulation, simulate_readings
+from ...drivers.simulation.spectrum import simulated_channels
 from ...reconstruction import make_patterns
 from ...reconstruction.sampling import count_at_ratio
 from ...storage import Run
@@ -29,7 +30,7 @@ class Simulation:
         # Every method and noise level of a family sees the same few sets.
         self._make_patterns = lru_cache(maxsize=8)(make_patterns)
         self._settings = parse_simulation(plan.sim)
-        self._scenes = load_object(plan.object)[None]
+        self._scenes = load_object(plan.object, self._settings.channels)[None]
         self.shape, self.pairs = plan.size, plan.pairs
         self.families = plan.patterns
         self.ratios = plan.ratios or (0.03125, 0.0625, 0.125, 0.25)
@@ -37,6 +38,8 @@ class Simulation:
         self.description = (
             f"SIMULATED. Object {plan.object}, {plan.size[0]} x {plan.size[1]}"
             f"{', in pairs' * plan.pairs}, seed {plan.seed}{plan.sim and ', ' + plan.sim}."
+            + " Images are scored in all channels, and shown as their mean."
+            * (self._settings.channels > 1)
         )
         probe = simulate_readings(
             make_patterns("raster", plan.size, 1), self._scenes, self._settings
@@ -49,7 +52,9 @@ class Simulation:
         patterns = self._make_patterns(family, plan.size, count, plan.seed, plan.pairs, shifts)
         settings, rng = self._settings.replace(noise=noise), np.random.default_rng(plan.seed)
         simulated = simulate_readings(patterns, self._scenes, settings, rng)
-        return Run.from_readings(patterns, simulated.readings[0], simulated.dark.item(), unit="W")
+        channels = simulated_channels(settings.channels) if settings.channels > 1 else ()
+        readings, dark = simulated.readings[0], simulated.dark[0]
+        return Run.from_readings(patterns, readings, dark, channels=channels, unit="W")
 
 
 class Replay:

@@ -9,6 +9,7 @@ from . import effects
 from .geometry import Stage, as_scenes
 from .mishaps import Mishaps
 from .settings import SimulationSettings
+from .spectrum import as_planes, mixing
 
 _DARK_READINGS = 8
 
@@ -35,47 +36,51 @@ def simulate_readings(
     """What the simulated bench reads for a stack of `scenes`, one pattern each `period` seconds.
 
     `patterns` is a pattern set or an array. Pass one `rng` to successive calls, or they all get
-    the same noise.
+    the same noise. With channels, scenes may have planes. Readings then have the channels as their
+    last axis, and pictures have them before the rows.
     """
     settings = settings or SimulationSettings()
-    if settings.channels > 1:
-        raise ValueError(
-            "Sweeps and simulated datasets are grey; leave out the simulation key channels, or "
-            "take each run with a scan."
-        )
     rng = rng or np.random.default_rng(settings.seed)
     count, rows, columns = patterns.shape
     shape, field = (rows, columns), Region()
-    stage = Stage(as_scenes(scenes, 3), shape, field, settings)
-    weights = stage.weights(shape, field)
+    width = settings.channels
+    scenes = np.array([as_planes(scene, width) for scene in scenes]) if width > 1 else scenes
+    stage = Stage(as_scenes(scenes, 3 + (width > 1)), shape, field, settings)
+    weights = stage.weights(shape, field).reshape(-1, *shape)
     if isinstance(patterns, np.ndarray):
         levels = np.tensordot(weights, patterns, ((1, 2), (1, 2)))
     else:
         levels = patterns.forward(weights)
-    leak, all_on = stage.leak[:, None], stage.all_on[:, None]
+    objects, planes = len(scenes), len(weights) // len(scenes)
+    shares = mixing(planes, width) / width
+    # From here on, arrays are (objects, channels, time).
+    levels, leak, all_on = (
+        shares @ each.reshape(objects, planes, -1) for each in (levels, stage.leak, stage.all_on)
+    )
     levels = levels + leak
-    mean = effects.mean_signal(settings, levels.mean(axis=1, keepdims=True))
+    mean = effects.mean_signal(settings, levels.mean(axis=(1, 2), keepdims=True))
 
-    levels = effects.settle(levels, stage.leak, period, settings.settling)
+    levels = effects.settle(levels, leak[..., 0], period, settings.settling)
     late = settings.lag + int(settings.delay / period)
-    levels = np.hstack([np.repeat(leak, late, axis=1), levels])[:, :count]
-    index = np.broadcast_to(np.arange(count), levels.shape)
+    levels = np.dstack([np.repeat(leak, late, axis=2), levels])[..., :count]
+    index = np.broadcast_to(np.arange(count), (objects, 1, count))
     span = max(count - 1, 1)
     gain = effects.source_gain(settings, index, span, rng)
-    mishaps = Mishaps(settings, rng, stage.leak)
+    mishaps = Mishaps(settings, rng, leak[..., 0], (objects, 1))
     if mishaps.wanted:
-        levels = mishaps.disturb(levels, gain, effects.progress(index[0], span), mean)
+        levels = mishaps.disturb(levels, gain, effects.progress(index[0, 0], span), mean)
     else:
         levels = levels * gain
     levels = levels + mean * effects.room_change(settings, index, span)
 
-    light = np.hstack([levels, all_on, np.repeat(leak, _DARK_READINGS, axis=1)])
-    light += mean * effects.hum(settings, np.arange(light.shape[1]) * period, period / 2)
-    values = effects.detect(settings, light, mean, all_on, rng)
+    light = np.dstack([levels, all_on, np.repeat(leak, _DARK_READINGS, axis=2)])
+    light += mean * effects.hum(settings, np.arange(light.shape[2]) * period, period / 2)
+    values = effects.detect(settings, light, mean, all_on.max(axis=1, keepdims=True), rng)
+    values, truth = values.swapaxes(1, 2) if width > 1 else values[:, 0], stage.truth(shape, field)
     return SimulatedReadings(
         readings=values[:, :count],
         dark=values[:, count + 1 :].mean(axis=1),
         all_on=values[:, count],
-        truth=stage.truth(shape, field),
-        response=stage.response(shape, field),
+        truth=np.einsum("cp,opyx->ocyx", shares * width, truth) if width > 1 else truth,
+        response=stage.response(shape, field) / width,
     )

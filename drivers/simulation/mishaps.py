@@ -10,8 +10,8 @@ class Mishaps:
     """A frozen projector, a blocked beam, outliers and a detector's memory.
 
     Arrays have time along their last axis, and each call goes on where the last one ended.
-    `before` is the light before the first reading. With `one_bench`, the rows are channels, which
-    all have their outliers at the same time.
+    `before` is the light before the first reading. `benches` is the shape of the rows that have
+    outliers of their own; the channels of one bench all have theirs at the same time.
     """
 
     def __init__(
@@ -19,9 +19,9 @@ class Mishaps:
         settings: SimulationSettings,
         rng: np.random.Generator,
         before: effects.Values = 0.0,
-        one_bench: bool = False,
+        benches: tuple[int, ...] = (),
     ) -> None:
-        self._settings, self._rng, self._one_bench = settings, rng, one_bench
+        self._settings, self._rng, self._benches = settings, rng, benches
         self.wanted = any(
             getattr(settings, key)
             for key in ("frozen", "blocked", "bright_outliers", "dark_outliers", "memory")
@@ -43,7 +43,7 @@ class Mishaps:
         settings = self._settings
         light = self._freeze(levels, self._during(settings.frozen, progress)) * gain
         light = light * ~self._during(settings.blocked, progress)
-        scanning = np.broadcast_to(progress > 0, progress.shape if self._one_bench else light.shape)
+        scanning = np.broadcast_to(progress > 0, (*self._benches, len(progress)))
         light = light * ~self._outliers("dark", settings.dark_outliers, scanning)
         bright = self._outliers("bright", settings.bright_outliers, scanning)
         light = light + settings.outlier_size * mean * bright

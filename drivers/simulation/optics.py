@@ -83,7 +83,7 @@ class Optics(LightPort):
         self.source = 1.0
         self.shutter_open = True
         self._rng = np.random.default_rng(settings.seed)
-        self._mishaps = Mishaps(settings, np.random.default_rng([settings.seed, 3]), one_bench=True)
+        self._mishaps = Mishaps(settings, np.random.default_rng([settings.seed, 3]))
         self._pacer = Pacer()
         self._mixing = np.empty((0, 0))
         self._picture, self._region = np.zeros((1, 1)), _WHOLE

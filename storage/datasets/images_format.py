@@ -2,6 +2,7 @@
 
 The tables are JSON lines: in CSV, loaders and spreadsheets turn labels into numbers and formulas.
 An unknown number is NaN, not null: the loader refuses splits whose columns differ in type.
+Three channels are a colour picture, and any other number lie one below the other.
 """
 
 import json
@@ -15,6 +16,8 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from ...drivers.protocols import Channel
+from ..cubes import colour_planes
 from ..images import to_bytes
 from ..plain_patterns import for_numpy
 from .layout import SPLITS, Batch, Column, Description, Opened
@@ -26,14 +29,10 @@ _PICTURE = re.compile(r"\d{6,}_.+\.png")
 
 
 def write(path: Path, description: Description, batches: Iterable[Batch]) -> None:
-    if len(description.columns["readings"].shape) > 1:
-        raise ValueError(
-            "An image folder holds grey pictures, and these runs have several channels; export "
-            "them to .h5, .npz or .mat."
-        )
     keys = _file_keys(description.columns)
     if not keys:
         raise ValueError("These runs have no truth, so an image folder needs a method; choose one.")
+    colours = _colours(description)
     path.mkdir()
     (path / DESCRIPTION_FILE).write_text(description.to_json(), encoding="utf-8")
     shared = for_numpy(description.header.patterns)
@@ -54,7 +53,7 @@ def write(path: Path, description: Description, batches: Iterable[Batch]) -> Non
             for name, key in keys.items():
                 # Numbers only: a label never reaches a file name.
                 row[key] = f"{index:06d}_{name}.png"
-                row[f"{name}_range"] = _save_picture(folder / row[key], sample[name])
+                row[f"{name}_range"] = _save_picture(folder / row[key], sample[name], colours)
             row |= {name: value.tolist() for name, value in sample.items() if name not in keys}
             tables[folder].write(json.dumps(row) + "\n")
 
@@ -74,10 +73,10 @@ def read(path: Path) -> Opened:
                         if name in keys
                         else np.array(row[name], column.dtype)
                     )
-    columns = {}
+    columns, colours = {}, _colours(description)
     for name, column in description.columns.items():
         ordered = [entries[name][index] for index in range(count)]
-        columns[name] = _Pictures(ordered, column.dtype) if name in keys else np.array(ordered)
+        columns[name] = _Pictures(ordered, column, colours) if name in keys else np.array(ordered)
     return Opened(description, columns)
 
 
@@ -90,17 +89,24 @@ def is_only_an_export(path: Path) -> bool:
 
 def _file_keys(columns: dict[str, Column]) -> dict[str, str]:
     """The loader calls the picture under `file_name` "image"; that is the first reconstruction."""
-    names = [name for name, column in columns.items() if column.is_picture]
+    names = [name for name, column in columns.items() if column.shape[1:] and name != "readings"]
     names.sort(key=lambda name: not name.startswith("image_"))
     return {name: f"{name}_file_name" if i else "file_name" for i, name in enumerate(names)}
 
 
-def _save_picture(path: Path, picture: np.ndarray) -> list[float]:
+def _colours(description: Description) -> list[int] | None:
+    return colour_planes([Channel(**one) for one in description.header.info.get("channels", ())])
+
+
+def _save_picture(path: Path, picture: np.ndarray, colours: list[int] | None) -> list[float]:
     """Returns the values of black and white. A picture that is unknown is black, with 0 and 0."""
     known = np.nan_to_num(picture.astype(np.float32))
     low, high = float(known.min()), float(known.max())
     levels = (low, high if high > low else low + 1)
-    Image.fromarray(to_bytes(known, levels)).save(path, compress_level=1)
+    pixels = to_bytes(known, levels)
+    is_colour = colours and pixels.ndim == 3
+    pixels = np.dstack(pixels[colours]) if is_colour else pixels.reshape(-1, pixels.shape[-1])
+    Image.fromarray(pixels).save(path, compress_level=1)
     return [low, high]
 
 
@@ -109,7 +115,8 @@ class _Pictures:
     """A column that is read on demand. Each of `files` comes with its black and its white."""
 
     files: list[tuple[Path, float, float]]
-    dtype: np.dtype
+    column: Column
+    colours: list[int] | None
 
     def __len__(self) -> int:
         return len(self.files)
@@ -119,4 +126,8 @@ class _Pictures:
             return np.array([self[i] for i in range(len(self))[index]])
         path, low, high = self.files[index]
         with Image.open(path) as picture:
-            return (low + np.asarray(picture) / 255 * (high - low)).astype(self.dtype)
+            pixels = np.asarray(picture)
+        if self.colours and pixels.ndim == 3:
+            pixels = np.moveaxis(pixels, 2, 0)[np.argsort(self.colours)]
+        values = low + pixels.reshape(self.column.shape) / 255 * (high - low)
+        return values.astype(self.column.dtype)

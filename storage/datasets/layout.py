@@ -33,10 +33,6 @@ class Column(NamedTuple):
         return self.dtype.kind == "U"
 
     @property
-    def is_picture(self) -> bool:
-        return len(self.shape) == 2
-
-    @property
     def nbytes(self) -> int:
         return self.dtype.itemsize * int(np.prod(self.shape))
 

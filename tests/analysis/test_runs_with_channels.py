@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from PIL import Image
 from scipy.io import loadmat
 
 from ghostbench.analysis import Solver, diagnose, edges, export, figure, solve, sweep
@@ -114,3 +115,35 @@ def test_a_dataset_keeps_the_channels(tmp_path, suffix):
         assert dataset.info["channels"][3]["wavelength"] == 700
     with pytest.raises(ValueError, match="different channels"):
         export([run, make_run(3)], tmp_path / "mixed.h5")
+
+
+@pytest.mark.parametrize(("channels", "shape"), [(3, (16, 16, 3)), (4, (64, 16))])
+def test_an_image_folder_keeps_the_channels(tmp_path, channels, shape):
+    run = make_run(channels, flat_field=np.ones((16, 16)))
+    export([run], tmp_path / "set", methods=("tv",))
+    with open_dataset(tmp_path / "set") as dataset:
+        assert np.array_equal(dataset.read("readings")[0], run.readings)
+        assert dataset.read("truth")[0] == pytest.approx(run.truth, abs=0.003)
+    pixels = np.asarray(Image.open(next(tmp_path.glob("set/*/*truth.png"))))
+    longest = pixels[..., 0] if channels == 3 else pixels[-16:]
+    assert pixels.shape == shape and likeness(longest, run.truth[-1]) > 0.999
+
+
+def test_a_simulated_sweep_scores_every_channel():
+    def scores(sim, noise):
+        study = sweep(
+            object="colour",
+            size=(16, 16),
+            patterns=("zigzag",),
+            methods=("inverse",),
+            edges=("sobel",),
+            ratios=(1,),
+            noise=(noise,),
+            sim="defocus=0,drift=0,leakage=0," + sim,
+        )
+        assert all(result.picture.shape == (16, 16) for result in study.results)
+        return study.results[0].scores["psnr_db"]
+
+    assert scores("channels=3", 0) > 60 and scores("channels=20", 0) > 60
+    # The mean of three channels would be 5 dB better.
+    assert scores("channels=3", 0.002) == pytest.approx(scores("channels=1", 0.002), abs=2.5)

@@ -5,7 +5,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from ghostbench.analysis import export
+from ghostbench.app.cli.main import main
 from ghostbench.storage import load_run
+from ghostbench.storage.datasets import open_dataset
 
 
 def test_a_colour_file_from_scan_to_pictures(cli, tmp_path, monkeypatch):
@@ -33,3 +36,22 @@ def test_a_colour_file_from_scan_to_pictures(cli, tmp_path, monkeypatch):
         assert np.corrcoef(np.load("a.npy").ravel(), wanted.ravel())[0, 1] > 0.98
     assert cli("edges", "run.h5", "--method", "sobel", "--channel", "red", "--out", "e.png")[0] == 0
     assert cli("diagnose", "run.h5")[0] == 0 and Path("e.png").exists()
+
+
+def test_a_simulated_campaign_has_channels(tmp_path):
+    options = [
+        "--samples",
+        "3",
+        "--size",
+        "16",
+        "--count",
+        "200",
+        "--sim",
+        "channels=3,noise=0.001",
+    ]
+    assert not main(["collect", "--out", str(tmp_path / "many"), *options])
+    export(tmp_path / "many", tmp_path / "set.h5", methods=("tv",))
+    with open_dataset(tmp_path / "set.h5") as dataset:
+        assert dataset.read("readings").shape == (3, 200, 3) and len(dataset.info["channels"]) == 3
+        pair = dataset.read("image_tv")[0].ravel(), dataset.read("truth")[0].ravel()
+        assert np.corrcoef(*pair)[0, 1] > 0.95
