@@ -1,5 +1,6 @@
 """A run's channels: their limits, finding some by name or wavelength, and adding them up."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -80,10 +81,17 @@ def channel_of_sum(channels: Sequence[Channel], chosen: Sequence[int]) -> Channe
 
 
 def _find_channel(channels: Sequence[Channel], which: str | int) -> int:
-    """By name, or by index from 0. A name wins over a number."""
-    names = [channel.name for channel in channels]
+    """By name, by index from 0, or the nearest to a wavelength such as 532nm. A name wins."""
+    names, text = [channel.name for channel in channels], str(which).strip().casefold()
     if which in names:
         return names.index(str(which))
+    if isinstance(which, str) and (folded := [name.casefold() for name in names]).count(text) == 1:
+        return folded.index(text)
+    wavelengths = np.array([channel.wavelength for channel in channels], float)
+    if (nm := re.fullmatch(r"(\d+\.?\d*) ?nm", text)) and (
+        wavelengths.min() <= float(nm[1]) <= wavelengths.max()
+    ):
+        return int(np.abs(wavelengths - float(nm[1])).argmin())
     if str(which).removeprefix("-").isdecimal() and -len(names) <= int(which) < len(names):
         return int(which) % len(names)
     raise ValueError(

@@ -21,7 +21,7 @@ def add_picture_options(parser: argparse.ArgumentParser, shows: Shows, out: str)
     add("--method", default=names[0], metavar="M", help=choices)
     add("--count", type=int, metavar="N", help="use only the first N readings")
     add("--frame", type=int, metavar="K", help="one frame of a video, from 1")
-    add("--channel", metavar="NAME|K", help="one channel, by its name or its number from 0")
+    add("--channel", metavar="NAME|K", help="one channel: its name, its number from 0, or 532nm")
     add_band(parser)
     add(
         "--noise",

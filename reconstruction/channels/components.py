@@ -37,6 +37,9 @@ class Component(NamedTuple):
     """Its image is positive, as light is."""
 
 
+_Finish = Callable[[np.ndarray, Component], np.ndarray]
+
+
 class ComponentSolver:
     """Builds a cube of `width` channels, component by component."""
 
@@ -57,7 +60,7 @@ class ComponentSolver:
         self._darkest_is_zero = False
         self._solves = 0
 
-    def add(self, components: list[Component], full_height: bool = False) -> None:
+    def add(self, components: list[Component], finish: _Finish | None = None) -> None:
         total, images = self._solves + len(components), []
         for component in components:
             series, weights, _, dark, noise, is_light = component
@@ -66,9 +69,7 @@ class ComponentSolver:
                 image = self._solve(series, dark, start, noise)
             else:
                 image = self._signed(component, start)
-            if full_height:
-                image = self._at_full_height(image, series)
-            images.append(image)
+            images.append(finish(image, component) if finish else image)
             self._solves += 1
             if self._progress:
                 self._progress(self._solves, total)
@@ -78,13 +79,17 @@ class ComponentSolver:
             self._keep([-darkest], [np.ones(self._patterns.image_shape)])
             self._darkest_is_zero = False
 
+    def add_channels(self, channels: list[Component]) -> None:
+        """Channels from whose images the others follow, so that all need the same scale."""
+        self.add(channels, None if self.may_mix else self._in_the_readings_unit)
+
     def add_lines(self, lines: list[Component], broad: list[Component]) -> None:
         """A line is what the `broad` components predict of it, plus an image of the excess.
 
         That image is mostly empty, so it shows what smoothing took off the line's height.
         """
         if not self.may_mix:
-            return self.add([line._replace(is_light=True) for line in lines])
+            return self.add_channels([line._replace(is_light=True) for line in lines])
         series, weights = np.array([x.series for x in broad]), np.array([x.weights for x in broad])
         spectra, excesses = self.cube.spectra, []
         beside = np.flatnonzero(weights.any(axis=0) & (sum(x.weights for x in lines) == 0))
@@ -99,7 +104,7 @@ class ComponentSolver:
             excess = line.series - shares @ series
             excesses.append(line._replace(series=excess, weights=line.weights - predicted))
         self.cube = Cube(spectra, self.cube.images)
-        self.add(excesses, full_height=True)
+        self.add(excesses, self._at_full_height)
 
     def forget(self, channels: np.ndarray) -> None:
         """Take these channels out of the cube, to solve them in another way."""
@@ -133,8 +138,16 @@ class ComponentSolver:
                 break
         return image - height * self._flat_images[key]
 
-    def _at_full_height(self, image: np.ndarray, series: np.ndarray) -> np.ndarray:
+    def _in_the_readings_unit(self, image: np.ndarray, component: Component) -> np.ndarray:
+        """A method may stretch each image to 0..1, so its gain and offset are fitted."""
+        series = component.series
+        image = image * self._share(series, self._readings_of(image, series))
+        rest = series - self._readings_of(image, series)
+        return image + self._level_and_contrast(rest, component.dark)[0]
+
+    def _at_full_height(self, image: np.ndarray, component: Component) -> np.ndarray:
         """Adds back what the readings still show of the image's peaks; the rest is noise."""
+        series = component.series
         peaks, limits = image - np.median(image), (0, _MOST_ADDED)
         peaks[np.abs(peaks) < _PEAK * np.abs(peaks).max()] = 0
         rest = self._beyond_flat(series - self._readings_of(image, series))

@@ -38,7 +38,8 @@ class Cube:
 
     def details(self) -> np.ndarray:
         """The total variation of each image."""
-        return sum(np.abs(np.diff(self.images, axis=axis)).sum(axis=(1, 2)) for axis in (1, 2))
+        down, across = (np.abs(np.diff(self.images, axis=axis)).sum(axis=(1, 2)) for axis in (1, 2))
+        return down + across
 
     def times(self, factor: np.ndarray | float) -> "Cube":
         """Every channel multiplied by one image, such as the inverse of a flat field."""

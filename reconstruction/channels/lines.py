@@ -91,12 +91,13 @@ def without_overlap(lines: np.ndarray) -> np.ndarray:
 
 def clearest_patch(patterns: PatternSet, varying: np.ndarray) -> np.ndarray:
     """A mask of the rectangle that stands out most in readings that have no mean."""
-    from scipy.ndimage import uniform_filter
+    from scipy.ndimage import uniform_filter1d
 
     image = patterns[: len(varying)].adjoint(varying)
-    best, mask = 0.0, np.zeros(image.shape)
+    image, best, mask = image - image.mean(), 0.0, np.zeros(image.shape)
     for size in itertools.product(_SIDES, repeat=2):
-        means = np.abs(uniform_filter(image - image.mean(), size, mode="constant"))
+        down = uniform_filter1d(image, size[0], axis=0, mode="constant")
+        means = np.abs(uniform_filter1d(down, size[1], axis=1, mode="constant"))
         if means.max() > best * means.mean():
             best, mask = means.max() / means.mean(), np.zeros(image.shape)
             corner = np.array(np.unravel_index(means.argmax(), image.shape)) - np.array(size) // 2

@@ -170,7 +170,7 @@ def _solve_many(
         _solve_mixed(solver, broad, is_light)
     if not (solver.may_mix and _is_one_picture(solver.cube)):
         solver.forget(group.chosen)
-        solver.add(group.as_channels(spectra))
+        solver.add_channels(group.as_channels(spectra))
     solver.add_lines(group.components(lines, None, _MOST_FILLED_IN_A_LINE), broad)
     return group.among_all(faint), searched
 

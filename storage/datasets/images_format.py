@@ -105,7 +105,7 @@ def _save_picture(path: Path, picture: np.ndarray, colours: list[int] | None) ->
     levels = (low, high if high > low else low + 1)
     pixels = to_bytes(known, levels)
     is_colour = colours and pixels.ndim == 3
-    pixels = np.dstack(pixels[colours]) if is_colour else pixels.reshape(-1, pixels.shape[-1])
+    pixels = np.dstack([*pixels[colours]]) if is_colour else pixels.reshape(-1, pixels.shape[-1])
     Image.fromarray(pixels).save(path, compress_level=1)
     return [low, high]
 

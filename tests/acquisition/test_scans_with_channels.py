@@ -7,6 +7,8 @@ import pytest
 from ghostbench.acquisition import Scan, ScanPlan
 from ghostbench.acquisition.calibration import calibrate
 from ghostbench.acquisition.selftest import self_test
+from ghostbench.acquisition.survey import measure_flat_field
+from ghostbench.analysis import solve
 from ghostbench.analysis.diagnosis import diagnose, repaired
 from ghostbench.drivers.bench import Bench, BenchConfig, Choice
 from ghostbench.storage import load_run
@@ -167,3 +169,11 @@ def test_a_channel_that_clips_without_saying_so_is_missing_there(open_bench, pat
 def test_readings_that_merely_repeat_are_not_taken_for_clipped(open_bench, path, clean):
     run = Scan(PLAN, path).run(open_bench(SHARP + clean, CUBE))
     assert np.isfinite(run.exposures["value"]).all()
+
+
+def test_a_flat_field_evens_every_channel(open_bench, path):
+    uneven = SHARP + "uneven=0.6,noise=0.0003"
+    flat_field = measure_flat_field(open_bench(uneven, None), PLAN)
+    run = Scan(PLAN, path, flat_field=flat_field).run(open_bench(uneven, 0.2 + 0 * CUBE))
+    cube = solve(run).values
+    assert (cube.std(axis=(1, 2)) < 0.04 * cube.mean(axis=(1, 2))).all()

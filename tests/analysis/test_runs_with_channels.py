@@ -51,6 +51,23 @@ def test_a_users_method_sees_each_colour_as_it_is():
     )
 
 
+def test_a_method_that_stretches_its_images_still_gives_a_true_cube():
+    def stretched(patterns, readings):
+        image = reconstruct(patterns, readings, dark=0.0)
+        return (image - image.min()) / np.ptp(image)
+
+    run = make_run(31)
+    assert np.abs(solve(run, stretched).values - run.truth).mean() < 0.02
+
+
+def test_a_channel_is_found_as_users_type_it():
+    run = make_run(31)
+    for typed in "530 nm", "532nm", "526.5 NM", "13":
+        assert run.channel(typed).channels[0].wavelength == 530
+    with pytest.raises(ValueError, match="400 nm to 700 nm"):
+        run.channel("800nm")
+
+
 def test_a_channel_or_a_band_is_that_part_of_the_cube():
     flat_field = np.linspace(0.5, 1.5, 256).reshape(16, 16)
     run = make_run(31, flat_field=flat_field)
