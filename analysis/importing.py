@@ -60,8 +60,11 @@ class Preview:
 def preview(
     importer: Importer, source: Path, options: ImportOptions, progress: Progress
 ) -> Preview:
-    path = sample_file(source, options)
-    series = importer.series(path, options)
+    try:
+        path = sample_file(source, options)
+        series = importer.series(path, options)
+    except (ValueError, OSError) as error:
+        return Preview(np.empty(0), problem=explain(error))
     if options.patterns is None and not series.implied:
         return Preview(series.values, path.name, describe_series(series))
     try:

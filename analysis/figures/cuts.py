@@ -11,7 +11,7 @@ _CLOSE_UP = 16
 
 def save_cuts(path: PathLike, cuts: Cuts, unit: str, force: bool = False) -> None:
     starts, stops = cuts.spans
-    readings, count = cuts.readings(), len(starts)
+    readings, count = cuts.readings, len(starts)
     caption = "Orange marks the samples of each reading, at its value."
     with page(path, 9, 5, caption, force, 150, unit) as figure:
         axes = figure.subplot_mosaic([["whole", "whole"], ["first", "last"]])

@@ -20,7 +20,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--force", action="store_true", help="replace runs, and others' files")
     parser.add_argument("--list", action="store_true", help="print the file's values, one a line")
     parser.add_argument(
-        "--suggest", action="store_true", help="print the options that fit the readings best"
+        "--suggest", action="store_true", help="print the options that clearly fit the readings"
     )
     parser.add_argument("--plot", type=Path, metavar="FIGURE", help="draw where a trace was cut")
     parser.add_argument("--options", type=Path, metavar="FILE", help="start from saved options")
@@ -67,7 +67,7 @@ def _list(source: Path, options: ImportOptions) -> None:
 def _suggest(source: Path, options: ImportOptions) -> None:
     from ...analysis.importing import describe_options
     from ...storage.importing import Importer
-    from ...storage.importing.suggestions import NOTHING_FITS, choice_made, close_call, suggest
+    from ...storage.importing.suggestions import NOTHING_FITS, doubts_of, suggest
 
     importer = Importer()
     with progress_bar("Trying options") as progress:
@@ -75,9 +75,9 @@ def _suggest(source: Path, options: ImportOptions) -> None:
     if not suggestions:
         raise ValueError(NOTHING_FITS)
     for suggestion in suggestions:
-        print(f"fit {suggestion.fit:7.0f}  {describe_options(suggestion.options)}")
-    for warning in filter(None, [choice_made(importer, source, options), close_call(suggestions)]):
-        say(warning)
+        print(describe_options(suggestion.options))
+    for doubt in doubts_of(suggestions, importer, source, options):
+        say(doubt)
     say("A transposed picture fits as well, so check by eye whether it needs --transpose.")
 
 

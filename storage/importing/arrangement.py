@@ -80,6 +80,11 @@ def _agree(passes: np.ndarray) -> bool:
     return rise_together(passes[0], passes[1]) and rise_together(passes[0], passes[-1])
 
 
+def looks_continuous(values: np.ndarray) -> bool:
+    """Whether each value is like the last, as in a trace or a meter's log."""
+    return rise_together(values[:-1], values[1:])
+
+
 def are_channels(columns: Sequence[np.ndarray], names: Sequence[str] = ()) -> bool:
     """Whether columns are colours or wavelengths, each with its own reading of every pattern."""
     if len(columns) < 2 or len({len(column) for column in columns}) > 1:

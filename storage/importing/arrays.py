@@ -13,9 +13,11 @@ import numpy as np
 
 from ...common.errors import SettingError
 from ...common.messages import Message
+from .cells import is_missing
 from .limits import MAX_ARRAY_BYTES, MAX_TABLE_BYTES, check_bytes, check_file, reading_as
 
 SUFFIXES = (".npy", ".npz", ".mat", ".h5", ".hdf5", ".json", ".tdms", ".wav")
+_MOST_SETTINGS = 16  # numbers in a list that also holds text
 # A cell array is a list of its cells.
 Variable = np.ndarray | list[np.ndarray]
 
@@ -88,6 +90,15 @@ def _mat_arrays(path: Path) -> Iterator[tuple[str, tuple[int, ...], str]]:
                 yield from whosmat(part)
 
 
+def _plain_names(path: Path) -> list[str]:
+    """The variables of a MAT v7.3 file but the objects, which are stored as a few handles."""
+    import h5py
+
+    with h5py.File(path) as file:
+        names = [name for name in map(str, file) if not name.startswith("#")]
+        return [name for name in names if "MATLAB_object_decode" not in file[name].attrs]
+
+
 def _datasets(file: Any) -> dict[str, Any]:
     """An HDF5 file's arrays, unread, with dots between the names of their groups."""
     names: list[str] = []
@@ -120,7 +131,7 @@ def _load(path: Path, suffix: str) -> dict[str, Any]:
     if suffix == ".mat":
         from pymatreader import read_mat
 
-        names = None if h5py.is_hdf5(path) else [name for name, *_ in _mat_arrays(path)]
+        names = _plain_names(path) if h5py.is_hdf5(path) else [n for n, *_ in _mat_arrays(path)]
         return {name: value for name, value in read_mat(path, names).items() if name[:2] != "__"}
     with h5py.File(path) as file:
         return {name: data[()] for name, data in _datasets(file).items()}
@@ -132,10 +143,17 @@ def _with_arrays(value: Any) -> Any:
         value = {name: [record.get(name) for record in value] for name in value[0]}
     if isinstance(value, dict):
         return {name: _with_arrays(inner) for name, inner in value.items()}
+    if isinstance(value, list):
+        value = [None if isinstance(item, str) and is_missing(item) else item for item in value]
     try:
-        return np.array(value, float)
+        array = np.array(value, float)
     except (ValueError, TypeError):
+        # Passing over readings with one spoilt value would leave another list to be taken for them.
+        items = value if isinstance(value, list) else []
+        if sum(isinstance(item, int | float) for item in items) > _MOST_SETTINGS:
+            raise
         return None
+    return None if np.isnan(array).all() else array
 
 
 def _plain_members(path: Path) -> Iterator[tuple[str, np.ndarray]]:

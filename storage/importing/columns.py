@@ -17,6 +17,7 @@ _OTHER_QUANTITY = re.compile(
 )
 _SAMPLE_NUMBER = re.compile(r"(?:i|n|k|no|nr|id|idx|ind|index|samples?|patterns?)\b")
 _COUNTER = re.compile(rf"t\b|{_SAMPLE_NUMBER.pattern}")
+_ORDER = re.compile(r"\b(?:rows?|order|patterns?|index|idx|masks?)\b")
 # Past this many, unnamed columns are not worth reading just to find that several vary.
 _MOST_COLUMNS = 64
 # The smallest picture that is commonly saved as a table is 8 x 8; logs have fewer columns.
@@ -123,6 +124,16 @@ def is_bookkeeping(name: str, values: np.ndarray | None) -> bool:
         return len(values) > 1
     rises = (steps == 1) if _names_light(name) else (steps >= 0)
     return bool(rises.all())
+
+
+def lists_patterns(column: Column) -> bool:
+    """Whether it is named so, and holds whole numbers that all differ and do not just count up."""
+    if column.is_index or not _ORDER.search(_words(column.name)) or _names_light(column.name):
+        return False
+    values = values_or_none(column)
+    if values is None or (values % 1).any() or _rises(column):
+        return False
+    return len(np.unique(values)) == len(values)
 
 
 def skipped_numbers(file: str, others: list[Column]) -> np.ndarray:

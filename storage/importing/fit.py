@@ -10,13 +10,22 @@ from ...reconstruction.bench_model.match import CLEAR, Match, better_order
 from ...reconstruction.bench_model.priors import WavePrior
 from ...reconstruction.bench_model.series import Series
 from ...reconstruction.bench_model.wording import order_advice
+from ...reconstruction.catalog import HADAMARD_FAMILIES
 from ...reconstruction.diagnosis import diagnose
-from ...reconstruction.patterns import PatternSet, TransformPatterns
+from ...reconstruction.patterns import PatternSet, TransformPatterns, make_patterns
 from ..run import Run
-from .arrangement import looks_differenced
+from .arrangement import looks_continuous, looks_differenced
 
 # For patterns without a fast transform the cost grows as the cube of this.
 JUDGED_READINGS = 512
+# The first so many readings of a larger set of waves say enough about its order.
+JUDGED_WAVES = 2**15
+# A search tries a hundred sets of options, so it asks for more evidence than a single check does.
+_CLEAR_IN_SEARCH = 2 * CLEAR
+# Measured and simulated scans had a sharpness of 0.05 to 0.5, and below 0.03 in a wrong order.
+_SHARP = 0.05
+_SPOTS = 0.02  # of the pixels
+_SHUFFLES, _SIDE_JUDGED = 12, 128
 # Checking a larger picture would take longer than importing it.
 _LARGEST_CHECKED = 256
 # The median of this many sums is known to a third of their spread.
@@ -31,10 +40,56 @@ def alignment_scores(patterns: PatternSet, candidates: Sequence[np.ndarray]) -> 
     return Match(Series.of(patterns, columns[:, 0])).score(columns)
 
 
-def fit_of(run: Run) -> float:
-    """The log-likelihood above that of unrelated numbers; 0 unless it is clearly above."""
-    evidence = _match(run).evidence()
-    return evidence if evidence > CLEAR else 0.0
+def clear_fit(run: Run) -> float:
+    """How well the readings fit, to rank options by; 0 unless they clearly give a picture."""
+    return _clear_fit(run.patterns, run.readings)
+
+
+def _clear_fit(patterns: PatternSet, readings: np.ndarray) -> float:
+    match = Match(Series.of(patterns, readings[: _judged(patterns) or JUDGED_WAVES]))
+    evidence = match.evidence()
+    # A slow curve, taken for the sizes of waves, would make a sharp spot in a corner.
+    coefficients = readings[0:-1:2] - readings[1::2] if patterns.pairs else readings
+    is_curve = isinstance(match.layout.prior, WavePrior) and looks_continuous(coefficients)
+    if evidence < _CLEAR_IN_SEARCH or is_curve:
+        return 0.0
+    sharpness = _sharpness(match)
+    return evidence * sharpness if sharpness > _SHARP else 0.0
+
+
+def _sharpness(match: Match) -> float:
+    """The share by which a picture of waves has less total variation than with random signs.
+
+    Any readings that die away suit any coarse-to-fine order by their sizes. Only in the right
+    order do the waves line up into edges and flat areas (Blanchet and Moisan's phase coherence).
+    """
+    if not isinstance(prior := match.layout.prior, WavePrior):
+        return 1.0  # The evidence for other patterns takes their signs into account.
+    (picture,) = match.pictures(match.series.values[:, None])
+    while max(picture.shape) > _SIDE_JUDGED and min(picture.shape) > 1:
+        picture = picture[::2, ::2]
+    # An offset or a rhythm in the readings makes a few bright pixels, which are sharp as well.
+    picture = picture.clip(*np.quantile(picture, [_SPOTS, 1 - _SPOTS]))
+    transform = prior.waves.basis.transform
+    signs = np.random.default_rng(0).choice([-1, 1], (_SHUFFLES, *picture.shape))
+    pictures = np.array([picture, *transform(signs * transform(picture) / picture.size)])
+    down, across = (np.abs(np.diff(pictures, axis=axis)).sum(axis=(1, 2)) for axis in (1, 2))
+    own, *shuffled = down + across
+    # Less what chance gives, which is much if a few waves outweigh the rest.
+    return float((np.mean(shuffled) - 2 * np.std(shuffled) - own) / (np.mean(shuffled) or 1))
+
+
+def _sharper_order(match: Match) -> str | None:
+    """The Hadamard order that clearly gives a picture, if the given one shows no trace of any."""
+    given, readings = match.series.patterns, match.series.values
+    if given.family not in HADAMARD_FAMILIES or _sharpness(match) > _SHARP / 2:
+        return None
+    fits = {}
+    for family in HADAMARD_FAMILIES:
+        patterns = make_patterns(family, given.image_shape, len(given), pairs=given.pairs)
+        if not find_incomplete(patterns):
+            fits[family] = _clear_fit(patterns.signed() if given.bipolar else patterns, readings)
+    return max(fits, key=lambda family: fits[family]) if any(fits.values()) else None
 
 
 def fits_better(run: Run, rival: Run) -> bool | None:
@@ -98,7 +153,7 @@ def doubt_about(run: Run) -> str | None:
     match = _match(run)
     if match.evidence() > CLEAR:
         # The whole diagnosis takes longer than an import, so it is kept for doubtful cases.
-        better = better_order(match, match.series.values)
+        better = _sharper_order(match) or better_order(match, match.series.values)
         return better and order_advice(better)
     judged = _judged(patterns)
     diagnosis = diagnose(patterns[:judged], readings[:judged], run.dark)

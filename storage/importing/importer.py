@@ -18,10 +18,9 @@ from ..files import PathLike
 from ..run import Run
 from .arrangement import keeps_one_sign, phase_steps
 from .bench_programs import read_scan, scan_of
-from .fit import alignment_scores, doubt_about, fits_better
+from .fit import alignment_scores, clear_fit, doubt_about, fits_better
 from .imported import Attempt, Imported
 from .layout import (
-    FOURIER_ORDER,
     Arranged,
     Shown,
     WrongCount,
@@ -34,16 +33,17 @@ from .limits import MAX_READINGS
 from .matrix_layout import settle_axis, settle_pixel_order
 from .options import ImportOptions
 from .orders import read_frequencies, read_order
-from .own_exports import with_export_layout
+from .own_exports import read_export, with_export_layout
 from .pattern_files import PatternFile, open_patterns
 from .phase_steps import PhaseScan, complete_size
-from .reading_layout import settle_arrangement, try_options
+from .reading_layout import settle_arrangement, settle_order, try_options
 from .remarks import doubt_of_arrangement, remarks_on, warnings_about
 from .series import Series, read_series
-from .trace import Cuts, cut_trace
+from .trace import Cuts
 
 T = TypeVar("T")
 _DECISIVE = 30.0  # log-likelihood
+_MOST_DRIFT = 2.0  # between the brightest repeat and the dimmest
 _READING_OPTIONS = ("column", "channels", "key", "frame", "trigger", "decimal", "header_rows")
 
 
@@ -64,9 +64,13 @@ class Importer:
         if spectra := scan_of(path):
             return self._remember("series", spectra, (), lambda: read_scan(spectra))
         asked = tuple(getattr(options, name) for name in _READING_OPTIONS)
-        return self._remember(
-            "series", path, asked, lambda: read_series(path, with_export_layout(options, path))
-        )
+
+        def read() -> Series:
+            return read_export(path, options) or read_series(
+                path, with_export_layout(options, path)
+            )
+
+        return self._remember("series", path, asked, read)
 
     def load(
         self, path: Path, options: ImportOptions, progress: Progress | None = None
@@ -105,6 +109,8 @@ class Importer:
             return _import(series, self._shown(series, file, options))
 
         imported = settle_arrangement(_less_dark(series, options), options, attempt)
+        if series.order_column and not options.order:
+            imported = settle_order(imported, attempt, path, series.order_column)
         if file:
             imported = settle_axis(imported, attempt, file, _likely_counts(series, options))
             if file.values.min() < 0 and not imported.run.planned_patterns.bipolar:
@@ -122,7 +128,11 @@ class Importer:
             options = options.replace(steps=phase_steps(series.values[options.skip :]))
         if options.is_stepped and not options.order and series.order is None:
             steps = f"{options.steps} phase steps" if options.steps else "split waves"
-            raise SettingError(f"{series.file} is a Fourier scan in {steps}; " + FOURIER_ORDER)
+            remedy = (
+                "set {order} to the file of its frequencies, or "
+                "[let {suggest} find the order|choose from the options that fit]."
+            )
+            raise SettingError(f"{series.file} is a Fourier scan in {steps}; " + Message(remedy))
         if options.order and not options.is_stepped:
             if not (options.signed or options.paired):
                 raise SettingError("Set {steps} to the readings at each frequency, or {split}.")
@@ -195,7 +205,12 @@ def all_warnings(imported: Imported) -> list[str]:
 
 
 def _less_dark(series: Series, options: ImportOptions) -> np.ndarray:
-    return series.values[options.skip :] - (options.dark or 0) * (len(series.channels) or 1)
+    return series.values[options.skip :] - np.sum(_dark(series, options) or 0)
+
+
+def _dark(series: Series, options: ImportOptions) -> list[float]:
+    """Each channel's dark level, if it is known."""
+    return series.dark if options.dark is None else [options.dark] * (len(series.channels) or 1)
 
 
 def _likely_counts(series: Series, options: ImportOptions) -> tuple[int, ...]:
@@ -209,8 +224,9 @@ def _with_tried_remedies(
     """The refusal without the remedies that the readings speak against."""
     tried = [(one, try_options(attempt, options, one.changes)) for one in refusal.remedies]
     runs = [(one, got.run) for one, got in tried if got and not (got.doubt or doubt_about(got.run))]
+    runs = [(one, run) for one, run in runs if clear_fit(run)] or runs
     kept = [one for one, run in runs if not any(fits_better(rival, run) for _, rival in runs)]
-    return WrongCount(refusal.fact, kept)
+    return WrongCount(refusal.fact, kept, refusal.is_short)
 
 
 def _with_wavelengths(series: Series, file: Path | None) -> Series:
@@ -235,7 +251,7 @@ def _import(series: Series, shown: Shown, in_channels: bool = False) -> Imported
         raise ValueError(f"{series.file} has only {len(series.values)} values; skip fewer.")
 
     cuts = _best_cuts(series, shown, expected) if options.is_trace else None
-    values = cuts.readings() if cuts else series.values[options.skip :]
+    values = cuts.readings if cuts else series.values[options.skip :]
     origin, frame = series.origin, slice(None)
     if options.frame and not series.framed:
         frames = _count_frames(series.file, len(values), options.frame, expected or len(values))
@@ -249,7 +265,7 @@ def _import(series: Series, shown: Shown, in_channels: bool = False) -> Imported
             + Message("set {trace} if it is a continuous trace, or {count}.")
         )
     if in_channels and (spectra := series.spectra) is not None:
-        each = [replace(cuts, trace=trace).readings() for trace in spectra.T] if cuts else None
+        each = [replace(cuts, trace=trace).readings for trace in spectra.T] if cuts else None
         recorded = (np.column_stack(each) if each else spectra[options.skip :])[frame]
     arranged = shown.arrange(series.file, recorded)
     run = _run(series, arranged, shown)
@@ -266,7 +282,8 @@ def _check_one_series(series: Series, shown: Shown) -> None:
     options = shown.options
     # Columns of repeats, frames, a trace or a raster rightly resemble each other, and two columns
     # may be patterns and complements.
-    are_alike = options.repeats > 1 or options.frame or options.is_trace
+    are_repeats = options.repeats > 1 and not _differ_in_brightness(series, options.repeats)
+    are_alike = are_repeats or options.frame or options.is_trace
     if are_alike or options.patterns == "raster" or series.width <= 1 + options.paired:
         return
     one_set_each = series.width > 2 and len(series.values) == series.width * (shown.complete or 0)
@@ -276,6 +293,14 @@ def _check_one_series(series: Series, shown: Shown) -> None:
             "of every pattern, as colours do, so they are not one series; "
             + Message("set {channels}, or {column} to one of them, or {column:sum} to add them up.")
         )
+
+
+def _differ_in_brightness(series: Series, repeats: int) -> bool:
+    """Whether columns that are said to be repeats differ more than a drifting source explains."""
+    if series.width != repeats or not series.mixes_channels or len(series.values) % repeats:
+        return False
+    spreads = np.nanstd(series.values.reshape(-1, repeats), axis=0)
+    return bool(spreads.max() > _MOST_DRIFT * spreads.min())
 
 
 def _dbm_to_watts(series: Series) -> Series:
@@ -298,11 +323,11 @@ def _count_frames(file: str, readings: int, frame: int, length: int) -> int:
 
 
 def _best_cuts(series: Series, shown: Shown, count: int | None) -> Cuts:
-    ways = cut_trace(series.values, series.trigger, shown.options, count)
+    ways = series.cut(shown.options, count)
     if len(ways) == 1:
         return ways[0]
     # Side by side, as channels are, all the ways are arranged at once.
-    arranged = shown.arrange(series.file, np.column_stack([cuts.readings() for cuts in ways]))
+    arranged = shown.arrange(series.file, np.column_stack([cuts.readings for cuts in ways]))
     _, first_readings = np.unique(arranged.indices, return_index=True)
     candidates = list(arranged.values[first_readings].T)
     return ways[int(alignment_scores(arranged.patterns, candidates).argmax())]
@@ -333,9 +358,10 @@ def _settle_gaps(series: Series, shown: Shown, expected: int | None) -> Series:
 
 def _run(series: Series, arranged: Arranged, shown: Shown) -> Run:
     options, patterns, values = shown.options, arranged.patterns, arranged.values
-    # A difference of two readings has no dark level left in it.
-    dark = 0.0 if options.is_stepped or (options.dark is None and options.signed) else options.dark
-    channels = series.channels if values.ndim > 1 else ()
+    channels, levels = series.channels if values.ndim > 1 else (), _dark(series, options)
+    dark = (levels if channels else sum(levels)) if levels else None
+    if options.is_stepped or (dark is None and options.signed):
+        dark = 0.0  # A difference of two readings has no dark level left in it.
     dark_rows = Run.from_readings(patterns, values[:0], dark, channels=channels).raw
     plan = {
         "patterns": patterns.family,

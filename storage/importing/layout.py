@@ -19,17 +19,13 @@ from ...reconstruction.patterns import (
 )
 from ...reconstruction.patterns.orders import wave_order
 from .limits import MAX_PATTERN_VALUES
-from .options import FREQUENCY_ORDERS, ImportOptions
+from .options import ImportOptions
 from .phase_steps import PhaseScan
 
 DEFAULT_SIZE = (64, 64)
 OWN_FOURIER = Message(
     "the fourier family has ghostbench's own order and phase steps, so if another program made "
     "the patterns, set {steps} and {order}."
-)
-FOURIER_ORDER = Message(
-    "set {order} to the file of frequencies, or to one of {named}[; {suggest} tries those].",
-    named=", ".join(FREQUENCY_ORDERS),
 )
 
 
@@ -41,13 +37,14 @@ class Remedy(NamedTuple):
 
 
 class WrongCount(SettingError):
-    """There are more readings than patterns. Which remedy is right, only the fit can tell."""
+    """Too many or too few readings. Which remedy is right, only the fit can tell."""
 
-    def __init__(self, fact: str, remedies: list[Remedy]) -> None:
+    def __init__(self, fact: str, remedies: list[Remedy], is_short: bool) -> None:
         advice = Message(", or ").join(remedy.advice for remedy in remedies)
         check = Message("check {size} and {patterns}[, or try {suggest}].")
+        check = "find the lost readings, or " * is_short + check
         super().__init__(f"{fact}; " + ("set " + advice + "; or else " if remedies else "") + check)
-        self.fact, self.remedies = fact, remedies
+        self.fact, self.remedies, self.is_short = fact, remedies, is_short
 
 
 @dataclass(frozen=True)
@@ -161,13 +158,7 @@ class Shown:
         if options.patterns == "fourier" and count > complete and not options.is_stepped:
             # Cutting another program's scan to our length would give a wrong picture.
             return SettingError(f"{fact}; " + Message("check {size}; {own}", own=OWN_FOURIER))
-        if 2 * count == complete and not options.signed and options.paired:
-            advice = "set {signed} in place of {pairs} if the readings are already differenced."
-        elif count < complete:
-            advice = "find the lost readings, or set {count:{n}} if the scan was stopped early."
-        else:
-            return WrongCount(fact, list(self._remedies(count, complete)))
-        return SettingError(f"{fact}; " + Message(advice, n=count))
+        return WrongCount(fact, list(self._remedies(count, complete)), count < complete)
 
     def _remedies(self, count: int, complete: int) -> Iterator[Remedy]:
         def remedy(option: str, value: int, condition: str) -> Remedy:
@@ -175,7 +166,12 @@ class Shown:
             return Remedy({option: value}, Message(named) + f" if {condition}")
 
         options, (times, extra) = self.options, divmod(count, complete)
-        if not extra:
+        if 2 * count == complete and options.paired:
+            advice = "{signed} in place of {pairs} if the readings are already differenced"
+            yield Remedy({"signed": True, "pairs": None, "pair_order": None}, Message(advice))
+        if count < complete:
+            yield remedy("count", count, "the scan was stopped early")
+        elif not extra:
             if times == 2 and not options.paired:
                 yield remedy("pairs", True, "each was followed by its complement")
             times *= options.repeats

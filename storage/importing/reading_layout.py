@@ -1,4 +1,4 @@
-"""Pairs, differences and the order of repeats, where the options leave them to the readings.
+"""Pairs, differences and orders, where the options leave them to the readings.
 
 A rhythm in the readings only proposes a layout: flicker, or a spot in a corner under Hadamard
 patterns, has the same rhythm as pairs. The layout is taken if it also gives the likelier picture.
@@ -6,13 +6,15 @@ patterns, has the same rhythm as pairs. The layout is taken if it also gives the
 
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from ...common.messages import Message
 from ...reconstruction.bench_model.coverage import find_incomplete
 from .arrangement import centres_on_zero, looks_differenced, pair_orders, repeat_order
-from .fit import gives_likelier_picture, is_balanced
+from .fit import clear_fit, gives_likelier_picture, is_balanced
 from .imported import Attempt, Imported
 from .options import ImportOptions
 
@@ -34,6 +36,17 @@ def settle_arrangement(light: np.ndarray, options: ImportOptions, attempt: Attem
         best, remarks = signed, [*remarks, _SIGNED]
     # Where no layout matches in number, the options as given are refused with their remedy.
     return (best or attempt(options)).with_remarks(*remarks)
+
+
+def settle_order(plain: Imported, attempt: Attempt, path: Path, column: str) -> Imported:
+    """Take the order from a column beside the readings, if that gives the clearer picture."""
+    ordered = try_options(attempt, plain.options, {"order": path, "order_key": column})
+    fit = clear_fit(plain.run)
+    if ordered and clear_fit(ordered.run) > fit:
+        return ordered.with_remarks(f"Took the order of the patterns from column {column}.")
+    advice = "Column {name} was not used; if it lists the patterns, set {order} to this file and "
+    warning = Message(advice + "{order_key:{name}}.", name=column)
+    return plain if fit else plain.with_warning(warning)
 
 
 def try_options(

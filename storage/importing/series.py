@@ -21,6 +21,7 @@ from .columns import (
     find_column,
     is_bookkeeping,
     listing,
+    lists_patterns,
     named_columns,
     signal_columns,
     skipped_numbers,
@@ -31,6 +32,7 @@ from .options import ImportOptions
 from .rows import WIDE, Rows
 from .table import Column, Table, find_table
 from .text import read_text
+from .trace import Cuts, cut_trace
 from .values import without_overflows
 
 TEXT_SUFFIXES = (".txt", ".csv", ".tsv", ".dat", ".log", ".lvm", ".asc")
@@ -58,7 +60,8 @@ class Series:
     `doubtful` is a cell such as 20.236, if all were read as decimals but could be thousands.
 
     With several `channels`, `spectra` is (readings, channels) and `values` is their total. Files
-    that say what was shown give its `order`, and the options that are `implied`.
+    that say what was shown give its `order`, the options that are `implied`, and each channel's
+    `dark` level. `order_column` names a column that may list the patterns.
     """
 
     file: str
@@ -76,6 +79,30 @@ class Series:
     spectra: np.ndarray | None = None
     order: np.ndarray | None = None
     implied: dict[str, Any] = field(default_factory=dict)
+    dark: list[float] = field(default_factory=list)
+    order_column: str = ""
+    _cuts: dict[tuple[object, ...], list[Cuts] | SettingError] = field(default_factory=dict)
+
+    def cut(self, options: ImportOptions, count: int | None) -> list[Cuts]:
+        """The ways to cut this trace. The last are remembered, since each family asks for them."""
+        key = (
+            count,
+            options.skip,
+            options.gaps,
+            options.trigger_edge,
+            options.period,
+            options.window,
+        )
+        if (ways := self._cuts.get(key)) is None:
+            try:
+                ways = cut_trace(self.values, self.trigger, options, count)
+            except SettingError as refusal:
+                ways = refusal
+            self._cuts.clear()
+            self._cuts[key] = ways
+        if isinstance(ways, SettingError):
+            raise ways
+        return ways
 
     def with_channels(self, spectra: np.ndarray, channels: Sequence[Channel]) -> "Series":
         channels = checked_channels(channels, spectra.shape[1], self.unit)
@@ -254,6 +281,7 @@ def _from_table(file: str, table: Table, options: ImportOptions) -> Series:
         chosen = named_columns(file, others if takes_all else table, asked)
     else:
         chosen = signal_columns(others.columns)
+        chosen = [column for column in chosen if not lists_patterns(column)] or chosen
         if len(chosen) > 1 and options.frame and options.frame <= len(chosen):
             chosen, frame = [chosen[options.frame - 1]], f"frame {options.frame} of {len(chosen)}"
         if len(chosen) != 1:
@@ -286,6 +314,7 @@ def _from_table(file: str, table: Table, options: ImportOptions) -> Series:
         framed=bool(frame),
         notes=(*table.notes, *left_out),
         width=width,
+        order_column=next((column.name for column in rest if lists_patterns(column)), ""),
         mixes_channels=are_channels(parts, names),
         doubtful="" if options.decimal else doubtful_number(values, chosen[0].cells),
     )

@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -38,6 +39,7 @@ class Cuts:
         starts = np.minimum(starts, last_samples)
         return starts, np.maximum(stops, starts + 1)
 
+    @cached_property
     def readings(self) -> np.ndarray:
         """The median of each window, which a stray sample from a transition does not move."""
         starts, stops = self.spans

@@ -25,7 +25,7 @@ from ....common.progress import Progress
 from ....storage import save_run
 from ....storage.importing import Importer, ImportOptions
 from ....storage.importing.options import load_options, save_options
-from ....storage.importing.suggestions import Suggestion, choice_made, close_call, suggest
+from ....storage.importing.suggestions import NOTHING_FITS, Suggestion, doubts_of, suggest
 from ..dialogs import TaskDialog
 from ..widgets import ImageView, Newest, button, column, plain_label, row, scrolling, show_text
 from ..workspace import Workspace
@@ -139,7 +139,7 @@ class ImportDialog(TaskDialog):
         super().hideEvent(event)
 
     def _lay_out(self) -> None:
-        heading = plain_label("Options that fit best", "heading")
+        heading = plain_label("Options that fit", "heading")
         advice = column(heading, self.suggestions, self.choice_warning, self._hint)
         top = row(self.picture, advice, grows={self.picture: 3, advice: 2})
         texts = self.report, self.summary, self.warning, self.problem
@@ -205,10 +205,10 @@ class ImportDialog(TaskDialog):
         self.suggestions.addItems([_in_words(suggestion) for suggestion in suggestions])
         show_text(self.choice_warning, warning)
         self._hint.setText(
-            "Click one to try it. A higher fit is likelier. A transposed picture fits as well, so "
-            "check by eye."
+            "If the picture is flipped about its diagonal, tick “Transpose”: the readings "
+            "cannot tell."
             if suggestions
-            else "Nothing fits. Choose the file of patterns, or check the size, seed and skip."
+            else for_window(NOTHING_FITS, ImportOptions)
         )
         with suppress(ValueError):
             options = self.panel.options()
@@ -282,8 +282,7 @@ def _suggest(
     """The suggestions, and what they had to choose without a clear reason."""
     path = sample_file(source, options)
     found = suggest(importer, path, options, progress)
-    warning = f"{choice_made(importer, path, options)} {close_call(found)}" if found else ""
-    return found, warning.strip()
+    return found, " ".join(doubts_of(found, importer, path, options)) if found else ""
 
 
 def _choices(options: ImportOptions) -> dict[str, Any]:
@@ -292,19 +291,21 @@ def _choices(options: ImportOptions) -> dict[str, Any]:
 
 def _in_words(suggestion: Suggestion) -> str:
     options = suggestion.options
+    family = f"{options.patterns} patterns" if options.patterns else "As the scan's files say"
     parts = [
-        "the file's patterns" if options.pattern_file else options.patterns or "as the scan says",
+        "The file's patterns" if options.pattern_file else family,
         options.size and f"{options.size[0]} x {options.size[1]}",
-        options.pairs and ("pairs in halves" if options.pair_order == "halves" else "pairs"),
-        options.signed and "signed",
+        options.pairs and ("pairs in two halves" if options.pair_order == "halves" else "in pairs"),
+        options.signed and "signed differences",
+        options.trace and "a continuous trace",
         options.steps and f"{options.steps} phase steps",
         options.order and not options.order_file and f"{options.order} order",
         options.channels and "columns as channels",
         options.transpose and "transposed",
         options.pattern_axis and f"counted along the {options.pattern_axis} axis",
-        options.key,
+        options.key and f"variable {options.key}",
         options.frame and f"frame {options.frame}",
         {"sum": "columns added up", "all": "all columns"}.get(options.column or "")
         or (options.column and f"column {options.column}"),
     ]
-    return f"{', '.join(part for part in parts if part)}  (fit {suggestion.fit:.0f})"
+    return ", ".join(part for part in parts if part)

@@ -55,7 +55,7 @@ class TracePlot(QWidget):
         if cuts is None:
             return
         self._curves[1].setData(values)
-        ends, levels = np.column_stack(cuts.spans) - 0.5, np.nan_to_num(cuts.readings())
+        ends, levels = np.column_stack(cuts.spans) - 0.5, np.nan_to_num(cuts.readings)
         for marks in self._marks:
             marks.setData(ends.ravel(), np.repeat(levels, 2), connect="pairs")
         self.span.setRegion((cuts.edges[0], cuts.edges[-1]))

@@ -126,11 +126,13 @@ def test_logs(cli, shared_data, file, rows, missing, first_last_mean, unit):
         ("walsh64_text/usaf1_271125.txt", "--patterns zigzag --size 64x64 --pairs"),
         ("walsh64_text/ala1_181125.txt", "--patterns zigzag --size 64x64 --pairs"),
         ("hadamard32_mat/Car_boat_roi_9_data.mat", "--patterns hadamard --size 32x32 --signed"),
+        (MANNEQUIN, "--patterns walsh-rows --size 32x32 --signed"),
+        (TRACE, "--patterns walsh-rows --size 32x32 --pairs --trace"),
     ],
 )
-def test_the_right_options_are_suggested_first(cli, shared_data, file, options):
-    _, suggested, _ = cli("import", shared_data / "measured" / file, "--suggest")
-    assert suggested.splitlines()[0].endswith(options)
+def test_only_the_right_options_are_suggested(cli, shared_data, file, options):
+    _, suggested, said = cli("import", shared_data / "measured" / file, "--suggest")
+    assert suggested.splitlines() == [options] and "compare" not in said
 
 
 def test_the_suggested_options_give_a_coarse_meters_frame_its_true_brightness(
@@ -140,7 +142,7 @@ def test_the_suggested_options_give_a_coarse_meters_frame_its_true_brightness(
     file = folder / "touch-hand32x32_22cm_20fps_2032.mat"
     _, suggested, said = cli("import", file, "--suggest")
     assert "holds 6 frames" in said
-    options = suggested.splitlines()[0].split()[2:]
+    options = suggested.splitlines()[0].split()
     _, _, said = cli("import", file, *options, "--out", tmp_path / "run.h5")
     assert "frame 1 of 6" in said and "--transpose" in said
     run = load_run(tmp_path / "run.h5")
@@ -148,8 +150,13 @@ def test_the_suggested_options_give_a_coarse_meters_frame_its_true_brightness(
     np.testing.assert_allclose(run.patterns.forward(reference.T), run.readings, atol=1e-6)
 
 
-def test_orders_that_a_noisy_run_cannot_tell_apart_are_named(cli, shared_data):
-    _, _, said = cli("import", shared_data / "measured" / MANNEQUIN, "--suggest")
-    assert "compare their pictures: walsh, walsh-rows" in said
-    _, _, said = cli("import", shared_data / "measured/walsh64_text/usaf1_271125.txt", "--suggest")
-    assert "compare" not in said
+@pytest.mark.parametrize("log", ["pm100usb_utility.txt", "pm100d_script_latin1.csv"])
+def test_a_log_that_is_no_scan_gets_no_suggestion(cli, shared_data, log):
+    status, suggested, said = cli("import", shared_data / "meter_logs" / log, "--suggest")
+    assert (status, suggested) == (1, "") and "None of the usual patterns" in said
+
+
+def test_a_wrong_order_that_also_runs_from_coarse_to_fine_is_noticed(cli, shared_data, tmp_path):
+    wing = shared_data / "measured/walsh64_text/ala1_181125.txt"
+    _, _, said = cli("import", wing, "--patterns", "walsh", "--pairs", "--out", tmp_path / "a.h5")
+    assert "--patterns zigzag" in said

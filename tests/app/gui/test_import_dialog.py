@@ -46,6 +46,8 @@ def test_a_dropped_file_is_recognised_previewed_and_imported(
     settle()
     assert dialog.panel.options().changed() == RIGHT.changed()
     assert shows(dialog, LETTER)
+    listed = [dialog.suggestions.item(k).text() for k in range(dialog.suggestions.count())]
+    assert listed == ["hadamard patterns, 16 x 16, in pairs"]
     dialog.panel.form.enter(transpose=True)
     settle()
     assert shows(dialog, LETTER.T)
@@ -89,6 +91,14 @@ def test_dragging_the_first_cut_mends_a_trace(dialog, settle, tmp_path):
     dialog.plot.start.sigPositionChangeFinished.emit(dialog.plot.start)
     settle()
     assert dialog.panel.options().skip == 30 and shows(dialog, LETTER)
+
+
+def test_nothing_is_applied_where_nothing_fits(dialog, settle, tmp_path):
+    np.savetxt(path := tmp_path / "shuffled.txt", np.random.default_rng(0).permutation(READINGS))
+    dialog.open_path(path)
+    settle()
+    assert not dialog.suggestions.count() and not dialog.panel.options().changed()
+    assert not dialog.import_button.isEnabled()
 
 
 def test_a_folder_is_imported_with_a_report(dialog, settle, tmp_path):

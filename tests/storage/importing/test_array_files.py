@@ -164,3 +164,26 @@ def test_pairs_in_two_variables_take_turns(tmp_path):
     np.testing.assert_array_equal(read(path, key="Ip,In"), VALUES)
     with pytest.raises(ValueError, match="not vectors of one length"):
         read(path, key="Ip,few")
+
+
+def test_an_object_in_a_mat_v73_file_is_passed_over(tmp_path):
+    readings = np.random.default_rng(0).random(40)
+    with h5py.File(path := tmp_path / "scan.mat", "w", userblock_size=512) as file:
+        file.create_dataset("y", data=readings[None]).attrs["MATLAB_class"] = np.bytes_("double")
+        handles = file.create_dataset("when", data=np.uint32([[0xDD000000, 2, 1, 1, 1, 1]]))
+        handles.attrs.update(MATLAB_class=np.bytes_("datetime"), MATLAB_object_decode=3)
+        file["#subsystem#/MCOS"] = np.arange(64)[::-1]
+    with path.open("r+b") as file:
+        file.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\x00\x02IM")
+    np.testing.assert_array_equal(Importer().series(path, ImportOptions()).values, readings)
+
+
+def test_text_among_the_readings_of_a_json_file_never_leaves_another_list_to_be_taken(tmp_path):
+    readings, monitor = np.random.default_rng(0).random((2, 40)).tolist()
+    path = tmp_path / "scan.json"
+    path.write_text(json.dumps({"y": ["n/a", *readings]}))
+    values = Importer().series(path, ImportOptions()).values
+    np.testing.assert_array_equal(values, [np.nan, *readings])
+    path.write_text(json.dumps({"y": ["about 7", *readings], "monitor": monitor}))
+    with pytest.raises(ValueError, match="about 7"):
+        Importer().series(path, ImportOptions())

@@ -7,8 +7,11 @@ from nptdms import ChannelObject, TdmsWriter
 from PIL import Image
 from scipy.io import savemat, wavfile
 
+from ghostbench.drivers.protocols import Channel
 from ghostbench.reconstruction import make_patterns
+from ghostbench.storage import Run
 from ghostbench.storage.importing import import_run
+from ghostbench.storage.run_export import export_run
 
 PATTERNS = make_patterns("zigzag", (16, 16), 128, pairs=True)
 ZIGZAG = {"patterns": "zigzag", "size": (16, 16)}
@@ -108,3 +111,19 @@ def test_stereo_sound_with_a_trigger(colours, tmp_path, kind, zero):
 def test_an_object_in_a_mat_file_is_passed_over():
     path = Path(__file__).with_name("with_object.mat")
     assert len(import_run(path, patterns="hadamard", size=(16, 16)).readings) == 512
+
+
+@pytest.mark.parametrize("suffix", [".npz", ".mat"])
+@pytest.mark.parametrize("count", [12, 256])
+def test_an_export_with_channels_comes_back_as_it_was(tmp_path, suffix, count):
+    channels = tuple(Channel(f"band {k}", "V", 500.0 + k) for k in range(20))
+    patterns, dark = make_patterns("zigzag", (8, 16), count, pairs=True), np.arange(20) / 10
+    image = np.random.default_rng(0).random((20, 8, 16))
+    readings = patterns.forward(image).T + dark
+    run = Run.from_readings(patterns, readings, dark, channels=channels, unit="V")
+    path = export_run(run, tmp_path / f"run{suffix}", image)
+    back = import_run(path, patterns=path)
+    assert (back.channels, back.unit) == (channels, "V")
+    np.testing.assert_allclose(back.readings, run.readings, rtol=1e-6)
+    np.testing.assert_allclose(back.dark, dark, rtol=1e-6)
+    np.testing.assert_array_equal(np.asarray(back.patterns), np.asarray(patterns))

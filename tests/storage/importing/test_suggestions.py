@@ -68,3 +68,32 @@ def test_the_axis_of_a_square_matrix_is_found(saved, scene, tmp_path, axis):
     np.save(file := tmp_path / "patterns.npy", matrix.T if axis else matrix)
     found = suggest(Importer(), saved(matrix @ scene.ravel()), ImportOptions(patterns=str(file)))
     assert [suggestion.options.pattern_axis for suggestion in found] == [axis]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_an_unknown_order_from_coarse_to_fine_gets_no_suggestion(saved, scene, seed):
+    pairs = noisy(make_patterns("zigzag", SIZE, 512, pairs=True).forward(scene)).reshape(-1, 2)
+    places = np.arange(256) * np.random.default_rng(seed).lognormal(0, 0.4, 256)
+    path = saved(pairs[places.argsort()].ravel())
+    assert suggest(Importer(), path, ImportOptions(size=SIZE)) == []
+
+
+@pytest.mark.parametrize("pairs", [True, False])
+def test_a_trace_is_recognised_unasked(saved, scene, pairs):
+    readings = make_patterns("zigzag", SIZE, 256 * (1 + pairs), pairs=pairs).forward(scene)
+    trace = np.pad(np.repeat(readings, 24), 100)
+    found = best(saved(trace + np.random.default_rng(0).normal(0, 0.005, len(trace))))
+    assert (found.patterns, found.size, found.paired, found.trace) == ("zigzag", SIZE, pairs, True)
+
+
+def test_a_refusal_advises_signed_only_for_differences(saved, scene, tmp_path):
+    patterns = make_patterns("pink", SIZE, 512, pairs=True)
+    np.save(file := tmp_path / "patterns.npy", np.asarray(patterns)[0::2])
+    readings = noisy(patterns.forward(scene))
+    for values, advised, wrong in (
+        (readings[0::2] - readings[1::2], "`signed`", "`count"),
+        (readings[:256], "`count=256`", "`signed`"),
+    ):
+        with pytest.raises(ValueError, match=advised) as refusal:
+            import_run(saved(values), patterns=file, pairs=True)
+        assert wrong not in str(refusal.value)
