@@ -20,6 +20,8 @@ _MOST_FOR_NOISE = 512
 """Enough to know a noise level to 3 %."""
 _CLEAR_STEP = 4
 """Standard errors by which a segment's dark level must differ to count as its own."""
+_FEWEST_FOR_DRIFT = 5
+"""References between the patterns; one for each number that is fitted."""
 _CLEAR_DRIFT = 8
 """The F ratio from which a channel's own drift counts; by chance, 1 in 1,000 for 25 references."""
 
@@ -140,10 +142,10 @@ class CorrectedChannels:
     def _own_drifts(self) -> tuple[np.ndarray, np.ndarray]:
         """The channels whose references still drift, as a warming lamp's do, and their weights."""
         rows = self._references[:: len(self._references) // _MOST_FOR_NOISE + 1]
-        shapes = np.column_stack([np.ones(len(rows)), self._slow_shapes[rows]])
         between = np.count_nonzero(self._raw["kind"][rows] == int(Kind.REFERENCE))
-        if between < shapes.shape[1] or len(rows) < _FEWEST_FOR_NOISE:
+        if between < _FEWEST_FOR_DRIFT or len(rows) < _FEWEST_FOR_NOISE:
             return np.empty(0, int), np.empty(0)
+        shapes = np.column_stack([np.ones(len(rows)), self._slow_shapes[rows]])
         light = self._as_the_total(rows) - self._zero
         # A course that is nearly a polynomial adds nothing but noise.
         fitted = np.linalg.pinv(shapes, rcond=1e-3) @ light
