@@ -57,7 +57,7 @@ def average(
 
 
 def _mean_of(runs: list[Run]) -> Run:
-    first, passes = runs[0], np.array([_passes(run) for run in runs])
+    first, passes = runs[0], np.array([passes_of(run) for run in runs])
     weights = passes / passes.sum()
     readings = sum(weight * run.readings for weight, run in zip(weights, runs, strict=True))
     darks, noises = [run.dark for run in runs], [run.noise for run in runs]
@@ -87,7 +87,8 @@ def _mean_of(runs: list[Run]) -> Run:
     )
 
 
-def _passes(run: Run) -> float:
+def passes_of(run: Run) -> float:
+    """How many exposures a reading is the mean of."""
     averaged = [event["passes"] for event in run.events if event["kind"] == "average"]
     return averaged[0] if averaged else float(run.counts[run.counts > 0].mean())
 

@@ -27,6 +27,9 @@ _GROUND_SHARE = 0.1
 # A peak rises above its surroundings by a tenth of the profile's range, which is half of the dip
 # of Rayleigh's criterion, and by more than white noise spans over a few hundred pixels.
 _LEAST_RISE, _LEAST_RISE_IN_NOISE = 0.1, 6.0
+_MOST_SLOPE = 0.04
+"""An end is not on the ground if its last twentieth changes by this share of the profile's range.
+A Gaussian's ends pass where its FWHM comes out at most 7 % short."""
 _MOST_UNEVENNESS = 0.25
 """Peaks are bars if no spacing differs from the mean by more than this share."""
 
@@ -58,10 +61,15 @@ class Profile:
         """The full width of the highest peak or deepest dip, halfway from the ground to its top."""
         if not len(peaks := self._peaks) or self.edge_width:
             return None
-        top = peaks[self._upright[peaks].argmax()]
+        if len(peaks) == 1 and not self._ends_on_ground:
+            return None
+        height = self._upright
+        top = peaks[height[peaks].argmax()]
+        # A line across a grating may end on a bar, and then the gaps are the ground.
+        gap = np.minimum.reduceat(height, peaks)[:-1].mean() if len(peaks) > 1 else np.inf
         left, right = (
-            self._fall(self._upright, top, (ground + self._upright[top]) / 2, way)
-            for ground, way in zip(_grounds(self._upright), (-1, 1), strict=True)
+            self._fall(height, top, (min(ground, gap) + height[top]) / 2, way)
+            for ground, way in zip(_grounds(height), (-1, 1), strict=True)
         )
         if left is None or right is None:
             return None
@@ -71,7 +79,7 @@ class Profile:
     @cached_property
     def edge_width(self) -> float | None:
         """From 10 % to 90 % of a single step between the levels at the line's two ends."""
-        if len(self.values) < 2:
+        if len(self.values) < 2 or not self._ends_on_ground:
             return None
         first, last = _grounds(self.values)
         if abs(last - first) <= max(np.ptp(self.values) / 2, self._least_rise):
@@ -97,10 +105,15 @@ class Profile:
             for peak, half in zip(peaks, halves, strict=True)
         ]
         middles = np.array(flanks, float).mean(axis=1)
-        spacings = np.diff(np.where(np.isnan(middles), self.distances[peaks], middles))
+        middles = np.where(np.isnan(middles), self.distances[peaks], middles)
+        spacings = np.diff(middles)
         if np.abs(spacings - spacings.mean()).max() >= _MOST_UNEVENNESS * spacings.mean():
             return None
-        tops, bottoms = self._sign * height[peaks].mean(), self._sign * gaps.mean()
+        # Not the highest and lowest values, which noise would drive apart.
+        tops, bottoms = (
+            np.interp(places, self.distances, self.values).mean()
+            for places in (middles, middles[:-1] + spacings / 2)
+        )
         has_contrast = self.has_zero and tops + bottoms > 0
         contrast = float(abs(tops - bottoms) / (tops + bottoms)) if has_contrast else None
         return Bars(len(peaks), float(spacings.mean()), contrast)
@@ -121,7 +134,9 @@ class Profile:
             [f"{distance:.7g}", value, *(None if index else one for one in measures.values())]
             for index, (distance, value) in enumerate(zip(self.distances, self.values, strict=True))
         ]
-        save_table(path, [*columns, *measures], rows, force)
+        # Excel reads a unit such as µW only after a byte-order mark.
+        encoding = "utf-8" if self.unit.isascii() else "utf-8-sig"
+        save_table(path, [*columns, *measures], rows, force, encoding)
 
     def __repr__(self) -> str:
         length, lines = self.length_unit, []
@@ -134,7 +149,17 @@ class Profile:
             lines.append(f"{bars.number} bars, {bars.period:.3g} {length} apart{pairs}")
             contrast = "needs a true zero" if bars.contrast is None else f"{bars.contrast:.2f}"
             lines.append(f"Bar contrast: {contrast}")
-        return "\n".join(lines) or "The line crosses no clear peak, single edge or even bars."
+        advice = "" if self._ends_on_ground else " Put both of its ends on level ground."
+        return "\n".join(lines) or f"The line crosses no clear peak, edge or even bars.{advice}"
+
+    @cached_property
+    def _ends_on_ground(self) -> bool:
+        """A line that ends on a flank would make a peak or an edge look too narrow."""
+        if len(self.values) < 2:
+            return True
+        half = math.ceil(_GROUND_SHARE * len(self.values) / 2)
+        change = np.abs(self.values[[half, -1 - half]] - self.values[[0, -1]]).max()
+        return change <= max(_MOST_SLOPE * np.ptp(self.values), self._least_change)
 
     @cached_property
     def _sign(self) -> int:
@@ -148,8 +173,12 @@ class Profile:
 
     @property
     def _least_rise(self) -> float:
-        rounding = 1e-6 * np.abs(self.values).max()
-        return max(_LEAST_RISE * np.ptp(self.values), _LEAST_RISE_IN_NOISE * self.noise, rounding)
+        return max(_LEAST_RISE * np.ptp(self.values), self._least_change)
+
+    @property
+    def _least_change(self) -> float:
+        """That neither noise nor rounding explains."""
+        return max(_LEAST_RISE_IN_NOISE * self.noise, 1e-6 * np.abs(self.values).max())
 
     @cached_property
     def _peaks(self) -> np.ndarray:
@@ -247,7 +276,8 @@ def _grounds(values: np.ndarray) -> tuple[float, float]:
 
 
 def _noise(image: np.ndarray) -> float:
-    """From the median of the finest diagonal detail (Donoho and Johnstone, 1994)."""
-    detail = np.abs(np.diff(np.diff(image, axis=0), axis=1)) / 2
+    """From the median second difference both ways, which slanted bars hardly raise."""
+    # Its nine weights have a norm of 6, and half of a Gaussian lies within 0.6745 deviations.
+    detail = np.abs(np.diff(np.diff(image, 2, axis=0), 2, axis=1)) / 6
     detail = detail[np.isfinite(detail)]
     return float(np.median(detail)) / 0.6745 if detail.size else 0.0

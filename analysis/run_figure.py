@@ -16,7 +16,13 @@ from ..storage.files import PathLike
 from ..storage.images import display_range
 from .colour import colour_weights
 from .diagnosis import diagnose
-from .figures.account import account_of_drawing, account_of_run, listed, title_of
+from .figures.account import (
+    account_of_drawing,
+    account_of_methods,
+    account_of_run,
+    named_faults,
+    title_of,
+)
 from .figures.page import check_figure_path, drawing, png_of, write_figure
 from .figures.panels import Panel
 from .figures.plan import FigurePlan, as_recipe
@@ -174,19 +180,22 @@ def compose(solved: Sequence[Solved], plan: FigurePlan) -> Figure:
         run, panels = one.run, _panels(one, solved, with_truth, plan)
         name = run.label or (run.path.stem if run.path else f"Run {index + 1}")
         label = plan.labels[index] if index < len(plan.labels) else name * (len(solved) > 1)
-        rows.append(row := Row(label[:_LONGEST_LABEL], panels, _curves(one, panels, plan)))
+        label = label[:_LONGEST_LABEL] + "…" * (len(label) > _LONGEST_LABEL)
+        rows.append(row := Row(label, panels, _curves(one, panels, plan)))
         first, *rest = (next(marks) for _ in range(len(panels) + bool(row.curves)))
         span = f"{first}–{rest[-1]} " if rest else f"{first} "
         opening = span * (plan.letters and len(solved) > 1)
-        opening += f"{label[:_LONGEST_LABEL]}: " if label else ""
-        sentences.append(opening + account_of_run(run, one.pictures, one.channels, one.faults))
+        opening += f"{label}: " if label else ""
+        account = account_of_run(run, one.pictures, one.channels, one.faults, panels[0].pixel_size)
+        sentences.append(opening + account)
         if one.faults:
-            warnings.append(f"{name} has faults that are not repaired: {listed(one.faults)}.")
+            warnings.append(f"{name} has faults that are not repaired: {named_faults(one.faults)}.")
         warnings += [f"{name}, {p.method}: {text}" for p in one.pictures for text in p.warnings]
     has_scores = any(panel.note for row in rows for panel in row.panels)
     is_scaled = any(curve.title.endswith(_SCALED) for row in rows for curve in row.curves)
+    sentences.append(account_of_methods(picture for one in solved for picture in one.pictures))
     sentences.append(account_of_drawing(plan, has_scores, is_scaled))
-    return Figure(rows, " ".join(sentences).strip(), plan, tuple(warnings))
+    return Figure(rows, " ".join(filter(None, sentences)), plan, tuple(warnings))
 
 
 def _panels(

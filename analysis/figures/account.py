@@ -6,9 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
+from ...common.units import format_quantity
 from ...reconstruction.catalog import HADAMARD_FAMILIES
 from ...reconstruction.registry import built_in_methods
 from ...storage import Run
+from ..averaging import passes_of
 from ..pictures import Picture, Recipe
 from ..runs import frame_text
 from .plan import FigurePlan
@@ -20,12 +22,26 @@ _FAMILY_NAMES = {
     "white": "white random",
     "pink": "pink-noise",
 }
+_FAULT_NAMES = {
+    "background": "changing background light",
+    "settling": "slow settling",
+    "dropout": "dropouts",
+    "outlier": "outliers",
+    "stuck": "stuck readings",
+    "frozen": "frozen patterns",
+    "coarse": "coarse quantisation",
+    "mismatch": "readings that do not fit the patterns",
+    "unexplained": "unexplained scatter",
+    "incomplete": "an incomplete pattern set",
+}
 _TAKEN = {
     "real": "measured",
     "imported": "measured",
     "simulated": "simulated",
-    "emulated": "simulated with emulated instruments",
+    "emulated": "simulated",
 }
+_AVERAGED = 1.05
+"""Readings per pattern. A few retakes make no average."""
 
 
 def title_of(recipe: Recipe) -> str:
@@ -36,7 +52,11 @@ def title_of(recipe: Recipe) -> str:
 
 
 def account_of_run(
-    run: Run, pictures: Sequence[Picture], channels: str, faults: Sequence[str]
+    run: Run,
+    pictures: Sequence[Picture],
+    channels: str,
+    faults: Sequence[str],
+    pixel_size: float | None,
 ) -> str:
     """The patterns, the readings, every method with its settings, and all that was corrected."""
     patterns, count = run.planned_patterns, pictures[0].count
@@ -44,22 +64,33 @@ def account_of_run(
     used, kind = (count // 2, "complementary pairs") if patterns.pairs else (count, "")
     sampling = f"{used:,} {kind}, " * bool(kind) + f"sampling ratio {used / (rows * columns):.1%}"
     details = f"{frame_text(run)}{sampling}{'; ' * bool(channels)}{channels}"
-    repairs = dict.fromkeys(repair.kind for repair in run.repairs)
-    corrections = dict.fromkeys(repair.kind for repair in run.corrected.repairs)
+    repairs = [repair.kind for repair in run.repairs]
+    corrections = [repair.kind for repair in run.corrected.repairs]
+    size = f", each {format_quantity(pixel_size / 1000, 'm')} wide," if pixel_size else ""
+    passes = passes_of(run)
     text = (
-        f"Images of {rows} × {columns} pixels were reconstructed from {count:,} "
+        f"Images of {rows} × {columns} pixels{size} were reconstructed from {count:,} "
         f"{_TAKEN[run.source]} readings of {_family(patterns.family)} ({details}) with "
-        f"{listed(dict.fromkeys(map(_method, pictures)))} in ghostbench {version('ghostbench')}."
+        f"{_listed(dict.fromkeys(map(_method, pictures)))} in ghostbench {version('ghostbench')}."
     )
-    text += f" The readings were repaired for {listed(repairs)}." if repairs else ""
-    text += f" Reference readings corrected {listed(corrections)}." if corrections else ""
+    text += f" Each reading is the mean of {passes:.3g}." * (passes >= _AVERAGED)
+    text += f" The readings were repaired for {named_faults(repairs)}." if repairs else ""
+    text += f" Reference readings corrected {named_faults(corrections)}." if corrections else ""
     text += " The readings were divided by a monitor." * bool(np.isfinite(run.raw["monitor"]).any())
     text += " Images were divided by a flat field." * (run.flat_field is not None)
-    text += f" Found and not repaired: {listed(faults)}." if faults else ""
+    text += f" Found and not repaired: {named_faults(faults)}." if faults else ""
     text += " The object was a mask on the projector." * run.virtual
     for picture in pictures:
         text += "".join(f" {title_of(picture.recipe)}: {warning}" for warning in picture.warnings)
     return text
+
+
+def account_of_methods(pictures: Iterable[Picture]) -> str:
+    """What each method's title stands for, since a paper's readers do not know this program."""
+    known = built_in_methods()
+    used = dict.fromkeys(known[p.method] for p in pictures if p.method in known)
+    said = ((method.title, method.summary.partition(";")[0]) for method in used)
+    return " ".join(f"{title} is {text[0].lower()}{text[1:]}." for title, text in said)
 
 
 def account_of_drawing(plan: FigurePlan, has_scores: bool, has_scaled_curves: bool) -> str:
@@ -80,7 +111,11 @@ def account_of_drawing(plan: FigurePlan, has_scores: bool, has_scaled_curves: bo
     return " ".join(sentences)
 
 
-def listed(items: Iterable[str]) -> str:
+def named_faults(kinds: Iterable[str]) -> str:
+    return _listed(dict.fromkeys(_FAULT_NAMES.get(kind, kind) for kind in kinds))
+
+
+def _listed(items: Iterable[str]) -> str:
     *others, last = items
     return f"{', '.join(others)} and {last}" if others else last
 

@@ -49,7 +49,7 @@ def save_grid(
                 box = (x, full_height - y - tall, _CELL_INCHES, tall)
                 scaled = np.divide(box, (full_width, full_height) * 2)
                 axes = figure.add_axes(tuple(scaled))
-                draw_picture(axes, panel)
+                draw_picture(axes, panel, _CELL_INCHES)
                 axes.set_axis_off()
                 write(x + _CELL_INCHES / 2, y + tall + 0.11, panel.title, 7.5)
 

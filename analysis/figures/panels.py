@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _LINE_COLOUR = "#ffb000"
-# PDF viewers smooth a small picture whatever the file asks, so each pixel is repeated.
-_FEWEST_DOTS = 512
+# PDF viewers smooth a small picture whatever the file asks, and journals want 300 dots per inch.
+_DOTS_PER_INCH = 300
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -59,11 +59,11 @@ class Line(NamedTuple):
         return np.array([start - side, start + side, end + side, end - side, start - side])
 
 
-def draw_picture(axes: "Axes", panel: Panel) -> None:
-    """In the very colours that the window gives it. Pixel [r, c] spans c..c+1, r..r+1."""
+def draw_picture(axes: "Axes", panel: Panel, width: float) -> None:
+    """In the window's colours, `width` inches wide. Pixel [r, c] spans c..c+1, r..r+1."""
     rows, columns = panel.image.shape[-2:]
     pixels = panel.display.pixels(panel.image, panel.levels)
-    repeats = math.ceil(_FEWEST_DOTS / max(rows, columns))
+    repeats = math.ceil(_DOTS_PER_INCH * width / columns)
     dots = pixels.repeat(repeats, 0).repeat(repeats, 1)
     axes.imshow(dots, "gray", vmin=0, vmax=255, extent=(0, columns, rows, 0), interpolation="none")
     axes.set(xticks=[], yticks=[], autoscale_on=False)

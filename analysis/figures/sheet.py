@@ -5,6 +5,7 @@ pictures of one size, nor the page exactly as wide as a column.
 """
 
 import itertools
+import math
 from collections.abc import Iterator, Sequence
 from string import ascii_lowercase
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -158,7 +159,7 @@ class _Sheet:
         )
         top = self._y + self._line * (lines + 0.1)
         for column, (x, panel) in enumerate(placed):
-            draw_picture(axes := self._axes(x, top, width, height), panel)
+            draw_picture(axes := self._axes(x, top, width, height), panel, width)
             if line := self._plan.line:
                 draw_line(axes, line)
             if column in self._with_bars(panels):
@@ -202,14 +203,16 @@ class _Sheet:
         self._write(x + size[0] + 0.4 * self._line, self._y, label)
 
     def _add_plot(self, curves: Sequence[Curve]) -> None:
-        self._y += self._line * (self._add_heading(self._left, "Profile", self._side) + 0.1)
+        self._y += self._line * (self._add_heading(self._left, "Profile", self._width) + 0.1)
         size, first = self._plan.font_size, curves[0].profile
         unit, factor = scaled_unit(max(np.abs(c.profile.values).max() for c in curves), first.unit)
         left, height = self._left + _AXIS_IN_LINES * self._line, _PLOT_HEIGHT_IN_LINES * self._line
-        titles = [wrap(curve.title, self._width / 4, 2, size) for curve in curves]
-        widest = max(inches_of(line, size) for title in titles for line in title.split("\n"))
-        legend = widest + 3 * self._line
-        axes = self._axes(left, self._y, self._width - left - legend - _MARGIN, height)
+        # The last number of the axis may stand out on the right, and a legend's entry has its line.
+        width, handle = self._width - left - 1.2 * self._line, 3 * self._line
+        titles = [wrap(curve.title, width - handle, 1, size) for curve in curves]
+        across = max(int(width / (max(inches_of(x, size) for x in titles) + handle)), 1)
+        self._y += self._line * math.ceil(len(curves) / across)
+        axes = self._axes(left, self._y, width, height)
         styles = zip(itertools.cycle(_CURVE_COLOURS), itertools.cycle(_CURVE_DASHES))
         lines = []
         for curve in curves:
@@ -221,8 +224,9 @@ class _Sheet:
         axes.spines[["top", "right"]].set_visible(False)
         axes.set_xlabel(f"Distance ({first.length_unit})", labelpad=2)
         axes.set_ylabel(f"Signal\n({printable(unit)})", labelpad=2)
-        place = {"loc": "upper left", "bbox_to_anchor": (1, 1), "borderpad": 0}
-        axes.legend(lines, titles, frameon=False, handletextpad=0.4, **place)
+        place = {"loc": "lower right", "bbox_to_anchor": (1, 1), "ncols": across, "frameon": False}
+        spacing = {"handletextpad": 0.4, "columnspacing": 1, "labelspacing": 0.2}
+        axes.legend(lines, titles, borderpad=0, borderaxespad=0.2, **place, **spacing)
         self._y += height + 2.8 * self._line
 
     def _axes(self, x: float, y: float, width: float, height: float) -> "Axes":
