@@ -66,9 +66,9 @@ class Profile:
         height = self._upright
         top = peaks[height[peaks].argmax()]
         # A line across a grating may end on a bar, and then the gaps are the ground.
-        gap = np.minimum.reduceat(height, peaks)[:-1].mean() if len(peaks) > 1 else np.inf
+        gap = float(np.minimum.reduceat(height, peaks)[:-1].mean()) if len(peaks) > 1 else math.inf
         left, right = (
-            self._fall(height, top, (min(ground, gap) + height[top]) / 2, way)
+            self._fall(height, top, float(min(ground, gap) + height[top]) / 2, way)
             for ground, way in zip(_grounds(height), (-1, 1), strict=True)
         )
         if left is None or right is None:
@@ -114,6 +114,8 @@ class Profile:
             np.interp(places, self.distances, self.values).mean()
             for places in (middles, middles[:-1] + spacings / 2)
         )
+        if self._sign * (tops - bottoms) < self._least_rise / 2:
+            return None  # There are further peaks between these, too faint to count.
         has_contrast = self.has_zero and tops + bottoms > 0
         contrast = float(abs(tops - bottoms) / (tops + bottoms)) if has_contrast else None
         return Bars(len(peaks), float(spacings.mean()), contrast)

@@ -117,8 +117,10 @@ def figure(
     plan = FigurePlan(**settings)
     if out:
         check_figure_path(out, force)
-    if isinstance(methods, str | Recipe) or callable(methods):
-        methods = methods.split(",") if isinstance(methods, str) else [methods]
+    if isinstance(methods, str):
+        methods = [name for name in methods.split(",") if name.strip()]
+    elif isinstance(methods, Recipe) or callable(methods):
+        methods = [methods]
     recipes = [as_recipe(method) for method in methods]
     drawn = compose(solve_runs(as_list(runs), recipes, plan, Solver(), progress), plan)
     warn_of(drawn.warnings)
@@ -175,7 +177,8 @@ def compose(solved: Sequence[Solved], plan: FigurePlan) -> Figure:
     with_truth = plan.truth and all(one.truth is not None for one in solved)
     if len(plan.labels) > len(solved):
         raise SettingError("There are more {labels} than runs; give at most {n}.", n=len(solved))
-    rows, sentences, warnings, marks = [], [], [], letters()
+    rows, warnings, marks = [], [], letters()
+    openings: dict[str, list[str]] = {}  # Runs that were made alike share their account.
     for index, one in enumerate(solved):
         run, panels = one.run, _panels(one, solved, with_truth, plan)
         name = run.label or (run.path.stem if run.path else f"Run {index + 1}")
@@ -184,13 +187,16 @@ def compose(solved: Sequence[Solved], plan: FigurePlan) -> Figure:
         rows.append(row := Row(label, panels, _curves(one, panels, plan)))
         first, *rest = (next(marks) for _ in range(len(panels) + bool(row.curves)))
         span = f"{first}–{rest[-1]} " if rest else f"{first} "
-        opening = span * (plan.letters and len(solved) > 1)
-        opening += f"{label}: " if label else ""
+        opening = span * (plan.letters and len(solved) > 1) + label
         account = account_of_run(run, one.pictures, one.channels, one.faults, panels[0].pixel_size)
-        sentences.append(opening + account)
+        openings.setdefault(account, []).append(opening.strip())
         if one.faults:
             warnings.append(f"{name} has faults that are not repaired: {named_faults(one.faults)}.")
         warnings += [f"{name}, {p.method}: {text}" for p in one.pictures for text in p.warnings]
+    sentences = [
+        f"{'; '.join(names)}: {account}" if any(names) else account
+        for account, names in openings.items()
+    ]
     has_scores = any(panel.note for row in rows for panel in row.panels)
     is_scaled = any(curve.title.endswith(_SCALED) for row in rows for curve in row.curves)
     sentences.append(account_of_methods(picture for one in solved for picture in one.pictures))

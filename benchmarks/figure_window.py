@@ -10,7 +10,7 @@ from unittest.mock import patch
 import numpy as np
 import pyqtgraph as pg
 from PIL import Image
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QPushButton
 
@@ -27,6 +27,8 @@ from ghostbench.storage.targets import load_object
 
 from .window import row, spin_until
 
+_TURNS_TO_PAINT = 10
+
 Step = tuple[str, Callable[[], object], Callable[[], object]]
 """Its title, what the user does, and when the window has finished with that."""
 
@@ -39,7 +41,8 @@ def measuring(window: MainWindow, folder: Path, line: list[tuple[float, float]])
         return bool(views.settled and answer and answer.request.run.orientation)
 
     yield "Turn the picture", actions["Rotate right"].trigger, is_shown
-    yield "Set the contrast", lambda: views.image.adjust(gamma=0.8), lambda: True
+    limits = 0.0, 0.9 * float(np.max(views.image.image))
+    yield "Set the contrast", lambda: views.image.adjust(limits=limits, gamma=0.8), lambda: True
     yield "Open Measure", actions["Measure"].trigger, lambda: True
     measure = window.show_dialog(MeasureDialog)
 
@@ -92,14 +95,16 @@ def choose(button: QPushButton, path: Path) -> None:
 
 def timed(title: str, act: Callable[[], object], is_done: Callable[[], object]) -> None:
     """A busy computer lengthens the stall, but hardly the processor time within it."""
-    acted, used = [], [time.thread_time()]
+    used, turns_when_done = [time.thread_time()], 0
 
-    def look() -> object:
+    def look() -> bool:
+        nonlocal turns_when_done
+        if len(used) == 1:
+            act()
+        turns_when_done += bool(is_done())
         used.append(time.thread_time())
-        # Painting comes a few turns of the event loop after the action.
-        return acted and len(used) > acted[0] + 10 and is_done()
+        return turns_when_done > _TURNS_TO_PAINT
 
-    QTimer.singleShot(0, lambda: (act(), acted.append(len(used))))
     stall = spin_until(look)
     row(title, "50 ms", f"{1e3 * stall:.0f} ms", f"{1e3 * np.diff(used).max():.0f} ms")
 

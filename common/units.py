@@ -52,13 +52,16 @@ def parse_quantity(text: str, unit: str) -> float:
 
     >>> [parse_quantity(text, "s") for text in ("10 ms", "10m", "0.01", "0,01")]
     [0.01, 0.01, 0.01, 0.01]
+    >>> parse_quantity("40 µm", "mm")
+    0.04
     """
-    number = text.strip().removesuffix(unit).strip()
-    prefix = number[-1:] if unit in PREFIXED_UNITS and number[-1:] in PREFIXES else ""
+    typed, shift = ("m", 3) if unit == "mm" and text.strip().endswith("m") else (unit, 0)
+    number = text.strip().removesuffix(typed).strip()
+    prefix = number[-1:] if typed in PREFIXED_UNITS and number[-1:] in PREFIXES else ""
     number = with_decimal_point(number.removesuffix(prefix))
     try:
         # In binary arithmetic, 9 ms would come out as 0.009000000000000001 s.
-        return float(Decimal(number).scaleb(PREFIXES[prefix]))
+        return float(Decimal(number).scaleb(PREFIXES[prefix] + shift))
     except (ArithmeticError, ValueError):
         raise ValueError(f"{text!r} is not a number{unit and ' in ' + unit}.") from None
 

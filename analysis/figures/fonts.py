@@ -37,6 +37,15 @@ def fonts_for(text: str) -> tuple[list[str], str]:
     return families, "".join(map(chr, sorted(missing)))
 
 
+def is_truetype(family: str) -> bool:
+    """As against an OpenType font with PostScript outlines, which most Chinese fonts are."""
+    from matplotlib import font_manager
+
+    path = font_manager.findfont(font_manager.FontProperties(family=[family]))
+    limits = font_manager.get_font(path).get_sfnt_table("maxp")
+    return limits is not None and limits["version"] == (1, 0)
+
+
 def _system_fonts() -> list[str]:
     """Looked up afresh, since matplotlib's own list misses fonts installed after its first use."""
     from matplotlib import font_manager
@@ -79,6 +88,8 @@ def wrap(text: str, inches: float, most_lines: int, size: float = 9) -> str:
     lines: list[str] = []
     for line in _lines(text, inches, size):
         if len(lines) == most_lines:
+            while lines[-1] and inches_of(lines[-1] + "…", size) > inches:
+                lines[-1] = lines[-1][:-1]
             return "\n".join(lines) + "…"
         lines.append(line)
     return "\n".join(lines)
@@ -88,12 +99,18 @@ def _lines(text: str, inches: float, size: float) -> Iterator[str]:
     space = inches_of("x x", size) - inches_of("xx", size)
     for paragraph in text.splitlines():
         line, used = "", 0.0
-        for match in _WORD.finditer(printable(paragraph)):
-            word = match[0].rstrip(" ")
+        for piece in _pieces(paragraph, inches, size):
+            word = piece.rstrip(" ")
             width = inches_of(word, size)
             if line and used + width > inches:
                 yield line.rstrip()
                 line, used = "", 0.0
-            line, used = line + match[0], used + width + space * (len(match[0]) - len(word))
+            line, used = line + piece, used + width + space * (len(piece) - len(word))
         if line:
             yield line.rstrip()
+
+
+def _pieces(paragraph: str, inches: float, size: float) -> Iterator[str]:
+    """Words with the spaces after them, and the single characters of one that fits no line."""
+    for match in _WORD.finditer(printable(paragraph)):
+        yield from match[0] if inches_of(match[0].rstrip(" "), size) > inches else [match[0]]

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from ...storage.files import PathLike
 from ...storage.marks import MARK, PNG_KEYWORD
 from ...storage.outputs import check_output, write_output
-from .fonts import fonts_for, printable, wrap
+from .fonts import fonts_for, is_truetype, printable, wrap
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -23,7 +23,6 @@ _STYLE: dict[Any, Any] = {
     "text.parse_math": False,
     # Journals ask for text that can still be edited.
     "svg.fonttype": "none",
-    "pdf.fonttype": 42,
     "font.size": 9,
     "axes.titlesize": "medium",
 }
@@ -54,8 +53,11 @@ def drawing(text: str = "") -> Iterator[str]:
     with _drawing, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         fonts, missing = fonts_for(text)
+        # matplotlib would embed any other font as if it were TrueType, which is not valid PDF.
+        embedding = 42 if all(map(is_truetype, fonts)) else 3
+        chosen = {"font.family": [*fonts, "sans-serif"], "pdf.fonttype": embedding}
         # The user's own settings must not crop a true-size page or turn a picture over.
-        with style.context(["default", _STYLE | {"font.family": [*fonts, "sans-serif"]}]):
+        with style.context(["default", _STYLE | chosen]):
             yield missing
 
 

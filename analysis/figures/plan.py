@@ -128,7 +128,8 @@ def as_recipe(method: Any) -> Recipe:
     if isinstance(method, Recipe):
         return method
     settings: dict[str, Any] = {}
-    while isinstance(method, str) and (match := _LAST_SETTING.fullmatch(method.strip())):
+    method = method.strip() if isinstance(method, str) else method
+    while isinstance(method, str) and (match := _LAST_SETTING.fullmatch(method)):
         method, settings = match[1], {match[2]: match[3]} | settings
     only_edges = built_in_methods("edges").keys() - built_in_methods("image").keys()
     shows = "edges" if isinstance(method, str) and method in only_edges else "image"

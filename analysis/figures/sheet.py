@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 
 _INCH = 25.4
 _MARGIN, _GAP, _BAR = 0.03, 0.07, 0.07
-_NARROWEST_PICTURE, _USUAL_PICTURE = 0.4, 1.1
+_NARROWEST_PICTURE, _USUAL_PICTURE = 0.4, 0.9
 _TALLEST_PICTURE = 3.2
 _PLOT_HEIGHT_IN_LINES = 8
 _AXIS_IN_LINES = 5
@@ -172,11 +172,13 @@ class _Sheet:
             for x, panel in placed:
                 self._add_scale_bar(x, width, panel)
         if any(panel.note for panel in panels):
-            notes = [wrap(panel.note, self._side, 2, self._plan.font_size - 1) for panel in panels]
-            for line in itertools.zip_longest(*map(str.splitlines, notes), fillvalue=""):
+            size = self._plan.font_size - 1
+            fit = all(inches_of(panel.note, size) <= self._side for panel in panels)
+            notes = [[panel.note] if fit else panel.note.split(", ") for panel in panels]
+            for line in itertools.zip_longest(*notes, fillvalue=""):
                 self._y += self._line
                 for x, text in zip(lefts, line, strict=False):
-                    self._write(x, self._y, text, size=self._plan.font_size - 1)
+                    self._write(x, self._y, text, size=size)
         self._y += 0.7 * self._line
 
     def _add_heading(self, x: float, title: str, room: float, doubt: str = "") -> int:

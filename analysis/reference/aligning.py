@@ -88,13 +88,13 @@ def align(
     factors = [min(plain.shape) / _WORKING_PIXELS, *(magnification(x, shape) for x in clicked)]
     small, to_small = shrunk(plain, max(min(factors), 1))
     given = [to_small @ placement for placement in clicked]
-    fitted = [fit(image, small, [placement], progress)[0] for placement in given]
-    found = fitted + given or search(image, small, progress)
+    found = given or search(image, small, progress)
 
+    # The sRGB curve moves every blurred edge, so each version of the photograph gets its own fit.
     tried = [
         (_match(image, seen), decoded, placement, seen)
         for decoded, version in enumerate([small, _decoded(small)])
-        for placement in found
+        for placement in [*(fit(image, version, [one], progress)[0] for one in found), *given]
         for seen in [seen_by_pixels(version, placement, shape)]
     ]
     match, decoded, placement, seen = max(tried, key=lambda one: one[0])

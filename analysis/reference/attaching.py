@@ -66,6 +66,9 @@ def picture_to_align(run: Run, solver: Solver, progress: Progress | None = None)
     """By `tv` from all readings, in red, green and blue if the run has them."""
     if run.frame_count > 1:
         raise ValueError("One photograph cannot be the truth of a video; scan the object at rest.")
+    if run.virtual:
+        # Resuming or extending the run projects its truth again.
+        raise ValueError("This run's object was a mask on the projector, and that is its truth.")
     colours = _colours(run)
     total = choose_channels(run.channels) if run.has_channels and not colours else None
     values = solver.solve(run, Recipe(channels=total), None, progress).values
@@ -78,10 +81,10 @@ def _colours(run: Run) -> list[int] | None:
     return None if weights is None else weights.argmax(axis=1).tolist()
 
 
-def keep_reference(run: Run, alignment: Alignment | None) -> Run:
-    """Make it the truth of the run and its file. None takes the truth out."""
-    truth = None if alignment is None else run.orientation.undo(alignment.truth).astype(np.float32)
-    if truth is not None and truth.ndim == 3:
+def keep_reference(run: Run, alignment: Alignment) -> Run:
+    """Make it the truth of the run and its file."""
+    truth = run.orientation.undo(alignment.truth).astype(np.float32)
+    if truth.ndim == 3:
         truth = truth[np.argsort(_colours(run) or ())]
     if run.path:
         update_run(run.path, truth=truth)

@@ -105,7 +105,7 @@ def _coarse_poses(
         margin = math.ceil(box - min(*small.shape, *scene.shape)) // 2 + 2
         scene = np.pad(_without_shading(scene, _COARSE_SIDE), margin, "edge").astype(np.float32)
         shape = [fft.next_fast_len(side, real=True) for side in scene.shape]
-        of_patches, of_masks = np.conj(fft.rfft2(kernels, shape))
+        of_patches, of_masks = np.asarray(fft.rfft2(kernels, shape)).conj()
         plain, squared = np.asarray(fft.rfft2([scene, scene**2], shape))
         rows, columns = np.subtract(scene.shape, box - 1)
         sums = np.stack([of_patches * plain, of_masks * plain, of_masks * squared])

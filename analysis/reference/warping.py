@@ -27,7 +27,7 @@ def corners(shape: tuple[int, ...]) -> np.ndarray:
 
 def centres(shape: tuple[int, ...], per_pixel: int = 1) -> np.ndarray:
     """(rows, columns, 2): the middle of each pixel, or of so many parts of it each way."""
-    y, x = (np.indices(np.multiply(shape[-2:], per_pixel)) + 0.5) / per_pixel
+    y, x = (np.indices([side * per_pixel for side in shape[-2:]]) + 0.5) / per_pixel
     return np.stack([x, y], axis=-1)
 
 

@@ -55,6 +55,14 @@ def test_a_pdf_has_its_width_and_all_its_text_on_the_page(tmp_path, settings, wi
     assert (boxes >= 0).all() and (boxes <= size).all()
 
 
+def test_a_long_title_stays_above_its_own_picture(tmp_path):
+    figure(RUN, "inverse", path := tmp_path / "f.pdf", titles=["M" * 3000], width=40, caption=False)
+    page = pypdfium2.PdfDocument(path)[0]
+    text = page.get_textpage()
+    marks = [k for k in range(text.count_chars()) if text.get_text_range(k, 1) in ("M", "…")]
+    assert 0 < max(text.get_charbox(k)[2] for k in marks) < 0.8 * page.get_width()
+
+
 def test_the_scale_bar_is_as_long_as_it_says(tmp_path):
     figure(RUN, "inverse", path := tmp_path / "f.png", pixel_size=0.3, **BARE | {"dpi": 300})
     ink = np.asarray(Image.open(path).convert("L")) < 128
@@ -107,11 +115,19 @@ def test_the_methods_sentence_names_all_that_was_done(tmp_path):
         "mu 512",
         "isotropic off",
         "in ghostbench ",
-        "repaired for dropout",
+        "repaired for dropouts",
+        "TV is total variation",
     ]:
         assert fact in drawn.caption
     assert Image.open(path).info["Description"] == drawn.caption
     np.testing.assert_array_equal(drawn.panels[0].image, solve(run, smoothing=2, count=256))
+
+
+def test_the_methods_sentence_names_the_pixel_size_and_any_averaging():
+    twice = Run.from_readings(PATTERNS, np.stack([RUN.readings] * 2), 0.0, repeats=2)
+    caption = figure(twice, "inverse", pixel_size=0.04).caption
+    assert "each 40 µm wide" in caption and "the mean of 2" in caption
+    assert "the mean of" not in figure(RUN, "inverse").caption
 
 
 def test_a_fault_is_named_before_and_after_its_repair():
@@ -141,11 +157,13 @@ def test_chinese_is_drawn_or_its_lack_is_named(tmp_path):
             drawn("成像")
     else:
         assert not np.array_equal(drawn("成像"), drawn("像成"))
+        figure(RUN, "inverse", path := tmp_path / "f.pdf", titles=["成像 5% $"])
+        assert "成像 5% $" in pypdfium2.PdfDocument(path)[0].get_textpage().get_text_range()
 
 
 def test_the_command(cli, tmp_path):
     run, out = save_run(RUN, tmp_path / "run.h5").path, tmp_path / "f.svg"
-    options = ["--methods", "inverse,tv smoothing=2,sobel", "--pixel-size", "0.5", "--out", out]
+    options = ["--methods", "inverse, tv smoothing=2,sobel,", "--pixel-size", "0.5", "--out", out]
     status, printed, said = cli("figure", run, run, *options, "--no-caption")
     assert (status, printed.strip()) == (0, str(out)) and "ghostbench" in said
     assert {"2 mm", "Sobel edges", "(f)"} <= set(texts_of(out))

@@ -54,6 +54,29 @@ def test_noise_is_no_feature_and_a_width_averages_it_away():
         assert slab.bars is None and slab.fwhm == pytest.approx(20, abs=0.15)
 
 
+def test_noise_does_not_raise_the_contrast_of_bars():
+    t, ends = slanted(0)
+    bars = 0.25 + 0.5 * ((np.abs(t) < 15) & (np.cos(2 * np.pi * t / 12) > 0))
+    noises = np.random.default_rng(0).normal(0, 0.1, (40, *t.shape))
+    found = [profile(bars + noise, *ends, 5).bars.contrast for noise in noises]
+    assert np.mean(found) == pytest.approx(0.5, abs=0.02)
+
+
+def test_a_width_is_never_taken_from_a_false_ground():
+    t, ends = slanted(0)
+    assert profile(np.cos(2 * np.pi * t / 10), *ends).fwhm == pytest.approx(5, rel=0.01)
+    short = slanted(0, length=6)[1]
+    for image in (np.exp(-0.5 * (t / 4) ** 2), ndtr(t / 5)):
+        found = profile(image, *short)
+        assert found.fwhm is None and found.edge_width is None and "level ground" in str(found)
+
+
+def test_fine_slanted_bars_are_not_taken_for_noise():
+    t, ends = slanted(30)
+    bars = profile(1 + np.cos(2 * np.pi * t / 4), *ends, 3).bars
+    assert bars.period == pytest.approx(4, rel=0.01)
+
+
 def test_what_cannot_be_measured_is_not():
     t, ends = slanted(0)
     uneven = sum(np.exp(-0.5 * (t - place) ** 2) for place in (-20, -12, 15))
@@ -82,7 +105,9 @@ def test_any_run_can_be_given_a_pixel_size(cli, tmp_path):
     run = Run.from_readings(make_patterns("white", (4, 4), 8), np.arange(8.0))
     path = save_run(run, tmp_path / "run.h5").path
     assert set_pixel_size(run, 2).pixel_size == 2
-    assert cli("edit", path, "--pixel-size", "0,25")[0] == 0
+    for typed in ("0,25", "250um", "0.25 mm"):
+        assert cli("edit", path, "--pixel-size", typed)[0] == 0
+        assert load_run(path).pixel_size == 0.25
     for wrong in (0, -1, np.nan, np.inf):
         with pytest.raises(ValueError, match="cannot be"):
             set_pixel_size(path, wrong)

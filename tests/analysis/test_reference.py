@@ -14,6 +14,8 @@ from ghostbench.storage.channels import Channel
 from ghostbench.storage.datasets import open_dataset
 from ghostbench.storage.images import resize
 from ghostbench.storage.targets import load_object
+from ghostbench.training.measured import load_measured
+from ghostbench.training.plan import TrainingPlan
 
 SHAPE = 32, 48
 PATTERNS = make_patterns("raster", SHAPE, 32 * 48)
@@ -48,7 +50,7 @@ def run(tmp_path):
     return save_run(replace(run, orientation=Orientation(90)), tmp_path / "run.h5")
 
 
-def test_an_attached_photograph_is_the_truth_of_sweeps_and_datasets(run, cli, tmp_path):
+def test_an_attached_photograph_is_the_truth_of_sweeps_datasets_and_training(run, cli, tmp_path):
     photo = saved(photograph(OBJECT), tmp_path / "photo.jpg")
     status, _, said = cli("edit", run.path, "--reference", photo)
     assert status == 0 and "mirrored" in said and "sRGB" in said
@@ -60,6 +62,12 @@ def test_an_attached_photograph_is_the_truth_of_sweeps_and_datasets(run, cli, tm
     export([run.path], tmp_path / "set.h5")
     with open_dataset(tmp_path / "set.h5") as dataset:
         np.testing.assert_array_equal(dataset.read("truth")[0], run.turned_truth)
+    (folder := tmp_path / "runs").mkdir()
+    for name in ("one", "two"):
+        save_run(replace(run, label=name), folder / f"{name}.h5")
+    taught = load_measured(TrainingPlan(data="runs", source=folder), print)
+    np.testing.assert_array_equal(taught.truth[0], run.truth)
+    assert np.corrcoef(taught.readings[0], PATTERNS.forward(run.truth))[0, 1] > 0.95
     assert "--force" in cli("edit", run.path, "--reference", photo)[2]
 
 
@@ -89,6 +97,13 @@ def test_a_failed_alignment_changes_nothing(run, tmp_path):
         with pytest.raises(ValueError, match=cause):
             attach_reference(run, photo, points)
     assert load_run(run.path).truth is None
+
+
+def test_a_projected_mask_stays_the_truth_of_its_run(tmp_path):
+    run = Run.from_readings(PATTERNS, PATTERNS.forward(TRUTH), 0.0)
+    masked = replace(run, truth=TRUTH, virtual=True)
+    with pytest.raises(ValueError, match="mask on the projector"):
+        attach_reference(masked, saved(photograph(OBJECT), tmp_path / "photo.png"), force=True)
 
 
 def test_a_similar_object_is_not_taken_for_the_same():

@@ -39,8 +39,6 @@ class PixelSizeEditor(QWidget):
         self.field.setModified(False)
 
         def store() -> Run:
-            if text.endswith("m"):
-                return set_pixel_size(run, float(f"{1000 * parse_quantity(text, 'm'):.12g}"))
             return set_pixel_size(run, parse_quantity(text, "mm") if text else None)
 
         in_background(self, store, self._show, self._fail)
