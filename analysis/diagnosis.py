@@ -47,15 +47,18 @@ def _over_range(run: Run) -> list[Finding]:
 
 
 def _in_channels(run: Run) -> list[Finding]:
-    """Channels that were over range while others were not, which their total does not show."""
-    rows = run.exposures[["pattern", "flags"]][run.pattern_rows]
-    patterns = np.unique(rows["pattern"][(rows["flags"] & int(Flag.PARTLY_OVER_RANGE)) != 0])
-    if not len(patterns) or not (missing := np.isnan(run.readings[patterns])).any():
+    """Channels that were over range while others were not. A total alone cannot name them."""
+    rows = run.pattern_rows
+    rows = rows[(run.exposures["flags"][rows] & int(Flag.PARTLY_OVER_RANGE)) != 0]
+    if not len(lost := np.unique(run.raw["pattern"][rows])):
         return []
-    lost, channels = patterns[missing.any(axis=1)], np.flatnonzero(missing.any(axis=0))
+    which = "some channels"
+    if run.has_channels:
+        missing = np.flatnonzero(np.isnan(run.exposures["value"][rows]).any(axis=0))
+        which = describe_channels([run.channels[index] for index in missing])
     evidence = (
-        f"{len(lost)} of {len(run.readings)} readings were over range in "
-        f"{describe_channels([run.channels[index] for index in channels])}, and are left out there."
+        f"{len(lost)} of {len(run.patterns)} readings were over range in {which}, and are left "
+        "out there."
     )
     return [Finding("clipping", evidence, ADVICE["clipping"], indices=lost)]
 

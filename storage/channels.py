@@ -144,6 +144,7 @@ def summed_rows(raw: np.ndarray, chosen: Sequence[int] | np.ndarray) -> np.ndarr
             sums = values.sum(axis=1, where=kept)
     rows["value"] = sums
     partly = (rows["flags"] & int(Flag.PARTLY_OVER_RANGE)) != 0
-    rows["flags"][partly] -= int(Flag.PARTLY_OVER_RANGE)
+    # The flag stays where it tells of a channel that the sum had to leave out.
+    rows["flags"][partly & (~gaps | np.isnan(sums))] -= int(Flag.PARTLY_OVER_RANGE)
     rows["flags"][partly & np.isnan(sums)] |= int(Flag.OVER_RANGE)
     return rows

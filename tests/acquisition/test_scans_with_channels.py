@@ -163,6 +163,8 @@ def test_a_channel_that_clips_without_saying_so_is_missing_there(open_bench, pat
     assert np.isnan(clipped.readings).sum(axis=0) == pytest.approx([0, 0, 0, 0, 120], rel=0.1)
     [finding] = [one for one in diagnose(clipped).findings if not one.corrected]
     assert finding.kind == "clipping" and "700 nm" in finding.evidence
+    assert "clipping" in diagnose(clipped.total).kinds
+    assert "clipping" not in diagnose(clipped.channel(0)).kinds
 
 
 @pytest.mark.parametrize("clean", ["noise=0,drift=0", "coarse=0.01", "photons=300"])
