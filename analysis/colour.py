@@ -18,16 +18,17 @@ _BRIGHT = 0.99
 def colour_weights(channels: Sequence[Channel]) -> np.ndarray | None:
     """(3, channels), with rows that add up to 1, so that a flat spectrum is grey.
 
-    Channels called red, green and blue are those colours. A spectrum is seen through three
-    filters, which are spread over its range, in false colour, if it does not span the visible.
+    Channels called red, green and blue, or R, G and B, are those colours. A spectrum is seen
+    through three filters, spread over its range in false colour if it does not span the visible.
     Other channels have no colours, and give None.
 
     Example:
         planes = picture.cube.mix(colour_weights(run.channels))
     """
     names = [channel.name.casefold() for channel in channels]
-    if set(_NAMES) <= set(names):
-        return np.eye(len(names))[[names.index(name) for name in _NAMES]]
+    for colours in _NAMES, "rgb":
+        if set(colours) <= set(names):
+            return np.eye(len(names))[[names.index(name) for name in colours]]
     wavelengths = np.array([channel.wavelength for channel in channels], float)
     if len(channels) < 3 or not np.ptp(wavelengths) > 0:
         return None

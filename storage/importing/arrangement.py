@@ -82,7 +82,10 @@ def _agree(passes: np.ndarray) -> bool:
 
 def looks_continuous(values: np.ndarray) -> bool:
     """Whether each value is like the last, as in a trace or a meter's log."""
-    return rise_together(values[:-1], values[1:])
+    # A recording may begin long before the scan, so it is judged from its largest step on.
+    start = np.nan_to_num(np.abs(np.diff(values, prepend=values[:1]))).argmax()
+    busy = values[max(0, min(start - _STEADY_READINGS // 2, len(values) - max(_STARTS_JUDGED))) :]
+    return rise_together(busy[:-1], busy[1:])
 
 
 def are_channels(columns: Sequence[np.ndarray], names: Sequence[str] = ()) -> bool:

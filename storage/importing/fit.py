@@ -48,10 +48,11 @@ def clear_fit(run: Run) -> float:
 def _clear_fit(patterns: PatternSet, readings: np.ndarray) -> float:
     match = Match(Series.of(patterns, readings[: _judged(patterns) or JUDGED_WAVES]))
     evidence = match.evidence()
+    if evidence < _CLEAR_IN_SEARCH:
+        return 0.0
     # A slow curve, taken for the sizes of waves, would make a sharp spot in a corner.
     coefficients = readings[0:-1:2] - readings[1::2] if patterns.pairs else readings
-    is_curve = isinstance(match.layout.prior, WavePrior) and looks_continuous(coefficients)
-    if evidence < _CLEAR_IN_SEARCH or is_curve:
+    if isinstance(match.layout.prior, WavePrior) and looks_continuous(coefficients):
         return 0.0
     sharpness = _sharpness(match)
     return evidence * sharpness if sharpness > _SHARP else 0.0

@@ -61,7 +61,7 @@ def suggest(
     traces = {
         source.replace(trace=True): values
         for source, values in sources.items()
-        if not source.is_trace and looks_continuous(values)
+        if len(values) and not source.is_trace and looks_continuous(values)
     }
     # Cutting traces and making random patterns are slow, so they wait until the rest has failed.
     rounds = [

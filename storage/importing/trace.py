@@ -1,6 +1,5 @@
 """Cut a continuous trace into one reading per pattern."""
 
-import warnings
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -48,8 +47,11 @@ class Cuts:
         places = starts[:, None] + np.arange(longest)
         inside = (places < stops[:, None]) & (places >= 0) & (places < len(self.trace))
         samples = np.where(inside, self.trace.take(places, mode="clip"), np.nan)
-        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-            return np.nanmedian(samples, axis=1)
+        # Several times faster than `nanmedian`. Sorting puts the missing samples last.
+        samples.sort(axis=1)
+        known = np.count_nonzero(~np.isnan(samples), axis=1)
+        middle = np.column_stack([(known - 1) // 2, known // 2])
+        return np.take_along_axis(samples, middle, axis=1).mean(axis=1)
 
 
 def cut_trace(

@@ -73,6 +73,7 @@ class ImportDialog(TaskDialog):
         self.picture = ImageView("Preview", "Choose a file of readings.")
         self.suggestions = QListWidget()
         self.suggestions.setWordWrap(True)
+        self.suggestions.setSpacing(3)
         self.suggestions.currentRowChanged.connect(self._use_suggestion)
         self._hint = plain_label(role="muted")
         self.choice_warning = plain_label(role="problem")

@@ -58,3 +58,4 @@ def test_long_wavelengths_are_red_and_a_flat_spectrum_is_grey(ends):
     np.testing.assert_allclose(weights.sum(axis=1), 1)
     assert (np.diff(weights @ wavelengths) < -50).all()
     assert colour_weights([Channel("X", "V"), Channel("Y", "V"), Channel("R", "V")]) is None
+    assert (colour_weights([Channel(name) for name in "BGR"]) == np.eye(3)[::-1]).all()

@@ -79,9 +79,9 @@ def test_an_unknown_order_from_coarse_to_fine_gets_no_suggestion(saved, scene, s
 
 
 @pytest.mark.parametrize("pairs", [True, False])
-def test_a_trace_is_recognised_unasked(saved, scene, pairs):
+def test_a_trace_is_recognised_unasked_though_it_starts_early(saved, scene, pairs):
     readings = make_patterns("zigzag", SIZE, 256 * (1 + pairs), pairs=pairs).forward(scene)
-    trace = np.pad(np.repeat(readings, 24), 100)
+    trace = np.pad(np.repeat(readings, 24), (1500, 100))
     found = best(saved(trace + np.random.default_rng(0).normal(0, 0.005, len(trace))))
     assert (found.patterns, found.size, found.paired, found.trace) == ("zigzag", SIZE, pairs, True)
 
