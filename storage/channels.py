@@ -56,7 +56,8 @@ def choose_channels(
 ) -> tuple[int, ...]:
     """The indices of one channel, of a band from and to some nanometres, or else of the total.
 
-    The total is of the channels that have the first one's unit.
+    The total is of the channels that have the first one's unit. Of a lock-in it is X alone, since
+    Y is the same light at another phase, and adding it could cancel the signal.
     """
     if channel is not None and band is not None:
         raise SettingError("Give {channel} or {band}, not both.")
@@ -64,6 +65,8 @@ def choose_channels(
         return (_find_channel(channels, channel),)
     if band is not None:
         return _find_band(channels, *band)
+    if {"X", "Y"} <= set(names := [one.name.upper() for one in channels]):
+        return (names.index("X"),)
     return tuple(index for index, one in enumerate(channels) if one.unit == channels[0].unit)
 
 

@@ -8,7 +8,7 @@ from scipy.io import loadmat
 from ghostbench.analysis import Solver, diagnose, edges, export, figure, solve, sweep
 from ghostbench.analysis.diagnosis import repaired
 from ghostbench.analysis.pictures import Recipe
-from ghostbench.drivers.protocols import spectral_channels
+from ghostbench.drivers.protocols import Channel, spectral_channels
 from ghostbench.reconstruction import make_patterns, reconstruct
 from ghostbench.storage import Run, load_run, save_run
 from ghostbench.storage.datasets import open_dataset
@@ -107,6 +107,16 @@ def test_figures_and_sweeps_say_that_they_show_the_total():
     run = make_run(4)
     assert "total of the channels" in figure(run, channel="total").caption
     assert "total of the channels" in sweep(run, methods=("linear",), ratios=(1.0,)).description
+
+
+def test_a_lock_in_at_minus_45_degrees_does_not_cancel_itself():
+    truth = resize(load_object("box"), (16, 16))
+    noise = np.random.default_rng(0).normal(0, 0.05, (len(PATTERNS), 2))
+    readings = np.outer(PATTERNS.forward(truth), [1, -1]) + noise
+    run = Run.from_readings(PATTERNS, readings, 0, channels=[Channel("X", "V"), Channel("Y", "V")])
+    assert not diagnose(run).findings
+    assert likeness(solve(run.total), truth) > 0.98
+    assert likeness(solve(run, channel="Y"), truth) < -0.98
 
 
 def test_a_runs_export_keeps_its_channels(tmp_path):
