@@ -17,6 +17,8 @@ from .main_window import MainWindow
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 _LARGE_BLOCK = 2**23
 """In bytes. Pattern sets are larger; a projector's frame, made for every reading, is smaller."""
+_LIBRARY_MODULES = 50
+"""So many new modules are a large library: numba has 250, with what it needs."""
 
 
 def run_window(application: QApplication, run: Path | None) -> int:
@@ -42,8 +44,18 @@ def share_the_interpreter(window: MainWindow) -> None:
     # by now lives as long as the window, and leaving it out keeps collections short.
     gc.freeze()
     gc.disable()
+    modules = len(sys.modules)
+
+    def collect() -> None:
+        nonlocal modules
+        gc.collect(2 if gc.get_count()[2] >= 10 else 1)
+        # So does a library that loads later. numba would add 45 ms to every full collection.
+        if len(sys.modules) > modules + _LIBRARY_MODULES:
+            modules = len(sys.modules)
+            gc.freeze()
+
     timer = QTimer(window)
-    timer.timeout.connect(lambda: gc.collect(2 if gc.get_count()[2] >= 10 else 1))
+    timer.timeout.connect(collect)
     timer.start(500)
     _give_back_large_blocks()
 
