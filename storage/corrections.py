@@ -14,6 +14,9 @@ from .exposures import Kind, is_dark, usable_values
 # With the source as good as off, dividing by the monitor would give noise.
 _DIMMEST_MONITOR = 0.05
 
+ReferenceFit = tuple[tuple[Repair, ...], float | None]
+"""The repairs that a scan's references call for, and the noise of one exposure."""
+
 
 class Corrected(NamedTuple):
     values: np.ndarray
@@ -54,9 +57,9 @@ def _monitor_gains(table: np.ndarray) -> np.ndarray | None:
     return np.interp(np.arange(len(table)), rows, gains)
 
 
-def correct(series: Series) -> Corrected:
+def correct(series: Series, fit: ReferenceFit | None = None) -> Corrected:
     """Undoes what the scan's own references prove. A run without any is left as it is."""
-    repairs, noise = fit_references(series)
+    repairs, noise = fit or fit_references(series)
     series = series.repaired(repairs)
     if not len(darks := series.of_kind(DARK)):
         return Corrected(series.values, series.dark, noise, repairs)

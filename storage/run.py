@@ -19,7 +19,7 @@ from ..reconstruction.patterns.turned import turned
 from .channel_corrections import CorrectedChannels
 from .channel_response import straightened, without_clipped
 from .channels import channel_of_sum, checked_channels, choose_channels, summed_rows
-from .corrections import Corrected, as_series, correct, row_correction
+from .corrections import Corrected, ReferenceFit, as_series, correct, row_correction
 from .exposures import EXPOSURE, Flag, Kind, make_rows, type_for
 
 Source = Literal["real", "emulated", "simulated", "imported"]
@@ -72,6 +72,8 @@ class Run:
     """The name, unit and wavelength of each value in a reading; by default they are numbered."""
     orientation: Orientation = AS_PROJECTED
     """How its pictures are turned. Its patterns, truth and flat field stay as projected."""
+    earlier_fit: ReferenceFit | None = None
+    """From fewer rows of the same scan, so that a live view need not fit again. Never stored."""
 
     def __post_init__(self) -> None:
         is_table = self.raw.ndim == 1 and self.raw.dtype.names == EXPOSURE.names
@@ -175,7 +177,8 @@ class Run:
         """The corrected value of every row of `raw`; with several channels, of their total."""
         if self.has_channels:
             return self.total.corrected
-        return correct(as_series(self.exposures, self.planned_patterns, self.repairs))
+        series = as_series(self.exposures, self.planned_patterns, self.repairs)
+        return correct(series, self.earlier_fit)
 
     @cached_property
     def exposures(self) -> np.ndarray:

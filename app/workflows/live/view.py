@@ -20,6 +20,7 @@ from ....common.worker import Worker
 from ....storage import Run
 from ....storage.channels import choose_channels
 from .binning import Binning
+from .refitting import Refitting
 from .requests import Answer, Request
 from .signal import Signal
 
@@ -107,6 +108,7 @@ class LiveView:
         self.network = Pane("network", self._solve_network, is_network=True)
         self._latest: Request | None = None
         self._binning: Binning | None = None
+        self._refitting = Refitting()
         self._solved: Picture | None = None
         """The image as the solver gave it, of the bins if there are any."""
         # Keeps a worker from handing in the last run's picture just after `show` has cleared it.
@@ -154,7 +156,8 @@ class LiveView:
             self._binning = None
         elif not self._binning or self._binning.channels != run.channels:
             self._binning = Binning(run.channels)
-        run = request.frame_of(self._binning.binned(run) if self._binning else run)
+        run = self._binning.binned(run) if self._binning else run
+        run = request.frame_of(self._refitting.corrected(run) if request.live else run)
         signal = Signal.of(run.total, request.raw_signal)
         with self._handing_in:
             if self._is_wanted(request):

@@ -183,7 +183,7 @@ def test_a_scan_whose_folder_is_lost_says_where_it_went(window, use_bench, wait,
     assert (workspace.run.path, load_run(rescued).status) == (rescued, "stopped")
 
 
-def test_a_colour_scan_shows_its_total(window, click, wait):
+def test_a_colour_scan_is_shown_in_colour(window, click, wait):
     workspace = window.workspace
     workspace.use_preset(presets()["colour"])
     window.plan_panel.form.enter(size=(16, 16), count=64)
@@ -192,6 +192,6 @@ def test_a_colour_scan_shows_its_total(window, click, wait):
     assert workspace.run.readings.shape == (64, 3)
     shown, truth = window.views.image.image, workspace.run.total.truth
     assert np.corrcoef(shown.ravel(), truth.ravel())[0, 1] > 0.8
-    assert "total" in window.views.image.caption.text()
+    assert window.views.image.colour.shape == (3, 16, 16)
     workspace.use_preset(presets()["edges-64"])
     assert workspace.station.config.simulation.channels == 1 and workspace.station.scene.ndim == 2
