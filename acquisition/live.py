@@ -55,7 +55,8 @@ class LiveScan(Scan):
 
     def __init__(self, plan: ScanPlan, **options: Any) -> None:
         # Whoever is focusing expects the light to grow, and has no hand free to allow it.
-        super().__init__(plan, Path(), **{"agreed": ["range"]} | options)
+        options.setdefault("agreed", ["range"])
+        super().__init__(plan, Path(), **options)
         self.passes = 0
         """How many are finished."""
         self._memory: MemoryRecorder | None = None

@@ -1,5 +1,6 @@
 """Ready-made experiments, one TOML file each: those in resources/presets, and the user's own."""
 
+import re
 import tomllib
 from contextlib import suppress
 from functools import cache
@@ -157,14 +158,16 @@ def _read(path: Path) -> Preset:
     try:
         if path.stat().st_size > _LARGEST_FILE:
             raise ValueError("It is over 100 kB.")
-        return Preset(**{"title": path.stem} | tomllib.loads(path.read_text("utf-8-sig")))
+        stored = tomllib.loads(path.read_text("utf-8-sig"))
+        stored.setdefault("title", path.stem)
+        return Preset(**stored)
     except (ValueError, RecursionError) as error:
         cause = str(error).rstrip(".")
         raise ValueError(f"The preset {path} cannot be used: {cause}. Correct the file.") from None
 
 
 def _name_of(title: str) -> str:
-    return safe_name("-".join(title.casefold().split()))
+    return safe_name("-".join(re.findall(r"[\w.]+", title.casefold())))
 
 
 def _recipe(method: str, shows: Literal["edges", "image"], settings: dict[str, Any]) -> "Recipe":

@@ -118,7 +118,7 @@ class MainWindow(QMainWindow):
         elif suffix == ".py":
             self.views.own_methods.add(path)
         elif suffix in _PICTURES:
-            self.workspace.use_object(str(path))
+            self.workspace.open_object(str(path))
         else:
             self.show_dialog(ImportDialog).open_path(path)
 

@@ -37,10 +37,11 @@ def apply_theme(dark: bool = True) -> None:
             palette.setColor(role, QColor(colour))
     for role in (_Role.WindowText, _Role.Text, _Role.ButtonText):
         palette.setColor(QPalette.ColorGroup.Disabled, role, QColor("#7d828b"))
-    QApplication.setStyle("Fusion")
-    QApplication.setPalette(palette)
     application = QApplication.instance()
     assert isinstance(application, QApplication)
+    if not application.styleSheet():
+        application.setStyle("Fusion")
+    application.setPalette(palette)
     # Setting it again also makes styled widgets take up the new palette.
     application.setStyleSheet(_STYLE_SHEET)
     pg.setConfigOption("background", window)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from ...acquisition import Preset, Scan, ScanPlan, Station, preset_named
@@ -67,6 +68,7 @@ class Workspace(QObject):
         self.frame: int | None = None
         """Of the video on show, from 0; None for the last whole one."""
         self._opening: Path | None = None
+        self._opening_object: str | None = None
         self._poll = QTimer(self, interval=POLL_MILLISECONDS, timerType=Qt.TimerType.PreciseTimer)
         self._poll.timeout.connect(self._follow_scan)
         self._readings_seen = -1
@@ -105,7 +107,7 @@ class Workspace(QObject):
             self.report(error)
             return False
         self._config, had_setup = config, not self.station.setup.dropped
-        self._make_station()
+        self._make_station(self.object_name)
         self._writing_setup.submit(lambda: None).result()
         self.station.setup = setup = load_setup(config, path)
         if setup.dropped and had_setup and path == self.bench_path:
@@ -125,27 +127,37 @@ class Workspace(QObject):
 
     def use_object(self, name: str) -> None:
         """Put a test target or an image file on a bench that is not real."""
+        self._opening_object = None
         try:
-            channels = self.station.config.simulation.channels
-            self.station.scene = self._scene = load_object(name, channels)
-            self.object_name = str(Path(name).absolute()) if Path(name).exists() else name
+            self._place_object(name, load_object(name, self.station.config.simulation.channels))
         except (ValueError, OSError) as error:
             self.report(error)
-        self.object_changed.emit()
+            self.object_changed.emit()
+
+    def open_object(self, name: str) -> None:
+        """As `use_object`, but in the background, since a photograph takes a while to read."""
+
+        def place(scene: np.ndarray) -> None:
+            if self._opening_object == name:
+                self._place_object(name, scene)
+
+        self._opening_object, channels = name, self.station.config.simulation.channels
+        in_background(self, lambda: load_object(name, channels), place, self.report)
 
     def use_preset(self, preset: Preset) -> None:
         target = self.object_name if self._keeps_object_for(preset) else preset.target
         self.preset = preset
-        self._follow_channels()
+        self._follow_channels(target)
         self.set_plan(preset.plan)
-        self.use_object(target)
+        if target != self.object_name:
+            self.use_object(target)
         self.preset_changed.emit()
 
     def use_channels(self, channels: int) -> None:
         """Give a bench that is not real so many channels, until another preset is chosen."""
         if channels != self.station.config.simulation.channels:
             self.preset = self.preset.replace(channels=channels)
-            self._follow_channels()
+            self._follow_channels(self.object_name)
 
     def set_plan(self, plan: ScanPlan) -> None:
         self.plan = plan
@@ -199,18 +211,24 @@ class Workspace(QObject):
         needs_its_own = preset.outline or preset.channels
         return name != usual and not (needs_its_own and name in target_names())
 
-    def _follow_channels(self) -> None:
+    def _place_object(self, name: str, scene: np.ndarray) -> None:
+        self.station.scene = self._scene = scene
+        self.object_name = str(Path(name).absolute()) if Path(name).exists() else name
+        self.object_changed.emit()
+
+    def _follow_channels(self, target: str) -> None:
         channels = self.preset.on(self._config).simulation.channels
         if channels != self.station.config.simulation.channels and not self.scan:
-            self._make_station()
+            self._make_station(target)
             self.bench_changed.emit()
 
-    def _make_station(self) -> None:
+    def _make_station(self, target: str) -> None:
+        """`target` becomes the object if the channels change, which needs other planes of it."""
         config, old = _watchable(self.preset.on(self._config)), self.station
         self.station = Station(config, old.scene, replaces=old)
         self.station.setup = old.setup
         if config.simulation.channels != old.config.simulation.channels:
-            self.use_object(self.object_name)
+            self.use_object(target)
 
     def _follow_scan(self) -> None:
         assert self.scan

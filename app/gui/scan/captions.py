@@ -15,8 +15,9 @@ def caption(picture: Picture, pairs: bool, held_out: float | None = None) -> tup
     if picture.warnings:
         return " ".join(picture.warnings), True
     count, what = (picture.count // 2, "pairs") if pairs else (picture.count, "readings")
+    seconds = picture.seconds
     parts = [f"{count:,} {what} ({count / picture.values.size:.1%})"]
-    parts += [f"{picture.seconds * 1e3:.0f} ms"]
+    parts += [f"{seconds * 1e3:.0f} ms" if seconds < 1 else f"{seconds:.1f} s"]
     parts += [channel.name for channel in picture.channels if channel.name]
     if picture.fit.share is not None:
         parts.append(f"matches\N{NO-BREAK SPACE}{picture.fit.share:.0%}")

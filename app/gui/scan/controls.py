@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QWidget
 from ....acquisition.plan import ScanPlan
 from ....acquisition.scan import Scan
 from ....acquisition.scanning import new_scan, next_run_path, plan_of
-from ....acquisition.setup import date_text
+from ....acquisition.setup import Setup, date_text
 from ....acquisition.timing import estimate_duration
 from ....common.errors import explain
 from ....common.messages import Message, for_window
@@ -31,7 +31,7 @@ class ScanControls(QWidget):
         self.estimate = plain_label()
         self.plan_warning = plain_label(role="problem")
         self.connection = plain_label(role="muted")
-        self.flat_field = plain_label(role="muted")
+        self.setup = plain_label(role="muted")
         self.light_warning = plain_label(role="problem")
         self.start_button = button("Start", self.start, "Scan, and save the run (F5)")
         self.live_button = LiveButton(workspace, plan_panel)
@@ -42,8 +42,9 @@ class ScanControls(QWidget):
         for widget in buttons:
             widget.setMinimumSize(50, 32)
         above = self.plan_warning, self.estimate
-        below = self.connection, self.flat_field, self.light_warning
-        self.setLayout(column(*above, row(*buttons), *below, margin=0))
+        below = self.connection, self.setup, self.light_warning
+        evenly = row(*buttons, grows=dict.fromkeys(buttons, 1))
+        self.setLayout(column(*above, evenly, *below, margin=0))
 
         self._paused = False
         self._estimated: object = None
@@ -112,8 +113,7 @@ class ScanControls(QWidget):
     def _show_bench(self) -> None:
         station = self._workspace.station
         config = station.config
-        flat = station.setup.flat_field_taken
-        show_text(self.flat_field, f"Flat field of {date_text(flat)}" if flat else "")
+        show_text(self.setup, _in_use(station.setup))
         self.connection.setText(
             "● Bench connected" if station.connected else "○ The bench connects when needed"
         )
@@ -136,6 +136,13 @@ class ScanControls(QWidget):
             lambda found: show(*found),
             lambda error: show(explain(error)),
         )
+
+
+def _in_use(setup: Setup) -> str:
+    if setup.dropped:
+        return "Calibration and flat field are not used: see the Set-up tab"
+    dates = {"Calibration": setup.calibrated, "Flat field": setup.flat_field_taken}
+    return "\n".join(f"{what} of {date_text(date)}" for what, date in dates.items() if date)
 
 
 def _summary(plan: ScanPlan, config: BenchConfig) -> str:

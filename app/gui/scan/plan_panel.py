@@ -41,6 +41,8 @@ class PlanPanel(QWidget):
             "shifts": [PAPERS, *SHIFTS],
         }
         self.form = SettingsForm(workspace.plan, suggestions=choices)
+        # Its placeholder names a changed preset, which must not look as if it were disabled.
+        self.preset.setStyleSheet("QComboBox:enabled { placeholder-text-color: palette(text); }")
         self.bench.setToolTip("The instruments to use. Bench > Edit or create sets up your own.")
         self.object.setToolTip("What the simulated bench looks at. You can drop an image here.")
 
@@ -109,8 +111,9 @@ class PlanPanel(QWidget):
 
     def _pick_object(self) -> None:
         files = "Images (*.png *.tif *.tiff *.jpg *.jpeg *.bmp *.npy)"
+        workspace, is_listed = self._workspace, self.object.currentData() is not None
         if name := self._picked(self.object, files):
-            self._workspace.use_object(name)
+            (workspace.use_object if is_listed else workspace.open_object)(name)
         self._show_object()
 
     def _picked(self, box: QComboBox, files: str) -> str | None:

@@ -304,7 +304,8 @@ class ScanViews(QSplitter):
             answer = None  # The problem may be over.
         if answer is None:
             view.clear(placeholder)
-        view.set_outdated(pane.is_outdated)
+        # Dimming would hide a slow method's pictures for the whole of a scan.
+        view.set_outdated(pane.is_outdated, dim=not self.live.only_trails(pane))
         if pane.solver.news:
             view.set_caption(pane.solver.news, True)
         if answer is self._drawn[view]:

@@ -81,6 +81,8 @@ class LivePanel(QWidget):
         meter = column(self.reading, self.caption, self._plot, grows=shares)
         self.setLayout(row(scrolling(side, 170), meter, grows=meter, margin=0))
         self._show_choice(None)
+        workspace.preset_changed.connect(self._offer_outline)
+        self._offer_outline()
 
     def choose(self, name: str) -> None:
         if self._meter:
@@ -94,6 +96,9 @@ class LivePanel(QWidget):
         self._access.withdraw()
         self._end_meter()
 
+    def _offer_outline(self) -> None:
+        self.buttons["outline"].setVisible(self._workspace.preset.outline is not None)
+
     def _end_meter(self) -> None:
         if self._meter:
             self._meter.stop()
@@ -106,8 +111,9 @@ class LivePanel(QWidget):
         font.setBold(True)
         font.setPixelSize(100)
         across = 100 * self.reading.width() // QFontMetrics(font).horizontalAdvance(_WIDEST_READING)
-        font.setPixelSize(max(min(across, int(0.7 * self.reading.height())), 12))
-        self.reading.setFont(font)
+        pixels = max(min(across, int(0.7 * self.reading.height())), 12)
+        # A font set directly would be lost when the theme changes.
+        self.reading.setStyleSheet(f"QLabel {{ font-size: {pixels}px; font-weight: bold; }}")
 
     def _start(self, name: str) -> None:
         station = self._workspace.station

@@ -68,7 +68,7 @@ def compact_combo() -> QComboBox:
 
 def _drop_down(field: Field, choices: Sequence[Any], edited: Edited) -> Editor:
     box = compact_combo()
-    meanings = FAMILIES if field.name == "patterns" else {}
+    meanings: Mapping[Any, str] = FAMILIES if field.name == "patterns" else {}
     values = [None, *choices] if field.optional else list(choices)
     words: dict[Any, str] = {True: "yes", False: "no"} if field.kind == "flag" else {}
     for index, value in enumerate(values):

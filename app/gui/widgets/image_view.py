@@ -144,11 +144,11 @@ class ImageView(QWidget):
         kinds = [(view.unit, view._usual_limits, view.colour is None) for view in (self, other)]
         return self.image is not None and other.image is not None and kinds[0] == kinds[1]
 
-    def set_outdated(self, outdated: bool) -> None:
-        """Dim and label a picture that no longer belongs to the readings or the settings."""
+    def set_outdated(self, outdated: bool, dim: bool = True) -> None:
+        """Label a picture that no longer belongs to the readings or the settings."""
+        self.item.setOpacity(_DIMMED if outdated and dim else 1)
         if outdated != self.is_outdated:
             self.is_outdated = outdated
-            self.item.setOpacity(_DIMMED if outdated else 1)
             self._show_badge()
 
     def set_caption(self, text: str, is_warning: bool = False) -> None:

@@ -20,7 +20,8 @@ _STYLES = {
 }
 _PROMINENT = (
     "QPushButton:enabled { background: #2274b8; color: white; font-weight: bold; "
-    "border: none; border-radius: 3px; } QPushButton:hover { background: #2f87d0; }"
+    "border: none; border-radius: 3px; padding: 4px 6px; } "
+    "QPushButton:hover { background: #2f87d0; }"
 )
 
 

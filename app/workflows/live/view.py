@@ -57,11 +57,12 @@ class Pane:
         """Whether `answer` has, for more than a moment, been of other readings or settings."""
         return _is_long_ago(self._outdated_since)
 
-    def answers(self, request: Request | None) -> bool:
+    def answers(self, request: Request | None, or_newer: bool = False) -> bool:
+        """With `or_newer`, the readings that a scan has added meanwhile make no difference."""
         asked = self.answer and self.answer.request
-        if not (asked and request):
+        if not (asked and request and asked.has_method_of(request, self._is_network)):
             return False
-        return asked.has_method_of(request, self._is_network) and asked.has_readings_of(request)
+        return asked.has_readings_of(request, or_newer)
 
     def expect(self, latest: Request | None) -> None:
         """Note what is wanted now. An answer that still holds becomes that of `latest`."""
@@ -119,6 +120,10 @@ class LiveView:
     @property
     def busy(self) -> bool:
         return any(worker.busy for worker in self._workers)
+
+    def only_trails(self, pane: Pane) -> bool:
+        """Whether the pane's answer lacks nothing but the newest readings of a scan under way."""
+        return pane.answers(self._latest, or_newer=True)
 
     def warm_up(self) -> None:
         self.image.solver.start()

@@ -1,7 +1,7 @@
 import pytest
 from PySide6.QtCore import Qt
 
-from ghostbench.acquisition import ScanPlan, Station
+from ghostbench.acquisition import ScanPlan, Station, preset_named
 from ghostbench.acquisition.scanning import new_scan
 from ghostbench.app.gui.setup.view import SetupView
 from ghostbench.app.gui.workspace import Workspace
@@ -33,6 +33,8 @@ def open_view(qtbot):
 
 def test_an_alignment_pattern_of_the_old_size_is_taken_off(qtbot, open_view):
     workspace, view = open_view()
+    assert view.live.buttons["outline"].isHidden()
+    workspace.use_preset(preset_named("digits-0.8"))
     qtbot.keyClick(view, "d")
     qtbot.waitUntil(lambda: view.live.reading.text() != "—", timeout=WAIT)
     workspace.set_plan(ScanPlan(size=(16, 32), count=60))

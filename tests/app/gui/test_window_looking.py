@@ -12,6 +12,7 @@ from ghostbench.analysis import Recipe, solve
 from ghostbench.app.gui.bench.editor import BenchEditor
 from ghostbench.app.gui.scan.linking import SharedScale, link_zoom
 from ghostbench.app.gui.widgets import ImageView, PictureMenu
+from ghostbench.models.cards import Card
 from ghostbench.reconstruction import Orientation, make_patterns
 from ghostbench.storage import Run, load_run
 
@@ -180,6 +181,47 @@ def test_a_pane_says_when_it_is_not_current(window, tmp_path, finish, wait):
     assert not views.image.is_outdated
     views.used.slider.setValue(64)
     wait(lambda: views.image.canvas.badge.text() == "Updating…")
+    assert views.image.item.opacity() < 1
     views.image_method.choose(Recipe("gi"))
     finish()
     assert views.image.canvas.badge.isHidden() and views.image.caption.text().startswith("32 pairs")
+
+
+def test_a_slow_picture_of_a_running_scan_is_labelled_but_not_dimmed(
+    window, use_bench, tmp_path, click, wait
+):
+    (tmp_path / "slow.py").write_text(
+        "import time\ndef solve(patterns, readings):\n"
+        "    time.sleep(0.5)\n    return patterns.adjoint(readings)\n"
+    )
+    use_bench(rate=50)
+    window.views.network_method.choose(None)
+    window.views.image_method.choose(Recipe(f"{tmp_path / 'slow.py'}:solve"))
+    window.plan_panel.form.enter(count=4096)
+    click(window.controls.start_button)
+    view = window.views.image
+    wait(lambda: view.image is not None and view.canvas.badge.text() == "Updating…")
+    assert view.item.opacity() == 1
+
+
+def test_a_network_shows_its_uncertainty_while_the_scan_runs(
+    window, use_bench, tmp_path, click, wait, finish
+):
+    from ghostbench.models.weights import build_network, serialize
+
+    card = Card("unrolled", {"rounds": 1, "widths": [4, 4, 4], "uncertain": True})
+    (weights := tmp_path / "small.safetensors").write_bytes(serialize(build_network(card), card))
+    use_bench("rotate = 90", rate=50)
+    window.open_path(weights)
+    window.plan_panel.form.enter(size=(48, 64), count=3000)
+    click(window.controls.start_button)
+    view = window.views.network
+    wait(view.show_uncertainty.isVisible)
+    view.show_uncertainty.click()
+    first = view.overlay.image
+    wait(lambda: view.overlay.image is not first)
+    assert window.workspace.scan and view.overlay.isVisible()
+    click(window.controls.stop_button)
+    picture = solve(finish(), "unrolled", weights=weights)
+    assert picture.uncertainty.shape == (64, 48)
+    np.testing.assert_allclose(view.overlay.image, picture.uncertainty, rtol=1e-3)

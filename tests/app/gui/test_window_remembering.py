@@ -98,7 +98,7 @@ def test_a_saved_preset_serves_the_window_and_the_command(window, click, cli, tm
     pick(panel.preset, "Video 32")
     pick(panel.preset, "My 5 % slides")
     assert window.views.image_recipe == Recipe("tval3", settings={"mu": 64})
-    assert cli("scan", "--preset", "My 5 % slides", "--out", tmp_path / "a.h5")[0] == 0
+    assert cli("scan", "--preset", "my-5-slides", "--out", tmp_path / "a.h5")[0] == 0
     taken = load_run(tmp_path / "a.h5").patterns
     assert taken.checksum == panel.form.value().make_patterns().checksum
 
@@ -113,6 +113,14 @@ def test_a_damaged_preset_says_what_is_wrong_once_chosen(private_home, open_wind
     assert "old" not in presets()
 
 
+def test_the_side_bar_says_when_a_calibration_is_dropped(window, use_bench, click, wait):
+    use_bench()
+    click(window.setup.tools.calibration.start)
+    wait(lambda: window.controls.setup.text().startswith("Calibration of 20"))
+    use_bench("settling = 0.01")
+    wait(lambda: "not used" in window.controls.setup.text())
+
+
 def test_scan_again_like_this(window, scanned, wait, finish):
     pick(window.plan_panel.preset, "Colour")
     window.menus.actions["Scan again like this"].trigger()
@@ -122,12 +130,13 @@ def test_scan_again_like_this(window, scanned, wait, finish):
     np.testing.assert_array_equal(again.truth, scanned.truth)
 
 
-def test_a_loaded_object_outlasts_a_preset(window, tmp_path):
+def test_a_loaded_object_outlasts_a_preset(window, tmp_path, wait):
     Image.new("L", (9, 9), 200).save(mine := tmp_path / "mine.png")
     panel = window.plan_panel
     pick(panel.preset, "Best quality")
     assert (panel.preset.currentText(), panel.object.currentText()) == ("Best quality", "Camera")
     window.open_path(mine)
+    wait(lambda: panel.object.currentText() == "mine")
     for title in ("Digits 0.8 %", "Video 32"):
         pick(panel.preset, title)
         assert panel.object.currentText() == "mine"
@@ -140,7 +149,7 @@ def test_what_only_repeats_the_papers_comes_last(window):
     panel = window.plan_panel
     for box, everyday, papers in [
         (window.views.network_method, "Sobel edges", ["DNN image", "CGEI edges"]),
-        (panel.preset, "Spectra", ["Digits 0.8 %"]),
+        (panel.preset, "Spectra", ["Edges 64", "Digits 0.8 %"]),
         (panel.object, "Letters", ["Block 3"]),
         (panel.form.editors["patterns"].widget, "raster", ["learned"]),
         (window.training.form.editors["network"].widget, "unrolled", ["dnn", "decoder"]),
