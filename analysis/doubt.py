@@ -32,7 +32,7 @@ class Fit(NamedTuple):
         if self.unfamiliar:
             return (
                 "Do not trust this: the readings are unlike those of any object that the network "
-                f"was trained on. It explains {self.share:.0%} of them."
+                f"was trained on. It matches {self.share:.0%} of them."
             )
         return f"Do not trust this: it matches only {self.share:.0%} of the readings."
 

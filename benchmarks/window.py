@@ -4,6 +4,7 @@ import os
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 # As `ghostbench` itself does, before numpy loads.
@@ -14,7 +15,8 @@ import psutil
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
-from ghostbench.acquisition import Scan, ScanPlan
+from ghostbench.acquisition import Scan, ScanPlan, presets
+from ghostbench.acquisition.live import LiveScan
 from ghostbench.acquisition.scanning import next_run_path, start
 from ghostbench.analysis.pictures import Recipe
 from ghostbench.app.gui.application import share_the_interpreter
@@ -190,6 +192,46 @@ def many_scans(window: MainWindow) -> None:
     row("Memory over 200 scans: early, midway, late", "flat", ", ".join(parts) + " MB")
 
 
+def live_mode(window: MainWindow) -> None:
+    use_bench(window, rate=1e6)
+    workspace = window.workspace
+    window.views.network_method.choose(HED)
+    workspace.set_plan(ScanPlan(size=(32, 32), count=256))
+    before, memory = set(workspace.runs_folder.iterdir()), []
+    window.controls.live_button.click()
+    live = workspace.scan
+    assert isinstance(live, LiveScan)
+    for passes in (100, 500, 1000):
+        spin_until(lambda passes=passes: live.passes >= passes)
+        memory.append(f"{_megabytes():.0f}")
+    live.stop()
+    spin_until(lambda: not workspace.scan and window.views.settled)
+    written = len(set(workspace.runs_folder.iterdir()) - before)
+    measured = f"{', '.join(memory)} MB; {written} files"
+    row("Live mode after 100, 500 and 1,000 passes", "flat; no files", measured)
+
+
+def actions(window: MainWindow) -> None:
+    """Each from the click until its pictures are drawn."""
+    workspace, menus, stalls = window.workspace, window.menus.actions, {}
+    workspace.use_bench(None)
+    workspace.set_plan(ScanPlan(count=128))
+    window.controls.start()
+    spin_until(lambda: not workspace.scan and window.views.settled)
+    titles = "Rotate right", "magma", "gray", "Set-up tab", "Runs tab", "Train tab", "Scan tab"
+    steps = {title: menus[title].trigger for title in titles}
+    for preset in reversed(presets().values()):
+        steps[f"the preset {preset.title}"] = partial(workspace.use_preset, preset)
+    for title, step in steps.items():
+        QTimer.singleShot(0, step)
+        end = time.perf_counter() + 0.3
+        stalls[title] = spin_until(lambda end=end: time.perf_counter() > end)
+        stalls[title] = max(stalls[title], spin_until(lambda: window.views.settled))
+    worst = max(stalls, key=stalls.__getitem__)
+    measured = f"{1e3 * stalls[worst]:.0f} ms ({worst})"
+    row("Longest stall on turning, colours, tabs and presets", "50 ms", measured)
+
+
 def row(*cells: str) -> None:
     print(f"| {' | '.join(cells)} |", flush=True)
 
@@ -216,4 +258,6 @@ def in_the_window(*measures: Callable[[MainWindow], None]) -> None:
 
 def main() -> None:
     print("## The window\n\n| What | Target | Measured |\n|---|---|---|")
-    in_the_window(live_view, cost_to_the_scan, large_scan, signal_plot, many_scans)
+    in_the_window(
+        live_view, cost_to_the_scan, large_scan, signal_plot, many_scans, live_mode, actions
+    )

@@ -75,10 +75,14 @@ class ScanControls(QWidget):
             workspace.report(ValueError("Stop the scan before starting another."))
             return
         try:
-            workspace.set_plan(plan_of(run))
+            plan = plan_of(run)
         except ValueError as error:
             workspace.report(error)
             return
+        # Typed into the side bar, the calibrated wait would override every later calibration.
+        automatic = plan.replace(settling=None)
+        is_calibrated = workspace.station.setup.apply(automatic).settling == plan.settling
+        workspace.set_plan(automatic if is_calibrated else plan)
         self._plan_panel.take_subject_of(run)
         self.start_button.click()
 

@@ -121,6 +121,19 @@ def test_the_side_bar_says_when_a_calibration_is_dropped(window, use_bench, clic
     wait(lambda: "not used" in window.controls.setup.text())
 
 
+def test_scanning_again_leaves_the_wait_to_the_calibration(window, use_bench, click, wait, finish):
+    use_bench()
+    window.views.network_method.choose(None)
+    click(window.setup.tools.calibration.start)
+    wait(lambda: window.workspace.station.setup.calibration)
+    window.plan_panel.form.enter(size=(8, 8))
+    click(window.controls.start_button)
+    first = finish()
+    window.menus.actions["Scan again like this"].trigger()
+    assert finish().plan["settling"] == first.plan["settling"] is not None
+    assert window.workspace.plan.settling is None
+
+
 def test_scan_again_like_this(window, scanned, wait, finish):
     pick(window.plan_panel.preset, "Colour")
     window.menus.actions["Scan again like this"].trigger()
