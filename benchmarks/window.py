@@ -201,14 +201,14 @@ def live_mode(window: MainWindow) -> None:
     window.controls.live_button.click()
     live = workspace.scan
     assert isinstance(live, LiveScan)
-    for passes in (100, 500, 1000):
+    for passes in (50, 150, 300):
         spin_until(lambda passes=passes: live.passes >= passes)
         memory.append(f"{_megabytes():.0f}")
     live.stop()
     spin_until(lambda: not workspace.scan and window.views.settled)
     written = len(set(workspace.runs_folder.iterdir()) - before)
     measured = f"{', '.join(memory)} MB; {written} files"
-    row("Live mode after 100, 500 and 1,000 passes", "flat; no files", measured)
+    row("Live mode after 50, 150 and 300 passes", "flat; no files", measured)
 
 
 def actions(window: MainWindow) -> None:

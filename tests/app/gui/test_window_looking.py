@@ -215,10 +215,13 @@ def test_a_network_shows_its_uncertainty_while_the_scan_runs(
     window.open_path(weights)
     window.plan_panel.form.enter(size=(48, 64), count=3000)
     click(window.controls.start_button)
-    view = window.views.network
+    view, scan = window.views.network, window.workspace.scan
+    wait(lambda: scan.progress.done > 20)
+    scan.pause()  # Loading torch may take longer than the scan.
     wait(view.show_uncertainty.isVisible)
     view.show_uncertainty.click()
     first = view.overlay.image
+    scan.resume()
     wait(lambda: view.overlay.image is not first)
     assert window.workspace.scan and view.overlay.isVisible()
     click(window.controls.stop_button)
