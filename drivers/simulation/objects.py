@@ -35,8 +35,8 @@ def spectral_object() -> np.ndarray:
         (np.abs(np.hypot(y - 0.72, x - 0.72) - 0.15) < 0.04, 0.7 * (peak(480, 12) + peak(650, 15))),
         ((np.abs(y - 0.72) < 0.04) & (np.abs(x - 0.72) < 0.04), 0.8 * peak(589, 2)),
     ]
-    cube = 0.1 + sum(spectrum[:, None, None] * shape for shape, spectrum in parts)
-    return np.asarray(cube, np.float32)
+    shapes, spectra = (np.array(column, np.float32) for column in zip(*parts, strict=True))
+    return 0.1 + np.tensordot(spectra.T, shapes, 1)
 
 
 def _grid() -> np.ndarray:
