@@ -68,7 +68,7 @@ def compact_combo() -> QComboBox:
 
 def _drop_down(field: Field, choices: Sequence[Any], edited: Edited) -> Editor:
     box = compact_combo()
-    meanings: Mapping[Any, str] = FAMILIES if field.name == "patterns" else {}
+    meanings = FAMILIES if field.name == "patterns" else {}
     values = [None, *choices] if field.optional else list(choices)
     words: dict[Any, str] = {True: "yes", False: "no"} if field.kind == "flag" else {}
     for index, value in enumerate(values):
@@ -76,7 +76,7 @@ def _drop_down(field: Field, choices: Sequence[Any], edited: Edited) -> Editor:
             add_heading(box, value)
             continue
         box.addItem(field.empty if value is None else words.get(value, str(value)))
-        box.setItemData(index, meanings.get(value), Qt.ItemDataRole.ToolTipRole)
+        box.setItemData(index, meanings.get(str(value)), Qt.ItemDataRole.ToolTipRole)
     box.activated.connect(lambda: edited())
 
     def write(value: Any) -> None:
