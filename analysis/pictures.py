@@ -49,6 +49,14 @@ class Recipe:
         return getattr(method, "__name__", type(method).__name__)
 
     @property
+    def label(self) -> str:
+        """The name and the given settings, for a row or a column: "tv smoothing=2"."""
+        given = {name: value for name, value in self.settings.items() if value is not None}
+        if "weights" in given:
+            given["weights"] = Path(given["weights"]).stem
+        return " ".join([self.name, *(f"{name}={value}" for name, value in given.items())])
+
+    @property
     def title(self) -> str:
         """As in a menu, such as "TV" or "Unrolled edges"."""
         method = built_in_methods().get(self.name)

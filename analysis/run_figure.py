@@ -25,8 +25,9 @@ from .figures.account import (
 )
 from .figures.page import check_figure_path, drawing, png_of, write_figure
 from .figures.panels import Panel
-from .figures.plan import FigurePlan, as_recipe
+from .figures.plan import FigurePlan
 from .figures.sheet import Curve, Row, draw_sheet, letters
+from .method_lists import as_recipe
 from .pictures import Picture, Recipe
 from .profiles import profile
 from .runs import RunLike, as_list, as_run, truth_name

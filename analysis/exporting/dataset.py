@@ -16,7 +16,7 @@ from ...storage.datasets.splits import assign_splits
 from ...storage.datasets.writer import check_destination
 from ...storage.earlier_exports import check_replaceable
 from ...storage.plain_patterns import omission
-from ..pictures import Recipe
+from ..method_lists import as_recipe
 from ..saved import Saved
 from .identity import object_of_each_run, with_repeats, without_copies
 from .images import ImageColumns
@@ -147,7 +147,7 @@ class _Builder:
         for setup in (setup for source in sources for setup in source.setups):
             if setup not in self._setups:
                 self._setups.append(setup)
-        names = [Recipe(method).name for method in settings.methods]
+        names = [as_recipe(method, "image").label for method in settings.methods]
         info = {
             "settings": {"methods": names} | settings.model_dump(mode="json", exclude={"methods"}),
             "images": self.images.description,

@@ -46,7 +46,8 @@ def export(
         flash: Write the run's patterns into the folder `out`, for a LightCrafter 4500's flash.
         force: Replace an earlier export.
         progress: Called as `progress(done, total)`.
-        settings: Those of `DatasetSettings`, such as `methods`, `ratios` and `test`.
+        settings: Those of `DatasetSettings`, such as `methods`, `ratios` and `test`. A method's
+            own settings follow its name, as in "tv smoothing=2".
 
     Example:
         export("scan.h5", "scan.mat")

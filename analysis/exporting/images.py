@@ -3,6 +3,8 @@
 import math
 import re
 from collections import Counter
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +15,7 @@ from ...reconstruction.registry import find_method, share_settings
 from ...reconstruction.sampling import count_at_ratio
 from ...storage.channels import checked_channels
 from ...storage.datasets import Batch
+from ..method_lists import as_recipe
 from ..pictures import Recipe
 from ..solver import Measured, Solver
 from .settings import DatasetSettings
@@ -24,34 +27,36 @@ class ImageColumns:
     """One column for each method and ratio. It keeps count of the images that are in doubt."""
 
     def __init__(self, patterns: PatternSet, settings: DatasetSettings) -> None:
-        methods = [find_method(method) for method in settings.methods]
+        recipes = [as_recipe(method, "image") for method in settings.methods]
+        methods = [find_method(recipe.method) for recipe in recipes]
         shares = share_settings(methods, {"weights": settings.weights})
         self.stack_size = min((method.stack_size for method in methods), default=_LARGEST_STACK)
         """How many samples `solve` should get at once."""
         self._patterns, self._orientation = as_projected(patterns)
-        self._solver = Solver()
-        self._columns: dict[str, tuple[Recipe, int]] = {}
-        for method, share in zip(settings.methods, shares, strict=True):
-            recipe = Recipe(method, settings=share)
+        self._columns: dict[str, tuple[Solver, Recipe, int]] = {}
+        self.description: dict[str, dict[str, Any]] = {}
+        for recipe, share in zip(recipes, shares, strict=True):
             # MATLAB allows no other characters in a variable's name.
-            name = "image_" + re.sub(r"[^A-Za-z0-9]", "_", recipe.name)
-            for count in _counts(patterns, settings.ratios):
-                self._columns[f"{name}_{count}" if settings.ratios else name] = recipe, count
-        self.description = {
-            name: {"method": recipe.name, "readings": count}
-            for name, (recipe, count) in self._columns.items()
-        }
+            stem = "image_" + re.sub(r"[^A-Za-z0-9]", "_", recipe.label)
+            # A solver keeps one preparation of each method, and a method may stand here twice.
+            solver, whole = Solver(), replace(recipe, settings={**share, **recipe.settings})
+            for count in dict.fromkeys(_counts(patterns, settings.ratios)):
+                name = f"{stem}_{count}" if settings.ratios else stem
+                if name in self._columns:
+                    raise ValueError(f"Two of the methods would be called {name}; rename one.")
+                self._columns[name] = solver, whole, count
+                self.description[name] = {"method": recipe.label, "readings": count}
         self._doubtful: Counter[str] = Counter()
         self._first_warning: dict[str, str] = {}
 
     def solve(self, batch: Batch, origin: str) -> Batch:
         """The images of a batch of samples, which come from the file called `origin`."""
         images = {}
-        for name, (recipe, count) in self._columns.items():
+        for name, (solver, recipe, count) in self._columns.items():
             indices = range(len(batch["readings"]))
             scans = [_measured(batch, index, count, self._orientation) for index in indices]
             try:
-                pictures = self._solver.solve_stack(self._patterns, scans, recipe)
+                pictures = solver.solve_stack(self._patterns, scans, recipe)
             except ValueError as error:
                 raise ValueError(f"{origin}: {error}") from error
             images[name] = np.array([picture.values for picture in pictures], np.float32)

@@ -1,22 +1,18 @@
 """What a figure shows, and how. The dialog's form and the command's options follow from it."""
 
 import math
-import re
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 from pydantic import model_validator
 
 from ...common.errors import SettingError
 from ...common.settings import Settings, setting
-from ...reconstruction.registry import built_in_methods, check_method
 from ..display import Display
-from ..pictures import Recipe
 from ..pixel_size import LARGEST_PIXEL, SMALLEST_PIXEL
 from .panels import Line
 
 COLUMN_WIDTHS = {1: 85.0, 2: 175.0}
 """In millimetres. Most physics journals' columns are within 5 % of these."""
-_LAST_SETTING = re.compile(r"(.+?)\s+(\w+)=([^=]+)", re.S)
 
 
 class FigurePlan(Settings):
@@ -117,21 +113,3 @@ class FigurePlan(Settings):
     def millimetres(self, pictures_in_row: int) -> float:
         """The figure's width. Unless it is chosen, up to two pictures take one column."""
         return self.width or COLUMN_WIDTHS[self.columns or min(math.ceil(pictures_in_row / 2), 2)]
-
-
-def as_recipe(method: Any) -> Recipe:
-    """A recipe, a function, or a method's name that its settings may follow.
-
-    >>> as_recipe("tval3 mu=4096 isotropic=false").settings
-    {'mu': '4096', 'isotropic': 'false'}
-    """
-    if isinstance(method, Recipe):
-        return method
-    settings: dict[str, Any] = {}
-    method = method.strip() if isinstance(method, str) else method
-    while isinstance(method, str) and (match := _LAST_SETTING.fullmatch(method)):
-        method, settings = match[1], {match[2]: match[3]} | settings
-    only_edges = built_in_methods("edges").keys() - built_in_methods("image").keys()
-    shows = "edges" if isinstance(method, str) and method in only_edges else "image"
-    check_method(method, shows)
-    return Recipe(method, shows, settings)

@@ -42,7 +42,7 @@ class Result:
 
     @property
     def method(self) -> str:
-        return self.recipe.name + " edges" * (self.recipe.shows == "edges")
+        return self.recipe.label + " edges" * (self.recipe.shows == "edges")
 
 
 @dataclass(frozen=True, repr=False)

@@ -13,7 +13,7 @@ from ...reconstruction.registry import built_in_methods
 from ...reconstruction.sampling import count_at_ratio
 from ...storage import Run
 from ...storage.files import PathLike
-from ..pictures import Recipe
+from ..method_lists import as_recipe
 from ..runs import RunLike, as_run
 from ..scoring import fitted_to
 from ..solver import Measured, Solver
@@ -41,7 +41,8 @@ def sweep(
         force: Replace files there that ghostbench did not write.
         solver: One that keeps its prepared work, or that solves in another process.
         progress: Called as `progress(done, total)`.
-        settings: Those of `SweepPlan`, such as `methods`, `ratios` and `noise`.
+        settings: Those of `SweepPlan`, such as `methods`, `ratios` and `noise`. A method's
+            own settings follow its name, as in "tv smoothing=2".
 
     Example:
         study = sweep(object="nupt", methods=("tv", "dgi"), noise=(0, 0.01), out="study")
@@ -61,8 +62,8 @@ def sweep(
 def _run(
     plan: SweepPlan, source: Simulation | Replay, solver: Solver, progress: Progress | None
 ) -> Sweep:
-    recipes = [Recipe(method) for method in plan.methods]
-    recipes += [Recipe(method, "edges") for method in plan.edges]
+    recipes = [as_recipe(method, "image") for method in plan.methods]
+    recipes += [as_recipe(method, "edges") for method in plan.edges]
     counts = sorted({count_at_ratio(ratio, source.shape, source.pairs) for ratio in source.ratios})
     cases = list(dict.fromkeys(itertools.product(source.families, source.noise, recipes, counts)))
     if (total := len(cases)) > MOST_PICTURES:

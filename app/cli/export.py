@@ -5,11 +5,13 @@ from pathlib import Path
 
 from ... import analysis
 from ...analysis.exporting.settings import DatasetSettings
+from ...analysis.method_lists import SETTINGS_HINT
 from .console import progress_bar
 from .options import add_settings, given_settings
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = f"{SETTINGS_HINT}."
     add = parser.add_argument
     add("inputs", nargs="+", type=Path, metavar="RUN", help="runs, campaigns, folders or datasets")
     add("--out", type=Path, required=True, help="NAME.h5, .npz or .mat, or an image folder's name")

@@ -5,13 +5,14 @@ from pathlib import Path
 
 from ... import analysis
 from ...analysis.figures.plan import FigurePlan
-from ...analysis.method_lists import choices_text
+from ...analysis.method_lists import SETTINGS_HINT, choices_text
 from .console import progress_bar, say
 from .options import add_force, add_settings, given_settings
 from .picture_options import add_band, chosen_run
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = f"{SETTINGS_HINT}."
     add = parser.add_argument
     add("runs", nargs="+", type=Path, metavar="RUN", help="run files; each gets a row")
     add("--out", type=Path, required=True, metavar="FILE", help="FIGURE.svg|pdf|png")
@@ -19,8 +20,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--methods",
         default="tv",
         metavar="A,B",
-        help=f"{choices_text('image')}, or an edge method. Settings follow a name, as in "
-        '"dgi,tv smoothing=2" (default tv)',
+        help=f"{choices_text('image')}, or an edge method (default tv)",
     )
     add("--frame", type=int, metavar="K", help="one frame of a video, from 1")
     add_band(parser)

@@ -4,12 +4,14 @@ import argparse
 from pathlib import Path
 
 from ... import analysis
+from ...analysis.method_lists import SETTINGS_HINT
 from ...analysis.sweeps.plan import SweepPlan
 from .console import progress_bar, say
 from .options import add_force, add_settings, given_settings
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = f"{SETTINGS_HINT}."
     add = parser.add_argument
     add("run", nargs="?", type=Path, metavar="RUN", help="a run to replay; without one, simulate")
     add("--out", type=Path, required=True, metavar="FOLDER", help="where scores and figures go")

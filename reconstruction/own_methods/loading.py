@@ -36,11 +36,13 @@ def short_name(method: str) -> str:
     return f"{source[0].stem}.{source[1]}" if source else method
 
 
-def methods_in_file(path: Path) -> dict[str, Shows]:
-    """The functions and classes in a file that look like methods, and what each gives.
+def shown_by(name: str) -> Shows:
+    """Without running a user's function or class, only its name tells what it gives."""
+    return "edges" if "edge" in name.lower() else "image"
 
-    Nothing is run, so an edge method is known by the word "edge" in its name.
-    """
+
+def methods_in_file(path: Path) -> dict[str, Shows]:
+    """The functions and classes in a file that look like methods, and what each gives."""
     try:
         nodes = ast.parse(path.read_bytes()).body
     except SyntaxError as error:
@@ -48,10 +50,10 @@ def methods_in_file(path: Path) -> dict[str, Shows]:
     found: dict[str, Shows] = {}
     for node in nodes:
         if isinstance(node, ast.FunctionDef | ast.ClassDef) and not node.name.startswith("_"):
-            arguments, is_edges = _arguments(node), "edge" in node.name.lower()
+            arguments, shows = _arguments(node), shown_by(node.name)
             takes_readings = arguments[:2] == ["patterns", "readings"] or node.name == "solve"
-            if takes_readings or (is_edges and arguments[:1] == ["image"]):
-                found[f"{path}:{node.name}"] = "edges" if is_edges else "image"
+            if takes_readings or (shows == "edges" and arguments[:1] == ["image"]):
+                found[f"{path}:{node.name}"] = shows
     if found:
         return found
     raise ValueError(

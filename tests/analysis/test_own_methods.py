@@ -6,9 +6,11 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from ghostbench.analysis import edges, solve
+from ghostbench.analysis import edges, solve, sweep
+from ghostbench.analysis.method_lists import as_recipe
 from ghostbench.reconstruction.own_methods import loading, watching
 from ghostbench.storage import save_run
+from ghostbench.storage.datasets import open_dataset
 from tests.analysis.pinned_runs import run_of, scene
 
 MINE = """
@@ -73,6 +75,27 @@ def test_its_settings_are_options_of_the_commands(run, mine, cli, tmp_path):
     both = "--method", f"{mine}:edges", "--image-method", f"{mine}:solve", "--scale", "0,5"
     assert cli("edges", path, *both, "--out", out)[0] == 0
     assert_allclose(np.load(out), np.hypot(*np.gradient(scene())), atol=1e-5)
+
+
+def test_settings_follow_a_name_in_sweeps_exports_and_figures(run, mine, cli, tmp_path):
+    save_run(run, path := tmp_path / "run.h5")
+    methods = "--methods", f"tv,tv smoothing=4,{mine}:Turned turns=3 way=right"
+    expected = {
+        "image_tv": solve(run),
+        "image_tv_smoothing_4": solve(run, smoothing=4),
+        "image_my_method_Turned_turns_3_way_right": 2 * np.rot90(scene(), -3),
+    }
+    assert cli("export", path, *methods, "--out", tmp_path / "set.h5")[0] == 0
+    with open_dataset(tmp_path / "set.h5") as dataset:
+        for column, image in expected.items():
+            assert_allclose(dataset[0][column], image, atol=1e-4)
+
+    study = sweep(run, methods=(f"{mine}:Turned turns=0", f"{mine}:Turned"), ratios=(1.5,))
+    straight, turned = study.results
+    assert straight.method == "my method.Turned turns=0"
+    assert straight.scores["psnr_db"] > turned.scores["psnr_db"] + 10
+    assert "takes no" in cli("sweep", path, "--methods", "tv,dgi mu=2", "--out", tmp_path / "s")[2]
+    assert as_recipe(f"{mine}:edges").shows == "edges"
 
 
 def test_a_torch_model_is_a_method(run):
