@@ -144,10 +144,11 @@ def _bench(
 def _report(result: "Run") -> None:
     import numpy as np
 
-    from ...storage.exposures import UNUSABLE, Kind
+    from ...storage.exposures import Kind
 
-    raw = result.raw
-    readings = np.count_nonzero((raw["kind"] == Kind.PATTERN) & (raw["flags"] & UNUSABLE == 0))
+    # A row can be unflagged and yet give no reading, as the last one of a lagging meter does.
+    values = result.corrected.values[result.raw["kind"] == Kind.PATTERN]
+    readings = np.count_nonzero(np.isfinite(values))
     each = f" of {len(result.channels):,} channels" if result.has_channels else ""
     summary = (
         f"{result.status.capitalize()}: {readings} readings{each} on the {result.source} bench."

@@ -42,8 +42,12 @@ def describe(repairs: list[Repair], series: Series, terms: dict[Term, np.ndarray
     if repair.shift:
         late = f"{abs(repair.shift)} pattern{'s' * (abs(repair.shift) > 1)}"
         late += " late" if repair.shift > 0 else " early"
-        first = series.shown[repair.start :][series.shown[repair.start :] >= 0][:1].sum()
-        which = f"From about pattern {first + 1} on, the" if repair.start else "The"
+        start = repair.start
+        for earlier in reversed(repairs):  # Each part of a resumed scan has a repair of its own.
+            if (earlier.shift, earlier.stop) == (repair.shift, start):
+                start = earlier.start
+        first = series.shown[start:][series.shown[start:] >= 0][:1].sum()
+        which = f"From about pattern {first + 1} on, the" if start else "The"
         return f"{which} readings are {late}."
     if repair.kind in SPOILED:
         shown = series.shown[repair.missing][series.shown[repair.missing] >= 0]

@@ -1,8 +1,9 @@
 import json
+from dataclasses import replace
 
 import pytest
 
-from ghostbench.storage import load_run
+from ghostbench.storage import load_run, save_run
 
 
 @pytest.fixture
@@ -27,6 +28,14 @@ def test_retake_replaces_what_the_diagnosis_names(cli, scan):
     assert readings.min() > 0.5 * readings.mean()
     assert "again: none." in cli("scan", "--resume", path, "--retake")[2]
     assert "name it with --resume" in cli("scan", "--retake")[2]
+
+
+def test_a_lagging_scan_that_was_resumed_counts_each_reading_once(cli, scan):
+    path, *_ = scan("lag=1")
+    run = load_run(path)
+    save_run(replace(run, raw=run.raw[:200], status="stopped"), path, force=True)
+    said = cli("scan", "--resume", path)[2]
+    assert "Complete: 256 readings" in said and "Lag: The readings are 1 pattern late" in said
 
 
 def test_diagnose_says_what_limits_a_sound_picture(cli, tmp_path):
