@@ -37,7 +37,7 @@ class Check(NamedTuple):
     detail: str
 
 
-@dataclass
+@dataclass(repr=False)
 class Report:
     config: BenchConfig
     checks: list[Check] = field(default_factory=list)
@@ -63,6 +63,9 @@ class Report:
 
     def table(self) -> str:
         return "\n".join(f"{c.verdict.upper():8}{c.name}: {c.detail}" for c in self.checks)
+
+    def __repr__(self) -> str:
+        return f"{self.table()}\n{self.summary()}"
 
     def text(self) -> str:
         """The whole report, for a file."""

@@ -13,17 +13,19 @@ from ..storage import Run, update_run
 from ..storage.channels import describe_channels
 from ..storage.corrections import as_series
 from ..storage.exposures import Flag
+from .runs import RunLike, as_run
 
 
-def diagnose(run: Run) -> Diagnosis:
+def diagnose(run: RunLike) -> Diagnosis:
     """The verdict on a run, and what is still wrong after its stored repairs.
 
     A video is judged by the frame that its `readings` are of, and channels by their total.
 
-        report = diagnose(load_run("scan.h5"))
+        report = diagnose("scan.h5")
         print(report.verdict, report.reason, report.findings)
     """
-    whole, run = run, run.total
+    whole = as_run(run)
+    run = whole.total
     series = as_series(run.exposures, run.planned_patterns, run.repairs)
     shown = np.where(series.shown >= 0, UNJUDGED, series.shown)
     shown[run.pattern_rows] = series.shown[run.pattern_rows]

@@ -18,7 +18,7 @@ import numpy as np
 
 from ..reconstruction import Reconstructor
 from ..reconstruction.gaussian import GaussianModel
-from ..storage import Run
+from .runs import RunLike, as_run
 
 _AVERAGING_WEIGHTS = -1.436, 0.151, -0.102, -0.378
 _PATTERN_WEIGHTS = -1.644, -0.136, -0.059, -0.760
@@ -56,17 +56,17 @@ class Limits(NamedTuple):
         return f"Too few patterns limit this picture, so scan more: {patterns}; {averaging}."
 
 
-def find_limits(run: Run) -> Limits | None:
+def find_limits(run: RunLike) -> Limits | None:
     """Whether a sound `run` gains more from averaging or from more patterns. It needs no truth.
 
     Channels are judged by their sum. None if its noise is unknown, its readings are few, or its
     picture is blank.
 
     Example:
-        if found := find_limits(load_run("scan.h5")):
+        if found := find_limits("scan.h5"):
             print(found.limit, found.averaging, found.patterns)
     """
-    run = run.total
+    run = as_run(run).total
     readings, dark, noise = run.readings, run.dark, run.noise
     if not noise or np.isfinite(readings).sum() < _FEWEST_READINGS:
         return None

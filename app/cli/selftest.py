@@ -35,6 +35,6 @@ def run(args: argparse.Namespace) -> int:
             zero_detector(bench)
         with progress_bar("Testing") as progress:
             report = self_test(bench, progress)
-    print(report.table(), report.summary(), sep="\n")
+    print(report)
     say(f"The report is in {save_report(report, args.out, args.force)}")
     return 0 if report.passed else 1

@@ -45,10 +45,9 @@ def run(args: argparse.Namespace) -> None:
     def listener(report: Report) -> None:
         nonlocal printed
         progress(round(1000 * report.fraction), 1000)
-        for step, training, validation in report.history[printed:]:
+        for losses in report.history[printed:]:
             left = f", {format_duration(report.seconds_left)} left" if report.seconds_left else ""
-            loss = f"loss {training:.5f}, " if step else ""
-            say(f"\rstep {step}: {loss}validation {validation:.5f}{left}".ljust(79))
+            say(f"\r{losses}{left}".ljust(79))
         printed = len(report.history)
 
     try:

@@ -8,10 +8,13 @@ import pytest
 from PIL import Image
 
 from ghostbench.acquisition import collect, print_target
-from ghostbench.analysis import export, figure, info, sweep
+from ghostbench.acquisition.selftest import self_test
+from ghostbench.analysis import diagnose, export, figure, find_limits, info, sweep
+from ghostbench.drivers.bench import Bench
 from ghostbench.reconstruction import make_patterns
 from ghostbench.storage import Run, load_run, save_run
 from ghostbench.storage.datasets import open_dataset
+from ghostbench.training.report import Losses, Report
 
 PATTERNS = make_patterns("white", (8, 8), 96)
 SCENE = np.tri(8)
@@ -62,6 +65,24 @@ def test_real_objects_are_asked_for_in_turn_and_a_campaign_resumes(tmp_path):
     campaign = collect(tmp_path, resume=True, ask=asked.append)
     assert asked == ["Place letter_f, then press Enter. "] and "2 real objects" in repr(campaign)
     assert [load_run(campaign.finished()[n]).label for n in (0, 1)] == ["box", "letter_f"]
+
+
+def test_a_path_serves_for_a_run(run):
+    assert diagnose(str(run.path)).verdict == diagnose(run).verdict
+    assert find_limits(run.path) == find_limits(run)
+
+
+def test_reports_print_as_the_commands_show_them():
+    with Bench() as bench:
+        lines = repr(self_test(bench)).splitlines()
+    assert lines[0].startswith("PASSED  Connection") and "simulated bench passed" in lines[-1]
+    history = tuple(Losses(step, 1.0, loss) for step, loss in enumerate([4, 3, 1, 2]))
+    assert str(Report("Saved.", history=history, pictures=np.ones((8, 2, 8, 8)))).splitlines() == [
+        "step 0: validation 4.00000",
+        "step 2: loss 1.00000, validation 1.00000",
+        "step 3: loss 1.00000, validation 2.00000",
+        "Saved.",
+    ]
 
 
 def test_a_target_is_printed(tmp_path):
