@@ -6,7 +6,7 @@ from .limits import find_limits
 from .pictures import Picture, Recipe
 from .pixel_size import set_pixel_size
 from .profiles import profile
-from .reference.attaching import attach_reference
+from .reference.attaching import attach_reference, remove_reference
 from .run_facts import info
 from .run_figure import figure
 from .scoring import score
@@ -28,6 +28,7 @@ __all__ = [
     "find_limits",
     "info",
     "profile",
+    "remove_reference",
     "score",
     "set_pixel_size",
     "solve",

@@ -56,6 +56,28 @@ def attach_reference(
     return Attached(keep_reference(run, alignment), alignment)
 
 
+def remove_reference(run: RunLike) -> Run:
+    """Take the truth out of a run and its file, as after keeping the wrong photograph.
+
+    Args:
+        run: A run, or the path of its file.
+
+    Example:
+        run = remove_reference("scan.h5")
+    """
+    run = as_run(run)
+    if run.truth is None:
+        raise ValueError(f"{run.path or 'This run'} has no reference to remove.")
+    _check_not_a_mask(run)
+    return _with_truth(run, None)
+
+
+def _check_not_a_mask(run: Run) -> None:
+    """Resuming or extending such a run projects its truth again."""
+    if run.virtual:
+        raise ValueError("This run's object was a mask on the projector, and that is its truth.")
+
+
 def align_file(
     picture: np.ndarray, path: PathLike, points: ArrayLike | None, progress: Progress | None = None
 ) -> Alignment:
@@ -66,9 +88,7 @@ def picture_to_align(run: Run, solver: Solver, progress: Progress | None = None)
     """By `tv` from all readings, in red, green and blue if the run has them."""
     if run.frame_count > 1:
         raise ValueError("One photograph cannot be the truth of a video; scan the object at rest.")
-    if run.virtual:
-        # Resuming or extending the run projects its truth again.
-        raise ValueError("This run's object was a mask on the projector, and that is its truth.")
+    _check_not_a_mask(run)
     colours = _colours(run)
     total = choose_channels(run.channels) if run.has_channels and not colours else None
     values = solver.solve(run, Recipe(channels=total), None, progress).values
@@ -86,6 +106,10 @@ def keep_reference(run: Run, alignment: Alignment) -> Run:
     truth = run.orientation.undo(alignment.truth).astype(np.float32)
     if truth.ndim == 3:
         truth = truth[np.argsort(_colours(run) or ())]
+    return _with_truth(run, truth)
+
+
+def _with_truth(run: Run, truth: np.ndarray | None) -> Run:
     if run.path:
         update_run(run.path, truth=truth)
     return replace(run, truth=truth)

@@ -27,14 +27,22 @@ class _Changes(Settings):
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("runs", nargs="+", type=Path, metavar="RUN", help="run files")
     add_settings(parser, _Changes)
+    parser.add_argument("--remove-reference", action="store_true", help="take a run's truth out")
     parser.add_argument("--force", action="store_true", help="replace a truth that a run has")
 
 
 def run(args: argparse.Namespace) -> None:
     changes = _Changes(**given_settings(args, _Changes))
-    if not (changes.reference or (changes.pixel_size and not changes.points)):
-        raise ValueError("Give --pixel-size, or --reference with any --points.")
+    if changes.reference and args.remove_reference:
+        raise ValueError("Give --reference or --remove-reference, not both.")
+    if changes.points and not changes.reference:
+        raise ValueError("--points are for aligning a photograph; name it with --reference.")
+    if not (changes.reference or changes.pixel_size or args.remove_reference):
+        raise ValueError("Give --pixel-size, --reference or --remove-reference.")
     for path in args.runs:
+        if args.remove_reference:
+            analysis.remove_reference(path)
+            say(f"{path.name}: its truth is removed.")
         if changes.pixel_size:
             analysis.set_pixel_size(path, changes.pixel_size)
             say(f"{path.name}: a pixel is {changes.pixel_size:g} mm wide.")

@@ -71,6 +71,16 @@ def test_an_attached_photograph_is_the_truth_of_sweeps_datasets_and_training(run
     assert "--force" in cli("edit", run.path, "--reference", photo)[2]
 
 
+def test_a_reference_is_removed_but_never_a_projected_mask(run, cli, tmp_path):
+    save_run(replace(run, truth=TRUTH), run.path, force=True)
+    assert cli("edit", run.path, "--remove-reference")[0] == 0
+    left = load_run(run.path)
+    assert left.truth is None and left.raw.tobytes() == run.raw.tobytes()
+    assert "no reference" in cli("edit", run.path, "--remove-reference")[2]
+    mask = save_run(replace(run, truth=TRUTH, virtual=True), tmp_path / "mask.h5")
+    assert "a mask" in cli("edit", mask.path, "--remove-reference")[2]
+
+
 @pytest.mark.parametrize("count", [2, 3, 4])
 def test_rough_points_are_refined(count):
     corners = np.array([(0, 0), (48, 32), (48, 0), (0, 32)])

@@ -10,10 +10,15 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from ....analysis.reference.aligning import Alignment
-from ....analysis.reference.attaching import align_file, keep_reference, picture_to_align
+from ....analysis.reference.attaching import (
+    align_file,
+    keep_reference,
+    picture_to_align,
+    remove_reference,
+)
 from ....analysis.runs import same_readings, same_scan, truth_name
 from ....analysis.scoring import grey, score
 from ....analysis.solver_process import ProcessSolver
@@ -64,11 +69,12 @@ class ReferenceDialog(TaskDialog):
         self.align_button = button("Align by the points", self._align_by_points)
         self.clear_button = button("Clear the points", self._clear_points)
         self.keep_button = button("", self._keep, "Sweeps, datasets and training will use it")
+        self.remove_button = button("Remove the truth…", self._remove)
 
         panes = self.picture, self.photo, self.aligned
         pictures = row(*panes, grows=dict(zip(panes, (2, 3, 2), strict=True)))
         tools = self.choose_button, self.align_button, self.clear_button
-        buttons = row(*tools, None, self.keep_button, self.close_button)
+        buttons = row(*tools, None, self.remove_button, self.keep_button, self.close_button)
         hint = plain_label(_HINT, "muted")
         self.setLayout(column(hint, pictures, self.scores, self.task, buttons, grows=pictures))
         self.task.busy_changed.connect(lambda: self._update())
@@ -150,12 +156,21 @@ class ReferenceDialog(TaskDialog):
         run, alignment = self._loaded.run, self.alignment
         self.task.start("Saving…", lambda _: keep_reference(run, alignment), self._kept)
 
+    def _remove(self) -> None:
+        run, question = (
+            self._workspace.run,
+            "Take the truth out of this run? That cannot be undone.",
+        )
+        if run and QMessageBox.question(self, "Remove", question) == QMessageBox.StandardButton.Yes:
+            self.task.start("Saving…", lambda _: remove_reference(run), self._kept)
+
     def _kept(self, changed: Run) -> None:
         workspace, self.alignment = self._workspace, None
         if workspace.run and same_scan(workspace.run, changed):
             workspace.show_run(replace(workspace.run, truth=changed.truth))
         workspace.runs_changed.emit()
-        self.task.say("The photograph is now this run's truth.")
+        now = "The photograph is now this run's truth."
+        self.task.say("This run has no truth now." if changed.truth is None else now)
 
     def _update(self) -> None:
         if not self.isVisible():
@@ -168,6 +183,9 @@ class ReferenceDialog(TaskDialog):
         self.clear_button.setEnabled(bool(here or there))
         self.keep_button.setEnabled(is_free and found is not None)
         kept = run.turned_truth if run else None
+        self.remove_button.setEnabled(
+            bool(is_free and kept is not None and run and not run.virtual)
+        )
         self.keep_button.setText("Keep as the truth" if kept is None else "Replace the truth")
         if found and loaded:
             self.outline.setData(*(found.outline[[0, 1, 2, 3, 0]] / loaded.scale).T)

@@ -3,7 +3,7 @@ import os
 import numpy as np
 from PIL import Image
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QFileDialog
+from PySide6.QtWidgets import QFileDialog, QMessageBox
 
 from ghostbench.analysis import Recipe
 from ghostbench.app.gui.figure.dialog import FigureDialog
@@ -55,7 +55,7 @@ def test_a_figure_starts_as_the_window_shows_it_and_is_saved_as_previewed(
 
 
 def test_a_photograph_is_scored_only_once_aligned_and_can_be_kept(
-    window, finish, wait, click, pick_file, tmp_path
+    window, finish, wait, click, pick_file, tmp_path, monkeypatch
 ):
     scene, patterns = load_object("camera"), make_patterns("hadamard", (32, 32), 2048, pairs=True)
     run = Run.from_readings(patterns, patterns.forward(resize(scene, (32, 32))), 0.0)
@@ -84,3 +84,8 @@ def test_a_photograph_is_scored_only_once_aligned_and_can_be_kept(
     with_all = dialog.scores.text()
     window.views.used.slider.setValue(500)
     wait(lambda: dialog.scores.text() != with_all)
+
+    monkeypatch.setattr(QMessageBox, "question", lambda *_: QMessageBox.StandardButton.Yes)
+    click(dialog.remove_button)
+    wait(lambda: not window.views.truth.isVisible())
+    assert load_run(run.path).truth is None and not dialog.remove_button.isEnabled()
