@@ -40,6 +40,8 @@ HARMFUL = 1.0
 """Decibels that a fault must cost the uncorrected readings before it has to be named."""
 TIE = 0.25
 """Decibels. Another draw of the noise moves a gain by about this much."""
+FLAWLESS = 45.0
+"""Decibels of PSNR above which the eye sees no error."""
 _STOPS_AT = {"frozen projector": "frozen", "blocked beam": "blocked"}
 
 
@@ -187,32 +189,43 @@ def score_faults(
         mended = repaired(run, report)
         before, after = (best - trial.quality(one, table) for one in (run, mended))
         tally.add(f"within 1 dB, {number}", [*faults, *groups], after <= 1)
-        for verdict, loss in (report.verdict, before), (diagnose(mended).verdict, after):
+        verdicts = [(report.verdict, before)]
+        if report.repairs:
+            tally.add("repair harms", [*faults, *groups], after > before + 1)
+            verdicts.append((diagnose(mended).verdict, after))
+        for verdict, loss in verdicts:
             if verdict == "sound":
                 tally.add("wrongly sound", [*faults, *groups], loss > 1.5)
+                tally.add("visibly wrong", [], loss > 1.5 and best - loss < FLAWLESS)
 
 
-def long_scan_seconds(random: Random, path: Path) -> float:
-    plan = ScanPlan(count=10 * ScanPlan().reading_count)
-    table = Table(draw_object("photograph", random), plan.make_patterns(), 0, noise=0.003)
-    with bench_on(table) as bench:
-        run = Scan(plan, path, force=True).run(bench)
+def seconds(random: Random, path: Path, longer: int) -> str:
+    """To load a default scan, or a `longer` one, with its corrections; and to diagnose it."""
+    plan = ScanPlan(count=longer * ScanPlan().reading_count, size=(SIDE * (1 + (longer > 4)),) * 2)
+    scene = resize(draw_object("photograph", random), (FINER * plan.size[0],) * 2)
+    with bench_on(Table(scene, plan.make_patterns(), 0, noise=0.003)) as bench:
+        Scan(plan, path, force=True).run(bench)
     began = time.process_time()
+    run = load_run(path)
+    assert len(run.readings) == plan.reading_count
+    loaded = time.process_time()
     diagnose(run)
-    return time.process_time() - began
+    return f"{time.process_time() - loaded:.2f} s; {loaded - began:.2f} s"
 
 
-def print_targets(tally: Tally, long_scan: float) -> None:
+def print_targets(tally: Tally, times: list[str]) -> None:
     def median(column: str) -> float:
         return float(np.median(tally.outcomes["all", column]))
 
     rows = [
         ("Runs called `sound` that lost over 1.5 dB", "under 1 %", "wrongly sound"),
+        (f"The same, and left under {FLAWLESS:g} dB", "", "visibly wrong"),
         ("Sound runs with a finding", "under 2 %", "false finding"),
         ("Sound runs called `sound`", "", "called sound"),
         ("Scans stopped with no freeze or block", "none", "false stop"),
         ("Within 1 dB after repair, one fault", "all", "within 1 dB, one fault"),
         ("Within 1 dB after repair, two faults", "all", "within 1 dB, two faults"),
+        ("Repairs that cost over 1 dB", "none", "repair harms"),
         (f"A fault that costs over {HARMFUL:g} dB is named", "95 %", "named"),
         ("Sound runs that get advice", "", "advice given"),
         ("The advice picks the better", "90 %", "advice right"),
@@ -223,8 +236,9 @@ def print_targets(tally: Tally, long_scan: float) -> None:
         print(f"| {what} | {target} | {tally.rate(column)} |")
     errors = f"{median('averaging error'):.1f} dB; {median('patterns error'):.1f} dB"
     print(f"| Median error of the gain from averaging; from patterns | | {errors} |")
-    times = f"{median('seconds'):.2f} s; {long_scan:.1f} s"
-    print(f"| Processor time, median; at ten times the readings | 0.2 s; 2 s | {times} |")
+    print(f"| Processor time to diagnose a default scan; to load it | 0.2 s | {times[0]} |")
+    print(f"| The same at ten times the readings | 2 s | {times[1]} |")
+    print(f"| Processor time to diagnose, median of all patterns | | {median('seconds'):.2f} s |")
     refused = len(tally.outcomes["all", "refused at the start"])
     print(f"| Faulty scans that refused to begin, and are left out | | {refused} |")
 
@@ -262,10 +276,10 @@ def main(seed: int = 0, runs: int = 80) -> None:
             score_sound(trial, sound, groups, tally)
             second = str(random.choice([fault for fault in FAULTS if fault != first]))
             score_faults(trial, sound, [first, second], groups, tally)
-        long_scan = long_scan_seconds(random, path)
+        times = [seconds(random, path, longer) for longer in (1, 10)]
 
     print(f"## Diagnosis\n\nThe second bench at {SIDE} x {SIDE}: seed {seed}, {runs} objects.\n")
-    print_targets(tally, long_scan)
+    print_targets(tally, times)
     faulty = ["named", "within 1 dB, one fault", "within 1 dB, two faults", "wrongly sound"]
     tally.print_rates("Fault", list(FAULTS), faulty)
     groups = [*FAMILIES, "paired", "unpaired", "references", "no references", *OBJECTS, "photons"]

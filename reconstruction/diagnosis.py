@@ -137,6 +137,8 @@ def diagnose_series(
     elif judgement.mismatch:
         # What was made of readings in the wrong places is not to be trusted.
         terms = [_finding("mismatch", judgement.mismatch)]
+    elif judgement.is_absurd:
+        terms = [_finding("unexplained", "The readings vary as no known fault of a bench would.")]
     elif coarse := judgement.coarse():
         # Rounding leaves stretches of equal errors, which small terms would fit.
         terms = [f for f in terms if f.cost is None or f.cost > 3] + [_finding("coarse", coarse)]

@@ -10,7 +10,7 @@ from .priors import WavePrior
 from .repairs import Repair, apply_repairs
 from .residuals import Residuals
 from .series import Series, scatter
-from .spoiled import SURPRISE, find_outliers, find_stretches, name_outliers
+from .spoiled import SURPRISE, find_impossible, find_outliers, find_stretches, name_outliers
 from .terms import BACKGROUND, GAIN, MEMORY, RESPONSE, Search, Term, Terms, Timeline, memory_of
 
 _ROUNDS = 6
@@ -58,9 +58,15 @@ def fit_references(series: Series) -> tuple[tuple[Repair, ...], float | None]:
     allowed = _if(scanned, "memory", "step", BACKGROUND) | _if(watched and scanned, "curve")
     allowed |= _if(sample.level and not series.moving, GAIN)
     fit = _fit_terms(series, sample, rows, layout, allowed)
-    if not _patterns_agree(sample, rows, fit.repairs, trusted=watched or len(sample) < _BRIEF):
-        fit = _fit_terms(series, sample, rows, layout, {"memory"})
-    return (*lags, *fit.repairs, *spoiled), fit.residuals.noise or None
+    if not watched and len(memory_of(fit.terms)):
+        # Light that drifts within the blocks passes for a long memory, unless a curve is tried.
+        with_curve = _fit_terms(series, sample, rows, layout, allowed | {"curve"})
+        if not len(memory_of(with_curve.terms)):
+            fit = _fit_terms(series, sample, rows, layout, allowed - {"memory"})
+    repairs = fit.repairs
+    if not _patterns_agree(sample, rows, repairs, trusted=watched or len(sample) < _BRIEF):
+        repairs = [repair for repair in repairs if len(repair.memory)]
+    return (*lags, *repairs, *spoiled), fit.residuals.noise or None
 
 
 def fit_bench(series: Series, proven: tuple[Repair, ...] = ()) -> BenchFit:
@@ -76,7 +82,8 @@ def fit_bench(series: Series, proven: tuple[Repair, ...] = ()) -> BenchFit:
         moved = series.repaired([*timing, *lags])
         sample = moved.sample(_MOST_ROWS)[0]
         sample = sample.repaired(_left_out(find_stretches(sample, layout)))
-        fit = _fit_terms(moved, sample, rows, layout, _allowed(sample, layout))
+        seen = Layout(sample, image=False) if layout.sees_points(sample) else layout
+        fit = _fit_terms(moved, sample, rows, seen, _allowed(sample, layout))
         # Flicker or a rough drift can drown the image, at the right lag as at the others.
         light = [repair for repair in fit.repairs if len(repair.gains)]
         if lags or not light or not again:
@@ -140,6 +147,11 @@ def _without_outliers(
             break
         if not np.array_equal(found, wild):
             wild, residuals = found, Residuals(series, layout, values, usable & ~found)
+    for _ in range(_ROUNDS):
+        if lone or not (found := find_impossible(residuals)).any():
+            break
+        wild = wild | found
+        residuals, suspects = Residuals(series, layout, values, usable & ~wild), suspects & ~wild
     return residuals, wild, suspects
 
 

@@ -129,9 +129,9 @@ class Match:
             bright = excess > max(0.7 * np.quantile(abs(others), 0.99), 5 * scatter(others))
             scores += bright * (3 * CLEAR + abs(scores[0]) / 10)
         first = self._rows[:-1][np.diff(layout.groups[self._rows]) == 0]
-        if len(first) > 2:
+        steps = np.abs(np.diff(columns[first] + columns[first + 1], axis=0))
+        if np.isfinite(steps).any():
             # A pattern and its complement add up to a constant.
-            steps = np.abs(np.diff(columns[first] + columns[first + 1], axis=0))
             steps = np.where(np.isnan(steps), np.nanmedian(steps), steps)
             floor = np.median(steps, axis=0).min() + 1e-3 * np.abs(detail).mean() + 1e-300
             scores -= np.log1p((steps / (4 * floor)) ** 2).sum(axis=0)
@@ -180,7 +180,9 @@ def lags_of_references(series: Series) -> list[Repair]:
     edges = [0, *(1 + np.flatnonzero(np.diff(series.segments))), len(series)]
     for start, stop in pairwise(edges):
         rows = slice(start, min(stop, start + 1024))
-        asked, steps = np.diff(expected[rows]), np.nan_to_num(np.diff(series.values[rows]))
+        steps = np.diff(series.values[rows])
+        # A step whose readings were left out has not failed to arrive.
+        asked, steps = np.diff(expected[rows]) * np.isfinite(steps), np.nan_to_num(steps)
         if np.count_nonzero(asked) < 2:
             continue
         arrivals = np.correlate(np.pad(steps, (0, FARTHEST_LAG)), asked) * np.sign(series.level)

@@ -24,6 +24,8 @@ _WAVE_CAUTION = 2.0
 _STIFFNESS = 3.0
 # Sizes that differ by less than this share are alike, as those of a point are.
 _ALIKE = 0.1
+# The search for a picture with no negative light: its steps, and their length over the total.
+_PROJECTIONS, _STRIDE = 100, 0.3
 
 
 class Spread(NamedTuple):
@@ -119,6 +121,29 @@ class WavePrior:
         basis, _, numbers, gains, _ = self.waves
         negative = self.picture(values, total).clip(max=0) * np.sign(total)
         return basis.transform(negative).flat[numbers] * gains / negative.size
+
+    def impossible_part(
+        self, values: np.ndarray, known: np.ndarray, total: float, noise: float
+    ) -> np.ndarray:
+        """Each known coefficient less that of the nearest picture with no negative light.
+
+        The true picture is such a one, so only noise and errors are left. Distance is Huber's,
+        which blames a few coefficients and not all, and the method is Douglas and Rachford's.
+        """
+        basis, shape, numbers, gains, _ = self.waves
+        wanted, reach = np.zeros((2, *shape), np.float32)
+        wanted.flat[numbers], wanted.flat[0] = values * known / gains / total, 1
+        reach.flat[numbers] = _STRIDE * known
+        knee = float(2 * noise / np.abs(gains * total).mean())
+        state = wanted.copy()
+        for _ in range(_PROJECTIONS):
+            fitted = state - ((state - wanted) * (_STRIDE / (_STRIDE + knee))).clip(-reach, reach)
+            fitted.flat[0] = 1
+            possible = basis.transform(basis.transform(2 * fitted - state).clip(0)) / state.size
+            state += possible - fitted
+            if np.abs(possible - fitted).max() < knee / 20:
+                break
+        return (wanted - fitted).flat[numbers] * known * gains * total
 
 
 class SmoothPrior:

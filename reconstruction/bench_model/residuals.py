@@ -13,6 +13,9 @@ from .series import Series, scatter
 # An error of this share of the patterns' own variation leaves a picture at over 45 dB.
 _NEGLIGIBLE = 0.01
 _FEWEST_FOR_NOISE = 6
+_ROUNDING = 1e-7
+# Noise makes a black ground negative in places, so the total light is raised by this many noises.
+_SLACK = 4.0
 
 
 class Residuals:
@@ -41,7 +44,7 @@ class Residuals:
         self.floor = _NEGLIGIBLE * float(np.std(readings) if len(readings) else 0)
         """Errors below this do not matter."""
         self.floor = max(
-            self.floor, series.step / 3, 1e-7 * np.abs(self.values).max(initial=0), 1e-150
+            self.floor, series.step / 3, _ROUNDING * np.abs(self.values).max(initial=0), 1e-150
         )
         self._measure_noise(self._within(detail + (self.values * ~self.patterned)[:, None])[:, 0])
         self.known = self._sizes[:, 0] > 0
@@ -63,9 +66,7 @@ class Residuals:
     def _measure_noise(self, checks: np.ndarray) -> None:
         """From the steps between a class's successive checks, which slow faults hardly change."""
         steps = [np.diff(errors) for _, errors in self._by_class(checks)]
-        dark, lit, own = (
-            scatter(s) / 2**0.5 if len(s) >= _FEWEST_FOR_NOISE else None for s in steps
-        )
+        dark, lit, own = (self._deviation(s) for s in steps)
         if own is None and lit is not None:
             # Shot noise grows with the light, and a pattern lets about half of it through.
             share = (
@@ -81,6 +82,13 @@ class Residuals:
         # A few readings can agree by luck, so no class counts as much quieter than the patterns.
         by_class = [max(usual if n is None else n, usual / 2, self.floor) for n in (dark, lit, own)]
         self.deviations = np.array(by_class)[self.classes]
+
+    def _deviation(self, steps: np.ndarray) -> float | None:
+        """Of one check. Those of a coarse meter mostly agree, and the rest are no outliers."""
+        if len(steps) < _FEWEST_FOR_NOISE:
+            return None
+        deviation = scatter(steps, least=self.series.step / 2) / 2**0.5
+        return deviation * (deviation > _ROUNDING * np.abs(self.values).max())
 
     def _by_class(self, checks: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
         """The rows and the errors of independent checks: of a group's, only the first."""
@@ -165,6 +173,22 @@ class Residuals:
         errors = np.where(checked, errors, self.values - self.foreseen)
         return errors, np.where(checked, deviations, alone)
 
+    def impossible(self) -> np.ndarray:
+        """For waves: how much more each row reads than any picture without negative light allows.
+
+        All zero unless dark and all-on rows say what is negative, and how much light there is.
+        """
+        prior, layout = self.layout.prior, self.layout
+        if not isinstance(prior, WavePrior) or not {0, 1} <= set(self.classes[self.good]):
+            return np.zeros(len(self.good))
+        light = self.values - self.even[self.classes == 0].mean() - layout.fills * self.total
+        total = self.total + np.copysign(_SLACK * self.likely_noise, self.total)
+        # A bent response moves all patterns off the line from dark to all-on, so their own level
+        # is tried too. That alone would not do, since a few points leave it ill defined.
+        levels = self.coefficients(light[:, None])[:, 0], self.detail
+        parts = (prior.impossible_part(c, self.known, total, self.likely_noise) for c in levels)
+        return layout.signs * layout.to_rows(min(parts, key=lambda part: np.abs(part).sum()))
+
     def negative_light(self, detail: np.ndarray, change: np.ndarray) -> np.ndarray | None:
         """For waves: the part of each coefficient that is below zero, while `change` is added.
 
@@ -172,7 +196,9 @@ class Residuals:
         and the other sign if the picture is impossible without it.
         """
         prior = self.layout.prior
-        if not isinstance(prior, WavePrior) or not self.series.level:
+        # Where even the all-on rows were cut off, what is left understates the light.
+        cut_off = self.series.is_reference.any() and 1 not in self.classes[self.good]
+        if not isinstance(prior, WavePrior) or not self.series.level or cut_off:
             return None
         level = np.median(self.even[self.patterned]) - self.series.zero
         total = level / np.median(self.layout.fills[self.patterned])

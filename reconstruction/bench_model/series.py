@@ -123,11 +123,11 @@ class Series:
         return replace(self, shown=shown, **{n: getattr(self, n)[rows] for n in names}), rows
 
 
-def scatter(residuals: np.ndarray) -> float:
-    """The root mean square, without the outliers."""
-    size = np.sort(np.abs(residuals))
+def scatter(residuals: np.ndarray, least: float = 0.0) -> float:
+    """The root mean square, without what is far beyond both the usual size and `least`."""
+    size = np.sort(np.abs(residuals if len(residuals) else np.zeros(1)))
     # Of a normal distribution 80 % lie within 1.28; the median of coarse readings can be 0.
-    typical = size[int(0.8 * (len(size) - 1) + 0.5)] / 1.28 or size[-1]
+    typical = max(size[int(0.8 * (len(size) - 1) + 0.5)] / 1.28, least) or size[-1]
     return float(np.sqrt(np.mean(size[size <= 4.5 * typical] ** 2)))
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .layout import FEWEST_READINGS, Layout
-from .priors import SmoothPrior
+from .priors import SmoothPrior, WavePrior
 from .residuals import Residuals
 from .series import ALL_ON, DARK, Series, runs_of, scatter
 
@@ -18,6 +18,7 @@ _NEIGHBOURS = 2, 2, 16
 """On each side, among dark rows, all-on rows and patterns. A longer excursion may be a step."""
 _SHORTFALL = 0.04
 _SURELY = 1.5
+"""How much further off than `SURPRISE` a lone coefficient must be."""
 _NEGATIVE_LIGHT = 0.06
 """The share of a wave that must be below zero; the ringing of a partial set stays under it."""
 
@@ -25,10 +26,10 @@ _NEGATIVE_LIGHT = 0.06
 def find_stretches(series: Series, layout: Layout | None) -> dict[str, np.ndarray]:
     """Rows by their fault. Without a `layout`, only what dark and all-on rows prove."""
     rows = np.flatnonzero(np.isfinite(series.values) & (series.is_reference | (series.shown >= 0)))
-    tied = series.pattern_rows if layout else rows[series.shown[rows] == ALL_ON]
-    kinds = np.full(len(series), "", "U8")
-    kinds[_clipped(series, tied, rows)] = "clipping"
+    tied, kinds = series.pattern_rows, np.full(len(series), "", "U8")
+    kinds[_clipped(series, rows[series.shown[rows] == ALL_ON], rows)] = "clipping"
     if layout:
+        kinds[_clipped(series, tied, rows)] = "clipping"
         stuck = _held(series.recorded, tied[kinds[tied] == ""], 0)
         kinds[stuck] = "stuck"
         kinds[series.is_reference & np.isin(series.recorded, series.recorded[stuck])] = "stuck"
@@ -79,7 +80,7 @@ def _ignored_references(series: Series, rows: np.ndarray) -> np.ndarray:
     if 4 * reach > abs(on - dark):
         return rows[:0]
     # A slow detector moves little at any reference, but a frozen picture does not move at all.
-    reach = min(reach, np.abs(np.diff(values)).max() / 8)
+    reach = min(reach, np.abs(np.diff(values)).max(initial=0) / 8)
     expected = np.where(shown == DARK, dark, on)
     held, far = np.zeros(len(rows), bool), abs(on - dark) / 4
     for row in np.flatnonzero((shown < 0) & (np.abs(values - expected) > far)):
@@ -165,10 +166,10 @@ def find_outliers(
     alone = residuals.patterned & (residuals.company == 0)
     if isinstance(residuals.layout.prior, SmoothPrior) and (some := alone & residuals.good).any():
         # Outliers inflate the fitted spread, behind which they would hide one another.
-        deviations[alone] *= scatter((errors / deviations)[some])
+        deviations[alone] *= scatter(errors[some] / deviations[some])
     if not lone and (some := residuals.good & (residuals.company > 0)).any():
         # A misfit that all pairs share is no outlier.
-        deviations[residuals.company > 0] *= max(scatter((errors / deviations)[some]), 1)
+        deviations[residuals.company > 0] *= max(scatter(errors[some] / deviations[some]), 1)
     # Small counts have a long tail.
     limits = SURPRISE * np.sqrt(
         deviations**2 + residuals.floor**2 + residuals.series.step * np.abs(errors) / 2
@@ -209,6 +210,16 @@ def find_outliers(
         lean = np.convolve(wild * np.sign(errors), np.ones(7), "same") * np.sign(errors)
         wild |= usable & residuals.patterned & (lean >= 2) & (np.abs(errors) > limits / 2)
     return wild, suspects & ~wild
+
+
+def find_impossible(residuals: Residuals) -> np.ndarray:
+    """Which waves, that nothing else checks, no real picture could give: the worst of them."""
+    alone = residuals.good & residuals.patterned & (residuals.company == 0)
+    if not alone.any() or not residuals.series.level:
+        return alone & False
+    errors = np.abs(residuals.impossible()) * alone
+    usual = max(residuals.likely_noise, scatter(errors[alone]))
+    return errors > max(_SURELY * SURPRISE * usual, errors.max() / 2)
 
 
 def name_outliers(residuals: Residuals, wild: np.ndarray) -> dict[str, np.ndarray]:

@@ -31,7 +31,8 @@ _MOST_OF_A_FORM = 8
 _MOST_COSINES = 96
 # A curve's cosines fall off as these powers of their number: a line, a warm-up, a random walk.
 _SMOOTHNESSES = 20.0, 3.0, 1.0
-_FEWEST_CYCLES, _SHARPNESS = 3, 4.5
+_FEWEST_CYCLES = 3
+_SHARPNESS = 4.5
 # A term cannot be credited with taking the noise's variance below this share.
 _LEAST_NOISE = 0.1
 _TRIALS = 17
@@ -94,7 +95,7 @@ class Timeline:
         if term.form != "curve":
             return (rows >= term.at)[:, None] * 1.0
         position, numbers = rows[:, None] / self.length, np.arange(1, self.cosines + 1)
-        waves = np.cos(np.pi * position * numbers) * (numbers + 1) ** -term.at
+        waves = np.cos((np.pi * position * numbers).astype(np.float32)) * (numbers + 1) ** -term.at
         return np.hstack([position, (position - 0.5) ** 2 * 2 ** (3 - max(term.at, 3)), waves])
 
     @classmethod
@@ -218,9 +219,11 @@ class Search:
     def _columns(self, terms: list[Term]) -> np.ndarray:
         series, acts_on = self.residuals.series, terms[0].acts_on
         if acts_on in self._scales:
-            shapes = np.hstack([self._timeline.shapes(term, self._rows) for term in terms])
-            centred = shapes - shapes.mean(axis=0)
-            return self.residuals.whiten(centred * self._scales[acts_on][:, None])
+            rows = np.flatnonzero(self.residuals.layout.judged)
+            shapes = np.hstack([self._timeline.shapes(term, self._rows[rows]) for term in terms])
+            columns = np.zeros((len(self._rows), shapes.shape[1]))
+            columns[rows] = (shapes - shapes.mean(axis=0)) * self._scales[acts_on][rows, None]
+            return self.residuals.whiten(columns)
 
         if acts_on == RESPONSE:
             both = (-(light[:, None] ** [term.at for term in terms]) for light in self._lights)

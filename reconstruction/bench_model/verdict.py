@@ -17,6 +17,8 @@ _TOLERATED = 1.4
 # Readings that vary by less than twice their noise need not show an image.
 _WEAK = 2.0
 _LARGEST_PAIRS = 16
+# The brightest light over the dimmest, or about the factor by which a repair raises the noise.
+_ABSURD = 10.0
 
 
 class Judgement:
@@ -48,7 +50,7 @@ class Judgement:
         if noise is None:
             # If the readings are counts, their variance is their mean.
             noise = (self._step * abs(self._series.level)) ** 0.5 * (self._step == 1)
-        return bool(np.std(self._readings) < _WEAK * noise)
+        return bool(len(self._readings) and np.std(self._readings) < _WEAK * noise)
 
     @cached_property
     def better_order(self) -> str | None:
@@ -86,7 +88,9 @@ class Judgement:
         """The evidence, if the meter's steps are larger than its noise."""
         noise, step = self._residuals.noise, self._step
         readings = self._series.recorded[self._residuals.good & self._residuals.patterned]
-        if len(readings) < 2 or not np.std(readings) / 10 < step < abs(self._series.level) / 3:
+        # Without noise, the steps may be an ideal object's own pixels.
+        finest = np.std(readings) / (30 if noise else 10) if len(readings) > 1 else np.inf
+        if not finest < step < abs(self._series.level) / 3:
             return None
         if noise == 0 and self._series.patterns.pairs and np.mean(np.diff(readings) == 0) < 0.25:
             return None
@@ -111,6 +115,15 @@ class Judgement:
                 size += f"{ratio**0.5:.1f} times the noise"
                 return f"{what} by {size}, and no known fault explains that.", ratio - 1
         return None
+
+    @property
+    def is_absurd(self) -> bool:
+        """Whether the fitted terms are beyond any real bench, so that they explain nothing."""
+        return any(
+            repair.gains.max(initial=0) > _ABSURD * repair.gains.min(initial=np.inf)
+            or np.abs(repair.memory.reshape(-1, 2)[:, 1]).sum() > 2 * _ABSURD
+            for repair in self._fit.repairs
+        )
 
     def _comparisons(self) -> list[tuple[str, float, int, float, int]]:
         """A scatter and a noise level that it should match, each with its number of samples."""

@@ -172,3 +172,24 @@ def test_a_long_scan_is_corrected_from_windows_and_its_step_is_still_placed_exac
 def test_no_other_order_is_advised_for_a_regular_object(family, kind):
     patterns = make_patterns(family, (32, 32), 1024)
     assert not diagnose(measure(patterns, scene(kind, seed=1), references="none")).findings
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("seed", range(30))
+def test_any_part_of_any_scan_is_corrected_and_judged_without_an_error(seed):
+    random = np.random.default_rng(seed)
+    family = random.choice(["multiscale", "white", "zigzag pairs", "white pairs", "raster"])
+    faults = [bench.lag(2), bench.frozen(0.1), bench.blocked(0, 2), bench.memory(0.7)]
+    faults += [bench.coarse(3), bench.clip(0.7), bench.stuck(0, 2), bench.gain(lambda t: t > 0.3)]
+    chosen = [faults[index] for index in random.choice(8, random.integers(3), replace=False)]
+    options = {"noise": random.choice([0, 0.003, 1]), "references": random.choice(["scan", "none"])}
+    run = measure(patterns_of(family, 16, 120), scene("shapes", 16), *chosen, **options)
+    raw = np.tile(run.raw, random.integers(1, 3))
+    later = np.arange(len(raw)) >= random.integers(len(raw))
+    raw[random.choice(["segment", "frame"])] = later & (len(raw) > len(run.raw))
+    raw["value"][random.random(len(raw)) < random.choice([0, 0.05, 0.9])] = np.nan
+    run = replace(run, raw=raw[: random.choice([17, 20, 45, 80, len(raw)])])
+    assert len(run.readings) <= 120
+    report = diagnose(run)
+    assert report.reason in repr(report)
+    assert len(repaired(run, report).readings) == len(run.readings)
