@@ -3,7 +3,7 @@
 import numpy as np
 
 from .layout import FEWEST_READINGS, Layout
-from .priors import SmoothPrior, WavePrior
+from .priors import SmoothPrior
 from .residuals import Residuals
 from .series import ALL_ON, DARK, Series, runs_of, scatter
 

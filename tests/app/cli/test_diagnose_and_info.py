@@ -108,3 +108,33 @@ def test_info_keeps_a_label_on_its_line(cli, tmp_path):
     run = Run.from_readings(np.ones((2, 2, 2)), [1, np.inf], label="a\x1b[2J\nstatus: fake")
     out = cli("info", save_run(run, tmp_path / "a.h5").path)[1]
     assert "\x1b" not in out and "\nstatus: fake" not in out and "over-range:   1" in out
+
+
+@pytest.mark.parametrize("patterns", ["multiscale", "white", "pink --pairs"])
+@pytest.mark.parametrize(
+    ("simulation", "kind", "corrected"),
+    [
+        ("room_drift=0.1", "background", True),
+        ("room_step=0.1", "background", True),
+        ("source_step=-0.1", "drift", True),
+        ("soft_limit=1.5", "nonlinearity", False),
+        ("bright_outliers=0.02", "outlier", False),
+    ],
+)
+def test_everyday_faults_are_named_and_mended(
+    scan, findings, tmp_path, patterns, simulation, kind, corrected
+):
+    path, fixed = (
+        scan(simulation, "--count=384", "--patterns", *patterns.split()),
+        tmp_path / "f.h5",
+    )
+    found = findings(path, "--repair", fixed)
+    assert {name: found[name]["corrected"] for name in found} == {kind: corrected}
+    assert all(finding["corrected"] for finding in findings(fixed).values())
+
+
+def test_the_real_light_sensor_is_only_coarse(cli, findings, shared_data, tmp_path):
+    trace = shared_data / "measured/light_sensor32/touch-mannequin32x32_22cm_20fps_317.csv"
+    options = ["--patterns", "walsh-rows", "--size", "32", "--pairs", "--trace"]
+    assert cli("import", trace, *options, "--out", tmp_path / "run.h5")[0] == 0
+    assert list(findings(tmp_path / "run.h5")) == ["coarse"]

@@ -193,3 +193,30 @@ def test_any_part_of_any_scan_is_corrected_and_judged_without_an_error(seed):
     report = diagnose(run)
     assert report.reason in repr(report)
     assert len(repaired(run, report).readings) == len(run.readings)
+
+
+@pytest.mark.parametrize("family", ["multiscale", "zigzag"])
+@pytest.mark.parametrize("kind", ["bars", "points"])
+def test_a_wrong_wave_is_shown_by_the_negative_light_that_it_needs(family, kind):
+    patterns, picture = patterns_of(family), scene(kind, seed=1)
+    sound = measure(patterns, picture)
+    run = measure(patterns, picture, bench.spikes([60, 130, 300, 301, 302], 0.25))
+    (finding,) = diagnose(run).findings
+    assert_array_equal(finding.indices, np.flatnonzero(run.readings != sound.readings))
+
+
+def test_clipped_references_suggest_neither_a_lag_nor_outliers():
+    run = scan("multiscale", bench.clip(0.27), references="blocks", noise=0.02)
+    report = diagnose(run)
+    assert report.kinds == ("clipping",)
+    assert_array_equal(repaired(run, report).readings, run.readings)
+
+
+def test_room_light_that_drifts_within_the_blocks_is_no_slow_detector():
+    run = scan("white", bench.room(lambda t: 0.1 * np.sin(2 * t + 1) ** 2), references="blocks")
+    assert diagnose(run).kinds == ("background",)
+
+
+def test_terms_beyond_any_real_bench_explain_nothing_and_repair_nothing():
+    report = diagnose(scan("white", bench.flicker(0.95, 12.3), references="blocks"))
+    assert (report.kinds, report.repairs) == (("unexplained",), ())
