@@ -62,7 +62,7 @@ def draw_object(kind: str, random: Random) -> np.ndarray:
     names = ("camera", "astronaut") if kind == "photograph" else ("nupt", "letter_f")
     whole = resize(load_object(str(random.choice(names))), (side + 24, side + 24))
     top, left = random.integers(0, 25, 2)
-    return np.rot90(whole[top : top + side, left : left + side], random.integers(4))
+    return np.rot90(whole[top : top + side, left : left + side], int(random.integers(4)))
 
 
 class Taken(NamedTuple):

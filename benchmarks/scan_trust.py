@@ -26,7 +26,7 @@ def print_drift(path: Path) -> None:
     print(f"Mean / worst over {len(OBJECTS)} objects, with the light rising and falling.\n")
     print("| Patterns | Noise | Target | With references (default) | Without |")
     print("|---|---|---|---|---|")
-    for family in ("white", "pink", "zigzag"):
+    for family in ("multiscale", "white", "pink"):
         for noise in (0.002, 0.01):
             lost = [
                 _lost(family, name, SimulationSettings(noise=noise, drift=drift, seed=seed), path)

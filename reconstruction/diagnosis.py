@@ -126,6 +126,11 @@ def diagnose_series(
     if len(series.pattern_rows) < FEWEST_READINGS:
         doubt = f"Fewer than {FEWEST_READINGS} readings are too few to judge."
         return Diagnosis(tuple(findings), doubt, KINDS)
+    if series.is_sluggish and not applied:
+        # Such a memory mimics every other fault.
+        slow = "The detector is so slow that each reading belongs mostly to earlier patterns."
+        others = tuple(kind for kind in KINDS if kind != "settling")
+        return Diagnosis((*findings, _finding("settling", slow)), not_checked=others)
     fit = fit_bench(series, applied)
     judgement = Judgement(fit, series.values)
     terms = _Costs(series, fit, applied).findings()

@@ -66,6 +66,8 @@ def fit_references(series: Series) -> tuple[tuple[Repair, ...], float | None]:
     repairs = fit.repairs
     if not _patterns_agree(sample, rows, repairs, trusted=watched or len(sample) < _BRIEF):
         repairs = [repair for repair in repairs if len(repair.memory)]
+    if series.is_sluggish and series.repaired(repairs).is_sluggish:
+        return (), None
     return (*lags, *repairs, *spoiled), fit.residuals.noise or None
 
 

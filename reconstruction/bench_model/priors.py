@@ -135,7 +135,7 @@ class WavePrior:
         wanted.flat[numbers], wanted.flat[0] = values * known / gains / total, 1
         reach.flat[numbers] = _STRIDE * known
         knee = float(2 * noise / np.abs(gains * total).mean())
-        state = wanted.copy()
+        state, fitted = wanted.copy(), wanted
         for _ in range(_PROJECTIONS):
             fitted = state - ((state - wanted) * (_STRIDE / (_STRIDE + knee))).clip(-reach, reach)
             fitted.flat[0] = 1

@@ -13,6 +13,9 @@ from .repairs import Repair, apply_repairs
 DARK, ALL_ON, UNJUDGED = -1, -2, -3
 FARTHEST_LAG = 16
 _WINDOW = 128
+_BLOCK = 8
+# A working detector covers at least this share of its range in some one reading.
+_CREEP = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,6 +95,14 @@ class Series:
         if not 1 < len(levels) < 0.7 * counts.sum():
             return 0.0
         return float(np.diff(levels[max(counts.argmax() - 1, 0) :][:3]).min())
+
+    @property
+    def is_sluggish(self) -> bool:
+        """Whether the readings only creep, even where dark and all-on follow one another."""
+        values = self.values[np.isfinite(self.values)]
+        if min(len(self.of_kind(DARK)), len(self.of_kind(ALL_ON))) < _BLOCK:
+            return False
+        return bool(np.abs(np.diff(values)).max() < _CREEP * np.ptp(values))
 
     def with_values(self, values: np.ndarray) -> Self:
         return replace(self, values=values)

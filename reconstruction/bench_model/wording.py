@@ -66,7 +66,7 @@ def describe(repairs: list[Repair], series: Series, terms: dict[Term, np.ndarray
         gains = repair.gains[rows]
         return f"The light {_course(gains, gains[-1] / gains[0] - 1)} during the scan."
     if repair.kind == "settling":
-        share = abs(1 - 1 / (1 + repair.memory[:, 1].sum()))
+        share = min(abs(1 - 1 / (1 + repair.memory[:, 1].sum())), 1)
         return f"The detector is slow: about {share:.0%} of each reading belongs to other patterns."
     excess = np.polyval(repair.response[::-1], 2 * level) / (2 * level)
     return (

@@ -133,6 +133,11 @@ def test_everyday_faults_are_named_and_mended(
     assert all(finding["corrected"] for finding in findings(fixed).values())
 
 
+@pytest.mark.parametrize("seconds", [0.1, 0.2, 0.4])
+def test_a_detector_far_too_slow_is_blamed_alone(scan, findings, seconds):
+    assert list(findings(scan(f"settling={seconds}", "--count=512"))) == ["settling"]
+
+
 def test_the_real_light_sensor_is_only_coarse(cli, findings, shared_data, tmp_path):
     trace = shared_data / "measured/light_sensor32/touch-mannequin32x32_22cm_20fps_317.csv"
     options = ["--patterns", "walsh-rows", "--size", "32", "--pairs", "--trace"]
