@@ -88,7 +88,7 @@ class Residuals:
         if len(steps) < _FEWEST_FOR_NOISE:
             return None
         deviation = scatter(steps, least=self.series.step / 2) / 2**0.5
-        return deviation * (deviation > _ROUNDING * np.abs(self.values).max())
+        return deviation if deviation > _ROUNDING * np.abs(self.values).max() else 0.0
 
     def _by_class(self, checks: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
         """The rows and the errors of independent checks: of a group's, only the first."""
