@@ -68,3 +68,14 @@ def test_weights_go_to_the_network_that_they_hold(cli):
     ):
         assert cli(command, "a.h5", *options, "--weights", weights)[0] == 0
     assert "holds decoder" in cli("edges", "a.h5", "--weights", weights, "--out", "a.png")[2]
+
+
+def test_the_uncertainty_is_saved_beside_the_image_for_each_frame(cli):
+    cli("scan", "--size", "16", "--count", "60", "--frames", "2", "--out", "a.h5")
+    command = "reconstruct", "a.h5", "--out", "a.npy", "--uncertainty"
+    assert cli(*command, "b.npy", "--method", "unrolled")[0] == 0
+    image, error = np.load("a.npy"), np.load("b.npy")
+    assert error.shape == image.shape == (2, 16, 16)
+    assert 0 < error.min() < error.mean() < image.max()
+    assert "--method unrolled" in cli(*command, "c.npy")[2]
+    assert "different files" in cli(*command, "a.npy", "--method", "unrolled")[2]

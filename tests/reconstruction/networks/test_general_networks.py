@@ -31,6 +31,7 @@ def scan(family="pink", shape=(64, 64), count=256, pairs=False, noise=0.01):
 @pytest.mark.parametrize(
     ("family", "shape", "count", "pairs"),
     [
+        ("multiscale", (54, 98), 400, False),
         ("white", (64, 64), 512, False),
         ("pink", (64, 64), 256, False),
         ("pink", (27, 45), 300, True),
