@@ -5,6 +5,7 @@ further photographs, such as scikit-image's. Nothing was tuned on any object her
 """
 
 import os
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,6 +13,7 @@ import numpy as np
 from scipy import ndimage
 
 from ghostbench.analysis import solve
+from ghostbench.drivers.simulation.scenes import generate_scene
 from ghostbench.reconstruction import (
     PatternSet,
     Reconstructor,
@@ -24,7 +26,7 @@ from ghostbench.storage import Run
 from ghostbench.storage.images import read_image, resize
 
 from . import specimens
-from .networks import SQUARE, mnist_folder, patterns_of, row, target
+from .networks import DIGIT, SQUARE, mnist_folder, noisy, patterns_of, row, target, unseen_digits
 
 NOISE, DRAWS, BEST_PSNR = 0.003, 8, 40
 MASKS = "nupt", "box", "letter_f", "block_2", "block_5", "block_8"
@@ -101,7 +103,7 @@ def any_object() -> None:
 
 def defects() -> None:
     title = "Share of a faint defect's depth that is found (target: 0.8 of `tv`'s)"
-    heading(title, "Patterns", "`tv`", "`unrolled`")
+    heading(f"{title}; the deepest false one in a clear disc", "Patterns", "`tv`", "`unrolled`")
     rng = np.random.default_rng(0)
     objects, places = zip(*(specimens.flawed_disc(rng) for _ in range(3 * DRAWS)), strict=True)
 
@@ -110,9 +112,15 @@ def defects() -> None:
         each = zip(stack, rings, places, strict=True)
         return np.array([image[ring].mean() - image[place].mean() for image, ring, place in each])
 
-    for family, count in (*SETS, ("white", 1024), ("pink", 256)):
-        found = (depths(images(method, family, count, objects)) for method in ("tv", "unrolled"))
-        row(f"{count} {family}", *(f"{np.mean(depth / depths(objects)):.2f}" for depth in found))
+    def scores(method: str, family: str, count: int) -> str:
+        found = depths(images(method, family, count, objects)) / depths(objects)
+        clear = images(method, family, count, [specimens.DISC] * DRAWS)
+        inside = ndimage.binary_erosion(specimens.DISC, iterations=6)
+        patches = ndimage.uniform_filter(clear, (1, 5, 5))[:, inside]
+        return f"{found.mean():.2f}; {np.mean(np.median(patches, 1) - patches.min(1)):.3f}"
+
+    for family, count in (*SETS, ("pink", 256), ("white", 1024)):
+        row(f"{count} {family}", *(scores(method, family, count) for method in ("tv", "unrolled")))
 
 
 def wing() -> None:
@@ -168,8 +176,8 @@ def faint_edges() -> None:
         scores = (np.mean(list(map(edge_f1, part[half], expected[half]))) for part in stepped)
         row(name, *(f"{score:.2f}" for score in scores), f"{empty.max():.2f}")
 
-    noisy = objects + 0.02 * rng.standard_normal(objects.shape)
-    report("A picture with 2 % noise", [edges_of_image(image) for image in noisy])
+    grainy = objects + 0.02 * rng.standard_normal(objects.shape)
+    report("A picture with 2 % noise", [edges_of_image(image) for image in grainy])
     for family, count in SETS:
         patterns = patterns_of(family, SQUARE, count)
         maps = [reconstruct_edges(patterns, scan, dark=0.0) for scan in scans(patterns, objects)]
@@ -193,7 +201,33 @@ def blocks() -> None:
         row(f"`{method}`", f"{np.mean([psnr(*pair) for pair in pairs]):.2f}")
 
 
+def unlike_digits() -> None:
+    digits, rng = unseen_digits(200), np.random.default_rng(0)
+    kinds = {
+        "MNIST test digits": digits,
+        "The same, 20 pixels aside": np.roll(digits, 20, axis=2),
+        "Generated scenes": np.array([generate_scene(DIGIT, rng) for _ in digits]),
+    }
+    heading("Scans with 1 % noise that a digit network warns of", "Method", "Patterns", *kinds)
+
+    def warned(method: str, patterns: PatternSet, objects: np.ndarray) -> str:
+        runs = (Run.from_readings(patterns, y, dark) for y, dark, _ in noisy(patterns, objects))
+        with warnings.catch_warnings(action="ignore"):
+            return f"{100 * np.mean([solve(run, method).fit.doubtful for run in runs]):.0f} %"
+
+    for method, family, count in (
+        ("dnn", "pink", 42),
+        ("dnn", "pink", 265),
+        ("decoder", "pink", 42),
+        ("decoder", "learned", 21),
+    ):
+        patterns = patterns_of(family, DIGIT, count)
+        shares = (warned(method, patterns, objects) for objects in kinds.values())
+        row(f"`{method}`", f"{count} {family}", *shares)
+
+
 def main() -> None:
     print("## True to the object")
-    for table in (default_patterns, any_object, defects, wing, uncertainty, faint_edges, blocks):
+    tables = default_patterns, any_object, defects, wing, uncertainty, faint_edges, blocks
+    for table in (*tables, unlike_digits):
         table()

@@ -8,6 +8,7 @@ from scipy import ndimage
 
 SIDE = 64
 Y, X = np.indices((SIDE, SIDE))
+DISC = 1.0 * (np.hypot(X - 32, Y - 32) < 26)
 
 
 def points(rng: Generator) -> np.ndarray:
@@ -57,7 +58,7 @@ def flawed_disc(rng: Generator) -> tuple[np.ndarray, np.ndarray]:
     width, (top, left) = rng.integers(4, 9), rng.integers(18, 39, 2)
     defect = np.zeros((SIDE, SIDE), bool)
     defect[top : top + width, left : left + width] = True
-    return (np.hypot(X - 32, Y - 32) < 26) - rng.uniform(0.1, 0.3) * defect, defect
+    return DISC - rng.uniform(0.1, 0.3) * defect, defect
 
 
 def two_steps(rng: Generator) -> tuple[np.ndarray, np.ndarray]:
