@@ -164,7 +164,7 @@ class Solver:
             # A start is in the readings' own terms, so it gets its uneven light back.
             start = seen and seen.values * (1 if method.takes == "image" else scan.light)
             checked = checked_data(patterns, scan.readings, scan.dark, scan.noise)
-            data.append(checked._replace(image=start, progress=progress))
+            data.append(checked._replace(image=start, progress=progress, light=scan.light))
         results = solve_all(method, data)
         seconds = (time.perf_counter() - began) / len(scans)
         solved = zip(scans, results, images, strict=True)

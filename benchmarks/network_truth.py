@@ -26,7 +26,17 @@ from ghostbench.storage import Run
 from ghostbench.storage.images import read_image, resize
 
 from . import specimens
-from .networks import DIGIT, SQUARE, mnist_folder, noisy, patterns_of, row, target, unseen_digits
+from .networks import (
+    DIGIT,
+    SQUARE,
+    mnist_folder,
+    noisy,
+    patterns_of,
+    row,
+    simulated,
+    target,
+    unseen_digits,
+)
 
 NOISE, DRAWS, BEST_PSNR = 0.003, 8, 40
 MASKS = "nupt", "box", "letter_f", "block_2", "block_5", "block_8"
@@ -184,6 +194,20 @@ def faint_edges() -> None:
         report(f"`tv`, {count} {family}", maps)
 
 
+def empty_fields() -> None:
+    fields = np.ones((5 * DRAWS, *SQUARE))
+    title = f"Scans of an empty field, of {len(fields)}, in which `hed` finds an edge (target: 0)"
+    heading(title, "Patterns", "0.3 % noise", "Simulated bench")
+    for family, count in SETS:
+        patterns = patterns_of(family, SQUARE, count)
+        benches = [(y, 0.0, 1.0) for y in scans(patterns, fields)], simulated(patterns, fields)
+        found = (
+            sum(reconstruct_edges(patterns, y, dark=dark).max() > 0.5 for y, dark, _ in bench)
+            for bench in benches
+        )
+        row(f"{count} {family}", *map(str, found))
+
+
 def blocks() -> None:
     """Set11's conditions, on other photographs."""
     if not (objects := photographs(165)):
@@ -228,6 +252,6 @@ def unlike_digits() -> None:
 
 def main() -> None:
     print("## True to the object")
-    tables = default_patterns, any_object, defects, wing, uncertainty, faint_edges, blocks
-    for table in (*tables, unlike_digits):
+    tables = default_patterns, any_object, defects, wing, uncertainty, faint_edges, empty_fields
+    for table in (*tables, blocks, unlike_digits):
         table()

@@ -24,6 +24,8 @@ class Data(NamedTuple):
     image: np.ndarray | None = None
     """An earlier image to start from or, for a method that `takes` an image, that image."""
     progress: Progress | None = None
+    light: np.ndarray | float = 1.0
+    """For a method that `takes` an image: the flat field that the image was divided by."""
 
 
 class Result(NamedTuple):

@@ -65,6 +65,12 @@ class Decoder(Dnn):
 class Hed(ImageEdges, _Network):
     name, title, summary = "hed", "HED", "The HED network on the reconstructed image"
 
+    def solve(self, data: Data) -> Result:
+        from .clear_steps import clearance
+
+        edges = np.asarray(super().solve(data).edges)
+        return Result(edges=edges * clearance(edges, self.patterns, data))
+
     def edges_of(self, image: np.ndarray) -> np.ndarray:
         path = self.weight_file()
         from .hed import find_edges

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from ghostbench.analysis import solve
+from ghostbench.drivers.simulation import simulate_readings
 from ghostbench.reconstruction import edges_of_image, make_patterns, reconstruct, reconstruct_edges
 from ghostbench.reconstruction.scores import edge_f1, psnr, true_edges
 from ghostbench.storage import Run
@@ -56,3 +57,21 @@ def test_hed_finds_no_edge_in_noise_or_on_a_slope():
     beam = np.exp(-((X - 30) ** 2 + (Y - 35) ** 2) / 400)
     assert edges_of_image(noise).max() < 0.5
     assert edges_of_image(beam).max() < 0.5
+
+
+@pytest.mark.parametrize(("family", "count"), [("multiscale", 512), ("pink", 256)])
+def test_hed_finds_no_edge_on_an_empty_bench_with_uneven_light(family, count):
+    patterns = make_patterns(family, (64, 64), count)
+    scans = simulate_readings(patterns, np.ones((4, 64, 64)))
+    for readings, dark in zip(scans.readings, scans.dark, strict=True):
+        assert reconstruct_edges(patterns, readings, "hed", dark).max() < 0.5
+
+
+def test_hed_weighs_steps_against_the_noise_in_any_unit_and_with_missing_readings():
+    patterns, readings = scan(BAR + 0.3 * DISC)
+    image = reconstruct(patterns, readings, dark=0.0)
+    expected = reconstruct_edges(patterns, readings, image=image)
+    readings[100:110] = np.nan
+    edges = reconstruct_edges(patterns, 7 - 2e-3 * readings, image=1e-9 * (image + 2))
+    assert edges == pytest.approx(expected, abs=0.01)
+    assert reconstruct_edges(patterns, readings, image=image, noise=300.0).max() < 0.1
