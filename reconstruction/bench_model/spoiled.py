@@ -190,6 +190,8 @@ def find_outliers(
         # The first rows of a block show the detector's memory.
         shown = residuals.series.shown
         wild[1:-1] &= (shown[1:-1] >= 0) | (shown[1:-1] != shown[2:]) | (shown[1:-1] == shown[:-2])
+    # The waves of a few points are all equally strong, so none stands out by its size.
+    wild &= ~(alone & residuals.layout.sees_points(residuals.series))
     suspects = wild & (np.abs(errors) > _SURELY * limits)
     doubts = np.flatnonzero(wild & alone)
     if len(doubts) < 3:

@@ -220,3 +220,9 @@ def test_room_light_that_drifts_within_the_blocks_is_no_slow_detector():
 def test_terms_beyond_any_real_bench_explain_nothing_and_repair_nothing():
     report = diagnose(scan("white", bench.flicker(0.95, 12.3), references="blocks"))
     assert (report.kinds, report.repairs) == (("unexplained",), ())
+
+
+@pytest.mark.parametrize("seed", [80, 88, 141, 200])
+def test_the_waves_of_a_point_are_no_outliers(seed):
+    run = measure(patterns_of("multiscale"), scene("points", seed=seed), noise=0.001)
+    assert not diagnose(run).findings
