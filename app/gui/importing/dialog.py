@@ -1,12 +1,13 @@
 """Import with a preview that follows the options."""
 
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QHideEvent
-from PySide6.QtWidgets import QFileDialog, QListWidget, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QFileDialog, QListWidget, QPlainTextEdit, QSizePolicy, QWidget
 
 from ....acquisition.scanning import next_run_path
 from ....analysis.importing import (
@@ -77,10 +78,7 @@ class ImportDialog(TaskDialog):
         self.suggestions.currentRowChanged.connect(self._use_suggestion)
         self._hint = plain_label(role="muted")
         self.choice_warning = plain_label(role="problem")
-        self.plot = TracePlot()
-        self.plot.moved.connect(
-            lambda skip, period: self.panel.form.enter(skip=skip, period=period)
-        )
+        self._plot_place = QWidget()
         self.summary, self.problem = plain_label(), plain_label(role="problem")
         self.warning = plain_label(role="problem")
         self.report = QPlainTextEdit(readOnly=True)
@@ -91,6 +89,14 @@ class ImportDialog(TaskDialog):
         self.previous_button.setEnabled(False)
         self._lay_out()
         self._show_preview(Preview(np.empty(0)))
+
+    @cached_property
+    def plot(self) -> TracePlot:
+        """Built for the first file, since it takes as long as the rest of the dialog."""
+        plot = TracePlot()
+        plot.moved.connect(lambda skip, period: self.panel.form.enter(skip=skip, period=period))
+        self._plot_place.setLayout(column(plot, margin=0))
+        return plot
 
     def open_path(self, path: Path) -> None:
         """Show a file of readings, or a folder of them by its first file.
@@ -141,10 +147,15 @@ class ImportDialog(TaskDialog):
 
     def _lay_out(self) -> None:
         heading = plain_label("Options that fit", "heading")
-        advice = column(heading, self.suggestions, self.choice_warning, self._hint)
+        advice = column(
+            heading, self.suggestions, self.choice_warning, self._hint, grows=self.suggestions
+        )
         top = row(self.picture, advice, grows={self.picture: 3, advice: 2})
+        # Beside wrapped text Qt takes a preferred height as the least, and would cut the warnings.
+        for yielding in (self.picture, self.suggestions):
+            yielding.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
         texts = self.report, self.summary, self.warning, self.problem
-        results = column(top, self.plot, *texts, grows={top: 3, self.plot: 2})
+        results = column(top, self._plot_place, *texts, grows={top: 3, self._plot_place: 2})
         self.report.setMaximumHeight(130)
         self.report.hide()
         sides = row(scrolling(self.panel, 340), results, grows=results)
@@ -190,9 +201,9 @@ class ImportDialog(TaskDialog):
         else:
             self.picture.set_image(shown.image)
             self.picture.caption.setText(shown.file)
-        self.plot.show_values(
-            shown.values, shown.cuts, not self.panel.form.editors["trigger"].read()
-        )
+        if self._source:
+            is_adjustable = not self.panel.form.editors["trigger"].read()
+            self.plot.show_values(shown.values, shown.cuts, is_adjustable)
         show_text(self.summary, shown.summary, ImportOptions)
         show_text(self.warning, shown.warning, ImportOptions)
         show_text(self.problem, shown.problem, ImportOptions)

@@ -5,6 +5,7 @@ from PySide6.QtGui import QDropEvent
 from scipy.io import savemat
 
 from ghostbench.app.gui.importing.dialog import ImportDialog
+from ghostbench.app.gui.widgets import show_text
 from ghostbench.reconstruction import make_patterns
 from ghostbench.storage.images import resize
 from ghostbench.storage.importing import ImportOptions
@@ -158,3 +159,14 @@ def test_the_folder_of_a_bench_programs_scan_needs_no_options(
     dialog.import_button.click()
     wait(lambda: workspace.run)
     assert len(workspace.run.channels) == 5
+
+
+def test_long_warnings_take_their_room_from_the_pictures(dialog, qapp):
+    dialog.resize(1080, 660)
+    dialog.plot.show()
+    labels = dialog.choice_warning, dialog.warning
+    for label, times in zip(labels, (8, 50), strict=True):
+        show_text(label, "Check the picture, which may be wrong. " * times)
+    qapp.processEvents()
+    assert dialog.height() == 660
+    assert all(label.height() >= label.heightForWidth(label.width()) for label in labels)
