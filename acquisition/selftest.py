@@ -12,6 +12,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from ..common.progress import Progress
+from ..common.units import format_quantity
 from ..drivers.bench import Bench, BenchConfig
 from ..storage.channels import describe_channels
 from .light import light_off, may_light, prepare_light, read_level
@@ -162,7 +163,8 @@ class _Test:
         self._noise = float(bright.std(ddof=1)) / self._step
         unit = bench.detector.unit
         detail = (
-            f"Dark {light.dark:.4g} {unit}, bright {light.all_on:.4g} {unit}, "
+            f"Dark {format_quantity(light.dark, unit)}, "
+            f"bright {format_quantity(light.all_on, unit)}, "
             f"noise {self._noise:.2%} of the difference."
         )
         if len(channels := self._stepped.sum.channels) > 1:

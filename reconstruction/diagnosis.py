@@ -86,7 +86,7 @@ class Diagnosis:
         if self.verdict == "faulty":
             faults = dict.fromkeys(f.kind for f in self.findings if not f.corrected)
             return f"Found: {', '.join(faults)}."
-        return self.doubt or "What the model of the bench leaves over matches the run's own noise."
+        return self.doubt or "The readings are those of a sound bench, to within their noise."
 
     @property
     def kinds(self) -> tuple[str, ...]:

@@ -18,8 +18,9 @@ class RunDetailsDialog(Dialog):
         self.report = QPlainTextEdit(readOnly=True)
         self.report.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
         self.pixel_size = PixelSizeEditor(workspace)
+        self.close_button.setAutoDefault(False)  # Enter keeps the pixel size.
         hint = plain_label("The Runs tab edits a run's label and notes.", "muted")
-        self.setLayout(column(self.report, row(self.pixel_size, None), hint))
+        self.setLayout(column(self.report, hint, row(self.pixel_size, None, self.close_button)))
         self._shown: Run | None = None
         workspace.run_changed.connect(self._follow)
 

@@ -1,0 +1,1 @@
+"""Makes the manual's pictures by working the real window: `python -m tools.screenshots`."""
