@@ -5,9 +5,9 @@ from ghostbench.acquisition import Scan, ScanPlan, collect
 from ghostbench.analysis import export
 from ghostbench.drivers.bench import Bench, BenchConfig
 from ghostbench.drivers.simulation import parse_simulation
+from ghostbench.drivers.simulation.scenes import GENERATORS
 from ghostbench.storage.datasets import open_dataset, write_dataset
 from ghostbench.storage.datasets.layout import Header
-from ghostbench.training.scenes import GENERATORS
 
 PLAN = {"patterns": "pink", "size": (16, 16), "count": 200}
 

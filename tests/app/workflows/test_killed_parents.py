@@ -9,7 +9,7 @@ from contextlib import suppress
 import psutil
 import pytest
 
-# Children import the script too, so what it replaces is replaced in them.
+# Children import this module to find `hang`, so what it replaces is replaced in them.
 SCRIPT = """
 import os, pathlib, sys, threading, time
 
@@ -22,7 +22,7 @@ def hang(*_, **__):
 
 {shared}
 
-if __name__ == "__main__":
+def main():
     {parent}
     threading.Event().wait()
 """
@@ -68,7 +68,9 @@ def is_alive(process):
 def kill_parent_and_wait_for_children(folder, shared, parent):
     script = folder / "parent.py"
     script.write_text(SCRIPT.format(shared=textwrap.dedent(shared), parent=parent))
-    with subprocess.Popen([sys.executable, script], cwd=folder) as running:
+    with subprocess.Popen(
+        [sys.executable, "-c", "import parent; parent.main()"], cwd=folder
+    ) as running:
         children = []
         try:
             while not script.with_suffix(".busy").exists():
