@@ -5,7 +5,6 @@ from ghostbench.acquisition import Scan, ScanPlan, collect
 from ghostbench.analysis import export
 from ghostbench.drivers.bench import Bench, BenchConfig
 from ghostbench.drivers.simulation import parse_simulation
-from ghostbench.drivers.simulation.scenes import GENERATORS
 from ghostbench.storage.datasets import open_dataset, write_dataset
 from ghostbench.storage.datasets.layout import Header
 
@@ -46,7 +45,7 @@ def test_a_dataset_without_verdicts_joins_as_unknown(runs, tmp_path):
 @pytest.mark.parametrize(("sim", "verdict"), [("noise=0.05", "sound"), ("lag=1", "faulty")])
 def test_a_simulated_campaign_is_judged_by_its_settings(tmp_path, sim, verdict):
     bench = BenchConfig(simulation=parse_simulation(sim))
-    collect(tmp_path / "made", bench=bench, generators=GENERATORS, samples=3, **PLAN)
+    collect(tmp_path / "made", bench=bench, samples=3, **PLAN)
     said = str(export(tmp_path / "made", tmp_path / "set.h5"))
     assert verdicts(tmp_path / "set.h5") == [verdict] * 3
     assert ("Faulty" in said) == (verdict == "faulty")

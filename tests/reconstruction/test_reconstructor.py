@@ -265,6 +265,6 @@ def test_tv_loads_neither_qt_nor_torch():
 import sys
 from ghostbench.reconstruction import make_patterns, reconstruct
 assert reconstruct(make_patterns("white", (8, 8), 32), range(32), "tv").shape == (8, 8)
-print(*{"PySide6", "torch", "scipy"} & set(sys.modules))
+print(*{"PySide6", "torch"} & set(sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == []

@@ -38,7 +38,7 @@ STUCK_CHILDREN = {
     ),
     "training": (
         f"{IN_CHILD}; child._ORPHAN_SECONDS = 0\n"
-        "from ghostbench.training import process as p; p.resume = hang",
+        "from ghostbench.training import process as p; p._train = hang",
         "training = p.TrainingProcess(None, 'net.safetensors')",
     ),
     "makers of training data": (
