@@ -9,15 +9,6 @@ from .widgets import ACCENT, INK
 _Role = QPalette.ColorRole
 
 
-# Fusion outlines a check box darker than the window, which hides it in the dark theme.
-_STYLE_SHEET = """
-QCheckBox::indicator:unchecked, QRadioButton::indicator:unchecked {
-    border: 1px solid #7d828b; background: palette(base);
-}
-QRadioButton::indicator:unchecked { width: 12px; height: 12px; border-radius: 7px; }
-"""
-
-
 def apply_theme(dark: bool = True) -> None:
     window, base, face, text = (
         ("#1f2227", "#15171a", "#30343b", "#dcdfe4")
@@ -39,12 +30,17 @@ def apply_theme(dark: bool = True) -> None:
         palette.setColor(QPalette.ColorGroup.Disabled, role, QColor("#7d828b"))
     application = QApplication.instance()
     assert isinstance(application, QApplication)
-    if not application.styleSheet():
+    if application.style().name() != "fusion":
         application.setStyle("Fusion")
     application.setPalette(palette)
-    # Setting it again also makes styled widgets take up the new palette.
-    application.setStyleSheet(_STYLE_SHEET)
+    # Fusion outlines a box darker than its window, which would hide it in the dark theme.
+    palette.setColor(_Role.Window, QColor("#b0b6c2"))
+    for kind in ("QCheckBox", "QRadioButton"):
+        application.setPalette(palette, kind)
     pg.setConfigOption("background", window)
     for widget in application.allWidgets():
         if isinstance(widget, pg.GraphicsView):
             widget.setBackground(window)
+        elif sheet := widget.styleSheet():
+            # A styled widget takes up the new palette only when its style is set again.
+            widget.setStyleSheet(sheet)
