@@ -52,7 +52,7 @@ def network_fit(
         doubtful = 1 - share > min(_BOUND_ERROR + by_noise, _MOST_UNEXPLAINED)
         doubtful = doubtful or method.is_unfamiliar(Data(readings, dark, noise, image))
         return Fit(share, doubtful, unfamiliar=doubtful)
-    return Fit(share, 1 - share > _FREE_ERROR + by_noise)
+    return Fit(share, bool(1 - share > _FREE_ERROR + by_noise))
 
 
 def noise_of_blocks(run: Run) -> float | None:

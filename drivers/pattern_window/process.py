@@ -1,7 +1,6 @@
 """Starts the window's process, talks to it, and ends it if it hangs.
 
-This is no `common.child.Child`, which would run a user's script again in the child unless the
-script guards its main part, and which keeps the main thread that Qt needs.
+This is no `common.child.Child`, whose calls keep the main thread that Qt needs.
 """
 
 import math

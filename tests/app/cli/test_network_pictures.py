@@ -32,12 +32,17 @@ def warns(cli, method):
         (("--object", "camera"), "unrolled", False),
         (("--object", "camera", "--sim", "noise=0.01"), "unrolled", False),
         (("--object", "camera", "--patterns", "zigzag", "--ratio", "1"), "unrolled", False),
-        (("--patterns", "white", "--sim", "flicker=0.3"), "unrolled", True),
     ],
 )
 def test_a_picture_is_doubted_only_if_it_does_not_fit(cli, scan, method, doubtful):
     cli("scan", *scan, "--out", "a.h5")
     assert warns(cli, method) == doubtful
+
+
+def test_unrolled_is_doubted_on_readings_that_are_not_of_its_patterns(cli):
+    readings = np.random.default_rng(0).normal(100, 10, 512)
+    save_run(Run.from_readings(make_patterns("multiscale", (64, 64), 512), readings, 0.0), "a.h5")
+    assert warns(cli, "unrolled")
 
 
 def test_a_digit_out_of_place_is_said_to_be_unlike_the_training(cli):

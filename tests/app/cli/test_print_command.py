@@ -149,8 +149,8 @@ def test_the_usaf_chart_has_true_line_pairs_whatever_its_frame(printed, options,
 
 
 def test_the_star_is_round_and_has_its_spokes(printed):
-    # The black star is a second shape, within the border.
-    target, _ = targets_on(printed("star", "--width", 90, "--height", 60, "--negative")[0])
+    # The black spokes are further shapes, within the border.
+    target, *_ = targets_on(printed("star", "--width", 90, "--height", 60, "--negative")[0])
     angles, middle = np.linspace(0, 2 * np.pi, 1440, endpoint=False), np.divide(target.shape, 2)
     for radius, spokes in [(27.5, 36), (29, 0)]:
         ring = middle[:, None] + radius * DOTS_PER_MM * np.array([np.sin(angles), np.cos(angles)])

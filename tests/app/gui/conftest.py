@@ -2,8 +2,8 @@ import gc
 
 import numpy as np
 import pytest
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtWidgets import QApplication, QFileDialog
 
 from ghostbench.analysis.pictures import Recipe
 from ghostbench.app.gui.workspace import Workspace
@@ -70,7 +70,13 @@ def pick_file(monkeypatch):
 
 @pytest.fixture
 def click(qtbot):
-    return lambda button: qtbot.mouseClick(button, Qt.MouseButton.LeftButton)
+    def click(button):
+        # A button that has just appeared has no size until it is laid out.
+        for _ in range(3):
+            QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
+        qtbot.mouseClick(button, Qt.MouseButton.LeftButton)
+
+    return click
 
 
 @pytest.fixture

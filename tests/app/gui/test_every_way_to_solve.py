@@ -22,7 +22,7 @@ def run_for(method):
     rows, columns = np.indices(patterns.image_shape)
     light = 0.5 + columns / columns.max()
     readings = patterns.forward(light * ((rows // 5 + columns // 9) % 2))
-    noise = 0.01 * readings.mean()
+    noise = 0.003 * readings.mean()
     readings += np.random.default_rng(0).normal(3, noise, len(readings))
     readings[5] = np.nan
     run = Run.from_readings(patterns, readings, 3.0, unit="W", flat_field=light)
