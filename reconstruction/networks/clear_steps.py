@@ -11,8 +11,8 @@ from scipy import ndimage
 from ..methods.method import Data
 from ..patterns import PatternSet
 
-# The summed steps, over a pixel's noise, at which an edge keeps half its probability. In `tv` images
-# of empty fields they seldom reach 1.5; most edges of generated scenes have over 3 at 1 % noise.
+# The summed steps, over a pixel's noise, at which an edge keeps half its probability. In `tv`
+# images of empty fields they seldom reach 1.5; most generated edges exceed 3 at 1 % noise.
 _CLEAR = 1.8
 _STEP_WIDTH = 5
 # The median size of a difference of two values of Gaussian noise, in standard deviations.
