@@ -9,6 +9,9 @@ from .plan import ScanPlan
 from .schedule import exposure_count
 
 TRIGGERED_PERIOD = 1e-3
+_ANY_MAINS = 10
+"""In Hz. One period of it is five at 50 Hz and six at 60 Hz."""
+_SIMULATED_MAINS = 50
 
 
 class Timing(NamedTuple):
@@ -25,7 +28,7 @@ def choose_timing(plan: ScanPlan, bench: Bench) -> Timing:
         return Timing(0.0, plan.integration or paced_period(bench) or TRIGGERED_PERIOD, batch)
     waits = plan.settling, bench.config.settling, bench.projector.settling_time
     settling = next(wait for wait in waits if wait is not None)
-    return Timing(settling, plan.integration or whole_periods(0.0, bench))
+    return Timing(settling, plan.integration or whole_periods(bench))
 
 
 def paced_period(bench: Bench) -> float:
@@ -34,16 +37,16 @@ def paced_period(bench: Bench) -> float:
     return 1 / rate if rate and bench.optics else 0.0
 
 
-def whole_periods(at_least: float, bench: Bench) -> float:
+def whole_periods(bench: Bench) -> float:
     """The shortest time that holds whole mains periods and whole video frames.
 
     Lamps ripple with the mains and a projector may go dark at each frame's end; neither then
     adds to the noise.
     """
-    mains, frame = 1 / bench.config.mains_frequency, bench.projector.frame_period
-    first = max(1, math.ceil(at_least / mains - 1e-9))
-    times = [mains * count for count in range(first, first + 12)]
-    if not frame:
+    is_simulated = bench.config.detector.driver == "simulated"
+    mains = bench.config.mains_frequency or (_SIMULATED_MAINS if is_simulated else _ANY_MAINS)
+    times = [count / mains for count in range(1, 13)]
+    if not (frame := bench.projector.frame_period):
         return times[0]
     # Rates such as 59.94 Hz never fit exactly, so a fiftieth of a frame counts as a fit.
     return min(times, key=lambda time: max(abs(math.remainder(time / frame, 1)), 0.02))

@@ -43,8 +43,14 @@ class BenchOptions(Settings):
     external_source: bool = setting(
         False, "External source", "The light comes from a laser or a lamp, not from the projector"
     )
-    mains_frequency: float = setting(
-        50.0, "Mains frequency", "Readings last whole periods of it", unit="Hz", ge=10, le=1000
+    mains_frequency: float | None = setting(
+        None,
+        "Mains frequency",
+        "Readings last whole periods of it; without it, of both 50 and 60 Hz, which takes 100 ms",
+        unit="Hz",
+        ge=10,
+        le=1000,
+        empty="50 or 60",
     )
     idle_time: float = setting(
         600.0,

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ghostbench.acquisition import ScanPlan, estimate_duration, preset_named, presets
+from ghostbench.acquisition import Scan, ScanPlan, estimate_duration, preset_named, presets
 from ghostbench.acquisition.schedule import remaining_steps
 from ghostbench.acquisition.timing import whole_periods
-from ghostbench.drivers.bench import BenchConfig, Choice
+from ghostbench.drivers.bench import Bench, BenchConfig, Choice
 from ghostbench.drivers.simulation import parse_simulation
 from ghostbench.reconstruction.registry import built_in_methods
 from ghostbench.storage.exposures import Kind, make_rows
@@ -79,7 +79,17 @@ def test_signed_patterns_from_a_file_become_on_and_off(tmp_path):
 def test_integration_holds_whole_frames_and_mains_periods(mains, refresh, seconds):
     projector = SimpleNamespace(frame_period=1 / refresh)
     bench = SimpleNamespace(config=BenchConfig(mains_frequency=mains), projector=projector)
-    assert whole_periods(0, bench) == pytest.approx(seconds)
+    assert whole_periods(bench) == pytest.approx(seconds)
+
+
+@pytest.mark.parametrize("mains", [50, 60])
+def test_room_light_leaves_no_hum_at_either_mains_frequency(mains, tmp_path):
+    room = {"noise": 0, "drift": 0, "hum": 0.2, "hum_frequency": 2 * mains}
+    meter = Choice(driver="thorlabs-pm")
+    with Bench(BenchConfig(emulated=True, detector=meter, simulation=room)) as bench:
+        run = Scan(ScanPlan(size=(8, 8), count=16), tmp_path / "run.h5").run(bench)
+    darks = run.raw["value"][run.raw["kind"] == Kind.DARK]
+    assert darks.std() < 1e-3 * darks.mean()
 
 
 def test_the_estimate_needs_no_instruments():
