@@ -4,6 +4,7 @@ import argparse
 import difflib
 import io
 import keyword
+import os
 import sys
 import warnings
 from collections.abc import Iterator, Sequence
@@ -53,15 +54,29 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
     try:
-        return _dispatch(list(sys.argv[1:] if arguments is None else arguments)) or 0
+        status = _dispatch(list(sys.argv[1:] if arguments is None else arguments))
+        print(end="", flush=True)
+        return status or 0
     except SystemExit as stop:
         return stop.code if isinstance(stop.code, int) else 1
     except KeyboardInterrupt:
         say("ghostbench: interrupted.")
         return 130
     except (ValueError, OSError, MemoryError) as error:
-        say("ghostbench: " + explain(error))
+        if not (isinstance(error, BrokenPipeError) and _output_is_unwanted()):
+            say("ghostbench: " + explain(error))
         return 1
+
+
+def _output_is_unwanted() -> bool:
+    """Whether a reader such as `head` closed the pipe, and not an instrument its socket."""
+    try:
+        print(flush=True)
+    except BrokenPipeError:
+        # Python would flush again, and complain, on its way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return True
+    return False
 
 
 def _dispatch(arguments: list[str]) -> int | None:

@@ -27,6 +27,22 @@ def test_every_command_has_help(cli, command):
     assert out.startswith(f"usage: ghostbench {command}")
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows does not report a broken pipe")
+def test_a_reader_that_has_had_enough_gets_no_complaint():
+    result = ghostbench(
+        "--version", before="import os; r, w = os.pipe(); os.dup2(w, 1); os.close(r)"
+    )
+    assert (result.returncode, result.stderr) == (1, "")
+
+
+def test_any_other_broken_pipe_is_reported(cli, monkeypatch):
+    def fail(args):
+        raise BrokenPipeError(32, "Broken pipe")
+
+    monkeypatch.setattr("ghostbench.app.cli.info.run", fail)
+    assert "Broken pipe" in cli("info", "run.h5")[2]
+
+
 @linux_only
 def test_no_display_points_to_the_command_line():
     result = ghostbench()
