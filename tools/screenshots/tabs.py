@@ -24,6 +24,7 @@ def runs_tab(user: User) -> None:
 def train_tab(user: User) -> None:
     user.go_to("Train")
     panel = user.window.training
+    panel.form.enter(network="decoder", fine_tune=False)
     panel.form.enter(patterns="pink", size=(32, 32), count=128, steps=300, objects=1000)
     click(panel, "Train")
     wait_for(lambda: not panel.running)

@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import cast
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QFileDialog, QGridLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QComboBox, QFileDialog, QGridLayout, QLineEdit, QWidget
 
 from ....analysis.network_score import score_network
 from ....common.child import in_child
@@ -36,6 +37,8 @@ from ..workspace import Workspace
 from .progress import TrainingProgress
 
 _OWN_PLAN = "Your own settings"
+_FIRST_PLAN = TrainingPlan(network="unrolled", fine_tune=True)
+"""It serves any patterns, and a few minutes on a CPU are too few to start from nothing."""
 _PATTERN_ROWS = ("patterns", "patterns_from", "size", "count", "ratio", "pairs")
 
 
@@ -52,7 +55,7 @@ class TrainPanel(QWidget):
                 self.preset.addItem(name)
         self.name = QLineEdit(placeholderText="automatic")
         self.form = SettingsForm(
-            TrainingPlan(), suggestions={"network": papers_last(NETWORKS, is_for_papers)}
+            _FIRST_PLAN, suggestions={"network": papers_last(NETWORKS, is_for_papers)}
         )
         self.form.rows.insertRow(0, "Recipe", self.preset)
         self.form.rows.insertRow(1, "Name", self.name)
@@ -77,6 +80,7 @@ class TrainPanel(QWidget):
         self._poll = QTimer(self, interval=200)
         self._poll.timeout.connect(self._follow)
         self.preset.activated.connect(self._use_preset)
+        cast(QComboBox, self.form.editors["network"].widget).activated.connect(self._use_network)
         workspace.run_changed.connect(self._enable_buttons)
         self.score.busy_changed.connect(self._enable_buttons)
         workspace.dataset_exported.connect(self._use_dataset)
@@ -173,9 +177,13 @@ class TrainPanel(QWidget):
 
     def _use_preset(self) -> None:
         preset = PRESETS.get(self.preset.currentText())
-        self.form.set_value(preset.plan if preset else TrainingPlan())
+        self.form.set_value(preset.plan if preset else _FIRST_PLAN)
         show_text(self.about, preset.description if preset else "")
         self._show_rows()
+
+    def _use_network(self) -> None:
+        # The shipped digit networks know only their own patterns.
+        self.form.enter(fine_tune=not is_for_papers(self.form.editors["network"].read()))
 
     def _show_rows(self) -> None:
         """Show the settings that apply to the chosen data, and any other that is filled in."""

@@ -11,6 +11,10 @@ def test_train_for_a_run_cancel_resume_and_use_it_live(window, wait):
     wait(lambda: window.workspace.run and not window.workspace.scan)
 
     panel = window.training
+    assert (panel.form.value().network, panel.form.value().fine_tune) == ("unrolled", True)
+    networks = panel.form.editors["network"].widget
+    networks.setCurrentText("decoder")
+    networks.activated.emit(networks.currentIndex())
     panel.run_button.click()
     panel.name.setText("../mine")
     panel.form.enter(steps=400, objects=200, batch=16)
@@ -37,7 +41,7 @@ def test_train_for_a_run_cancel_resume_and_use_it_live(window, wait):
 def test_a_guess_about_the_file_of_patterns_is_shown(window, wait, tmp_path):
     np.save(path := tmp_path / "matrix.npy", np.random.default_rng(0).random((64, 64)) < 0.5)
     panel = window.training
-    panel.form.enter(patterns_from=path, steps=2, objects=200, batch=16)
+    panel.form.enter(patterns_from=path, steps=2, objects=16, batch=4)
     panel.train_button.click()
     wait(lambda: panel.train_button.isEnabled() and panel.process.state != "running")
     assert "first axis was taken to count the patterns" in panel.warning.text()
