@@ -78,6 +78,24 @@ def vary_contrast(images: Tensor) -> Tensor:
     return torch.where(sometimes(images, 0.08), 1.0, images)
 
 
+def widen(images: Tensor) -> Tensor:
+    """Two and a half times as wide and as high, by reflection."""
+    down, across = (3 * side // 4 for side in images.shape[-2:])
+    return functional.pad(images, (across, across, down, down), "reflect")
+
+
+def magnified_mask(images: Tensor) -> Tensor:
+    """The middle of each image, enlarged and cut at half its range, often on a plain ground."""
+    y, x = _coordinates(images, images.shape[-2:])
+    zoom = uniform(images, 0.0, 2.2).exp()
+    across, down = (axis / zoom + uniform(images, -0.3, 0.3) for axis in (x + 0 * y, y + 0 * x))
+    grid = torch.cat([across, down], 1).permute(0, 2, 3, 1)
+    enlarged = functional.grid_sample(images, grid, align_corners=False)
+    middle = (images.amin((-2, -1), keepdim=True) + images.amax((-2, -1), keepdim=True)) / 2
+    mask = (enlarged > middle) & (y.abs().maximum(x.abs()) < uniform(images, 0.1, 1.6))
+    return vary_contrast((mask ^ sometimes(images, 0.5)).float())
+
+
 def soften(images: Tensor) -> Tensor:
     """A few objects get edges some pixels wide, as they have under patterns finer than the lens."""
     return torch.where(sometimes(images, 0.1), _blur(images, uniform(images, 0.6, 2.0)), images)

@@ -48,14 +48,29 @@ class EdgeTask(Task):
         (pairs,) = random_rows(self.batch, self.pairs)
         if not self.realistic:
             return self._loss(*pairs.float().split(1, 1))
-        images, truth = variation.mirror(pairs.float(), 0.3).split(1, 1)
+        pairs = variation.mirror(pairs.float(), 0.3)
+        loss = self._varied_loss(*pairs.split(1, 1), picture_odds=0.2)
+        if not self._varies_contrast:
+            return loss
+        # In a small image the deep stages always see its border. They must also do without it.
+        wide = variation.widen(pairs[: max(1, self.batch // 8)])
+        return loss + self._varied_loss(*wide.split(1, 1), picture_odds=0, mask_odds=0.6)
+
+    def _varied_loss(
+        self, images: Tensor, truth: Tensor, picture_odds: float, mask_odds: float = 0.0
+    ) -> Tensor:
+        """Users also hand it pictures, so some solved images give way to their truth or a mask."""
+        is_mask = variation.sometimes(truth, mask_odds)
+        if mask_odds:
+            truth = torch.where(is_mask, variation.magnified_mask(truth), truth)
         is_empty = variation.sometimes(truth, 0.08 if self._varies_contrast else 0)
         truth = torch.where(is_empty, 1.0, truth)
-        # Users also hand it pictures, and images from other solvers.
         picture = variation.defocus(variation.illuminate(truth, 0.5), 1.2).float()
         grain = variation.defocus(torch.randn_like(truth), 2.0).float()
-        picture = picture + 0.35 * variation.uniform(truth) ** 3 * grain
-        images = torch.where(variation.sometimes(truth, 0.2) | is_empty, picture, images)
+        is_clean = is_mask & ~is_empty & variation.sometimes(truth, 0.3)
+        picture = picture + 0.35 * variation.uniform(truth) ** 3 * grain * ~is_clean
+        is_picture = variation.sometimes(truth, picture_odds) | is_empty | is_mask
+        images = torch.where(is_picture, picture, images)
         return self._loss(torch.where(variation.sometimes(truth, 0.05), -images, images), truth)
 
     def validate(self) -> tuple[float, Tensor]:

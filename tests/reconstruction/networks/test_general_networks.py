@@ -88,7 +88,7 @@ def test_hed_beats_sobel_on_a_noisy_scan():
     assert hed > max(sobel, 0.8)
 
 
-@pytest.mark.parametrize("shape", [(20, 33), (64, 64), (150, 101)])
+@pytest.mark.parametrize("shape", [(20, 33), (64, 64), (150, 101), (256, 256)])
 def test_hed_outlines_a_picture_of_any_size_unit_and_polarity(shape):
     for image in (3e-12 * mask(shape), 900 - 200 * mask(shape)):
         edges = edges_of_image(image, "hed")
