@@ -86,8 +86,8 @@ def _weighted(system: System, values: np.ndarray) -> np.ndarray:
 
 def _back_projections(system: System, weighted: np.ndarray) -> np.ndarray:
     operator = system.operator
-    images = np.reshape([operator.adjoint(row) for row in weighted], (-1, *operator.image_shape))
-    return fill_unseen(images / operator.row_power, system.seen_pixels)
+    images = [operator.adjoint(row) for row in (weighted / operator.row_power).astype(np.float32)]
+    return fill_unseen(np.reshape(images, (-1, *operator.image_shape)), system.seen_pixels)
 
 
 def _of_misfits(misfits: np.ndarray) -> float:
@@ -95,7 +95,7 @@ def _of_misfits(misfits: np.ndarray) -> float:
 
 
 def _of_pictures(system: System, images: np.ndarray) -> float:
-    images = _scanned_part(images, system.seen_pixels).astype(np.float32)
+    images = _scanned_part(images, system.seen_pixels).astype(np.float32, copy=False)
     density = system.known / images[0].size
     # A patch then holds about sixteen readings' worth of pixels.
     step = max(2, round(2 / math.sqrt(density)))
@@ -123,5 +123,7 @@ def _of_pictures(system: System, images: np.ndarray) -> float:
 
 def _scanned_part(images: np.ndarray, seen: np.ndarray) -> np.ndarray:
     """Without the rows that a raster scan has not finished, or that no pattern lights."""
+    if seen.all() or not seen.any():
+        return images
     rows = seen.sum(axis=1) >= _NEARLY_ALL * seen.sum(axis=1).max()
-    return images[:, rows][:, :, seen[rows].any(axis=0)] if seen.any() else images
+    return images[:, rows][:, :, seen[rows].any(axis=0)]

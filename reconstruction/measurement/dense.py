@@ -17,7 +17,7 @@ _LEAST_FLAT_RIDGE = 2.0**-6
 LEAST_SMOOTH_RIDGE = 2.0**-13
 # These shares keep the plain inverse from magnifying rounding: its own, or that of grey patterns.
 _EXACT_RIDGE, _GREY_RIDGE = 1e-11, 1e-8
-_ROWS_AT_ONCE = 2 * BLOCK
+_ROWS_AT_ONCE, _COLUMNS_AT_ONCE = 2 * BLOCK, 1024
 # Beyond this many rows to a pixel, it is cheaper to factorise over pixels than over rows.
 _TALL = 2
 
@@ -83,18 +83,27 @@ class DenseOperator(Operator):
         self, values: np.ndarray, missing: np.ndarray, free: np.ndarray
     ) -> np.ndarray:
         rows = np.flatnonzero(~missing)
-        side = min(len(rows), self._pixels)
-        require_memory(24 * len(rows) * self._pixels, len(rows), self.image_shape)
-        matrix, free = self._matrix[rows].astype(float), free[:, rows]
-        matrix -= matrix.mean(axis=1, keepdims=True)
-        matrix -= free.T @ (free @ matrix)
+        free, means = free[:, rows], self._matrix.mean(axis=1, dtype=float)[rows, None]
         values = values[:, rows] - values[:, rows] @ free.T @ free
-        is_wide = len(rows) < self._pixels
-        products = matrix @ matrix.T if is_wide else matrix.T @ matrix
-        products.flat[:: side + 1] += self._rounding_ridge * self.row_power
-        if is_wide:
-            return np.linalg.solve(products, values.T).T @ matrix
-        return np.linalg.solve(products, (values @ matrix).T).T
+
+        def centred(columns: slice) -> np.ndarray:
+            part = self._matrix[rows, columns] - means
+            part -= free.T @ (free @ part)
+            return part
+
+        def solved(products: np.ndarray, targets: np.ndarray) -> np.ndarray:
+            products.flat[:: len(products) + 1] += self._rounding_ridge * self.row_power
+            return np.linalg.solve(products, targets.T).T
+
+        require_memory(24 * len(rows) * min(len(rows), self._pixels), len(rows), self.image_shape)
+        if len(rows) >= self._pixels:
+            matrix = centred(slice(None))
+            return solved(matrix.T @ matrix, values @ matrix)
+        # In parts, since double precision would take several times the memory of the patterns.
+        width = max(len(rows), _COLUMNS_AT_ONCE)
+        parts = [slice(start, start + width) for start in range(0, self._pixels, width)]
+        weights = solved(np.asarray(sum(part @ part.T for part in map(centred, parts))), values)
+        return np.hstack([weights @ centred(part) for part in parts])
 
     def flat_whitener(self, missing: np.ndarray, ridge: float) -> Whitener:
         share = max(ridge / self.row_power, _LEAST_FLAT_RIDGE)

@@ -8,9 +8,10 @@ import numpy as np
 
 from ..patterns import PatternSet
 from ..patterns.bases import Basis
-from .conjugate_gradients import conjugate_gradients
 from .operator import Operator, Progress, Whitener
 from .prior import power_law
+
+_ROUNDING = 1e-12
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,8 @@ class OrthogonalOperator(Operator):
         # The flat wave has no power about its own mean; one pixel's worth keeps it finite.
         is_flat = (self._order == 0) & (not self.single_pixels)
         self._powers = np.where(is_flat, self._gain**2, self.row_power)
+        self._flat_parts = is_flat + self.single_pixels * self._pixels**-0.5
+        """f: the cosine of the angle between each wave and a flat image."""
         self.row_sums = self.forward(np.ones(self._pixels), len(self._order))
 
     def forward(self, image: np.ndarray, count: int) -> np.ndarray:
@@ -80,17 +83,18 @@ class OrthogonalOperator(Operator):
     def least_squares(
         self, values: np.ndarray, missing: np.ndarray, free: np.ndarray
     ) -> np.ndarray:
-        def back_project(row: np.ndarray) -> np.ndarray:
-            image = self.adjoint((row - free @ row @ free) * ~missing)
-            return image - image.mean()
+        """In closed form, since about their means the rows have A A' = row_power (I - f f')."""
 
-        def normal(image: np.ndarray) -> np.ndarray:
-            return back_project(self.forward(image, len(missing)))
+        def counted(rows: np.ndarray) -> np.ndarray:
+            rows = rows * ~missing
+            return rows - rows @ free.T @ free
 
-        # Orthogonal rows, less the free directions, need only three or four steps.
-        return np.array(
-            [conjugate_gradients(normal, back_project(row), 1e-10, 8) for row in values]
-        )
+        flat = counted(self._flat_parts[: len(missing)])
+        weights, unflat = counted(values), 1 - float(flat @ flat)
+        if unflat > _ROUNDING:
+            weights += np.outer(weights @ flat / unflat, flat)
+        images = np.array([self.adjoint(row) for row in weights / self.row_power])
+        return images - images.mean(axis=1, keepdims=True)
 
     def flat_whitener(self, missing: np.ndarray, ridge: float) -> Whitener:
         return DiagonalWhitener(~missing / np.sqrt(self._powers[: len(missing)] + ridge), ridge)

@@ -129,7 +129,7 @@ class System:
     def _pixels_felt(self, centred: bool) -> np.ndarray:
         """Random sums of the rows are zero only where every row is; two sums rule out chance."""
         felt = 0
-        for draw in np.random.default_rng(0).standard_normal((2, self.count)) * ~self.missing:
+        for draw in np.random.default_rng(0).uniform(-1, 1, (2, self.count)) * ~self.missing:
             weights = self._about_mean(draw) if centred else draw
             felt += np.abs(self.operator.adjoint(weights.astype(np.float32)))
         return np.reshape(felt > 3e-6 * np.max(felt), self.operator.image_shape)
