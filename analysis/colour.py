@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..drivers.protocols import Channel
+from ..storage.cubes import named_colours
 
-_NAMES = ("red", "green", "blue")
 _PEAKS = np.array([610.0, 540.0, 460.0])
 """In nanometres, about where the filters of a colour camera peak."""
 _WIDTH = 0.4
@@ -25,10 +25,8 @@ def colour_weights(channels: Sequence[Channel]) -> np.ndarray | None:
     Example:
         planes = picture.cube.mix(colour_weights(run.channels))
     """
-    names = [channel.name.casefold() for channel in channels]
-    for colours in _NAMES, "rgb":
-        if set(colours) <= set(names):
-            return np.eye(len(names))[[names.index(name) for name in colours]]
+    if named := named_colours(channels):
+        return np.eye(len(channels))[named]
     wavelengths = np.array([channel.wavelength for channel in channels], float)
     if len(channels) < 3 or not np.ptp(wavelengths) > 0:
         return None

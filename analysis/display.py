@@ -11,6 +11,21 @@ COLOUR_MAPS = ("gray", "viridis", "inferno", "magma", "cividis", "turbo")
 """Those that the window offers. `Display` takes any of matplotlib's."""
 
 Limits = tuple[float, float]
+_MOST_NEGATIVE_LIGHT = 0.5
+"""Over the positive light. A correlation image, which swings about zero, has as much of each."""
+
+
+def automatic_limits(image: np.ndarray) -> Limits:
+    """The picture's own range, less a few wild pixels.
+
+    Colour planes that have a true zero begin there, since any other black would change their hues.
+    """
+    low, high = display_range(image)
+    if np.ndim(image) == 3:
+        negative, positive = np.nansum(np.maximum(-image, 0)), np.nansum(np.maximum(image, 0))
+        if high > 0 and negative < _MOST_NEGATIVE_LIGHT * positive:
+            return 0.0, high
+    return low, high
 
 
 @dataclass(frozen=True)
@@ -34,14 +49,8 @@ class Display:
             raise ValueError(f"Gamma cannot be {self.gamma}; give a number above 0.")
 
     def limits_for(self, image: np.ndarray, usual: Limits | None = None) -> Limits:
-        """The chosen limits, or the `usual` ones of this kind of picture, or else its own range.
-
-        The range of colour planes begins at zero, since any other black would change their hues.
-        """
-        if fixed := self.limits or usual:
-            return fixed
-        low, high = display_range(image)
-        return 0.0 if np.ndim(image) == 3 and high > 0 else low, high
+        """The chosen limits, or the `usual` ones of this kind of picture, or else its own range."""
+        return self.limits or usual or automatic_limits(image)
 
     def shades(self, image: np.ndarray, usual: Limits | None = None) -> np.ndarray:
         """Each value's place along the colour map, as uint8. A missing value is lowest."""

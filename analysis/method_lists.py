@@ -1,10 +1,11 @@
 """Methods as they are typed for a figure, a sweep or an export: a name, then its settings."""
 
 import re
+from collections.abc import Iterable
 from functools import partial
 from typing import Annotated, Any
 
-from pydantic import AfterValidator
+from pydantic import BeforeValidator
 
 from ..reconstruction.methods.method import Shows
 from ..reconstruction.own_methods.loading import shown_by
@@ -45,15 +46,22 @@ def as_recipe(method: Any, shows: Shows | None = None) -> Recipe:
     return Recipe(method, shows, settings)
 
 
-def _checked(methods: tuple[Any, ...], gives: Shows) -> tuple[Any, ...]:
+def listed(methods: Any) -> list[Any]:
+    """From a list of methods, from one alone, or from names with commas between them."""
+    if isinstance(methods, str):
+        return [name for name in methods.split(",") if name.strip()]
+    return list(methods) if isinstance(methods, Iterable) else [methods]
+
+
+def _checked(methods: Any, gives: Shows) -> tuple[Any, ...]:
     """Each once. Their labels must differ, because rows and columns are called by them."""
     by_label: dict[str, Any] = {}
-    for method in methods:
+    for method in listed(methods):
         recipe = as_recipe(method, gives)
         if as_recipe(by_label.setdefault(recipe.label, method), gives) != recipe:
             raise ValueError(f"Two of the methods are called {recipe.label}; rename one.")
     return tuple(by_label.values())
 
 
-ImageMethods = Annotated[tuple[Any, ...], AfterValidator(partial(_checked, gives="image"))]
-EdgeMethods = Annotated[tuple[Any, ...], AfterValidator(partial(_checked, gives="edges"))]
+ImageMethods = Annotated[tuple[Any, ...], BeforeValidator(partial(_checked, gives="image"))]
+EdgeMethods = Annotated[tuple[Any, ...], BeforeValidator(partial(_checked, gives="edges"))]

@@ -17,6 +17,7 @@ from ..reconstruction.own_methods.loading import short_name
 from ..reconstruction.registry import MethodLike, built_in_methods
 from ..storage.channels import channel_of_sum
 from ..storage.files import PathLike
+from .colour import colour_weights
 from .display import Display
 from .doubt import Fit
 
@@ -176,11 +177,10 @@ class Picture:
     def _repr_png_(self) -> bytes:
         from PIL import Image
 
-        from ..storage.images import display_range
-
-        frames = self.values.reshape(-1, len(self.channels) or 1, *self.shape[-2:])
-        values = np.nansum(frames[-1], axis=0)
-        grey = np.interp(values, self.levels or display_range(values), (0, 255)).astype(np.uint8)
-        zoom = max(1, _NOTEBOOK_PIXELS // max(grey.shape))
-        Image.fromarray(grey.repeat(zoom, 0).repeat(zoom, 1)).save(png := BytesIO(), "PNG")
+        planes = self.values.reshape(-1, len(self.channels) or 1, *self.shape[-2:])[-1]
+        weights = colour_weights(self.channels)
+        weights = np.ones(len(planes)) if weights is None else weights
+        pixels = Display().pixels(np.tensordot(weights, np.nan_to_num(planes), 1), self.levels)
+        zoom = max(1, _NOTEBOOK_PIXELS // max(self.shape[-2:]))
+        Image.fromarray(pixels.repeat(zoom, 0).repeat(zoom, 1)).save(png := BytesIO(), "PNG")
         return png.getvalue()

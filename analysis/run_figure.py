@@ -13,9 +13,9 @@ from ..reconstruction.picture_warning import warn_of
 from ..storage import Run
 from ..storage.channels import channel_of_sum, choose_channels
 from ..storage.files import PathLike
-from ..storage.images import display_range
 from .colour import colour_weights
 from .diagnosis import diagnose
+from .display import automatic_limits
 from .figures.account import (
     account_of_drawing,
     account_of_methods,
@@ -27,7 +27,7 @@ from .figures.page import check_figure_path, drawing, png_of, write_figure
 from .figures.panels import Panel
 from .figures.plan import FigurePlan
 from .figures.sheet import Curve, Row, draw_sheet, letters
-from .method_lists import as_recipe
+from .method_lists import as_recipe, listed
 from .pictures import Picture, Recipe
 from .profiles import profile
 from .runs import RunLike, as_list, as_run, truth_name
@@ -118,11 +118,7 @@ def figure(
     plan = FigurePlan(**settings)
     if out:
         check_figure_path(out, force)
-    if isinstance(methods, str):
-        methods = [name for name in methods.split(",") if name.strip()]
-    elif isinstance(methods, Recipe) or callable(methods):
-        methods = [methods]
-    recipes = [as_recipe(method) for method in methods]
+    recipes = [as_recipe(method) for method in listed(methods)]
     drawn = compose(solve_runs(as_list(runs), recipes, plan, Solver(), progress), plan)
     warn_of(drawn.warnings)
     if out:
@@ -153,8 +149,7 @@ def solve_runs(
 def _solve(
     run: Run, recipes: Sequence[Recipe], plan: FigurePlan, solver: Solver, progress: Progress | None
 ) -> Solved:
-    is_total = plan.channel == "total"
-    chosen = choose_channels(run.channels, None if is_total else plan.channel, plan.band)
+    chosen = choose_channels(run.channels, plan.channel, plan.band)
     colours = colour_weights(run.channels) if plan.channel is None and not plan.band else None
     pictures = []
     for recipe in recipes:
@@ -223,7 +218,7 @@ def _panels(
             if has_scale(picture) and has_scale(other) and other.unit == picture.unit
             if other.values.ndim == picture.values.ndim
         ]
-        lows, highs = zip(*(display_range(other.values) for other in alike), strict=True)
+        lows, highs = zip(*(automatic_limits(other.values) for other in alike), strict=True)
         # Limits are in the readings' unit, which says nothing of a correlation's values.
         is_limited = has_scale(picture) if any_has_scale else is_image
         is_scored = plan.scores and is_image and one.truth is not None

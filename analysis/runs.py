@@ -14,11 +14,16 @@ _NOT_SOLVED_FROM = {"label", "notes", "orientation", "pixel_size", "truth", "cha
 
 
 def as_run(run: RunLike) -> Run:
+    if not isinstance(run, Run | str | PathLike):
+        raise ValueError(
+            f"Give a run or the path of its file, not a {type(run).__name__}. Run.from_readings "
+            "makes a run from patterns and readings."
+        )
     return run if isinstance(run, Run) else load_run(run)
 
 
 def as_list(runs: RunLike | Iterable[RunLike]) -> list[RunLike]:
-    return [runs] if isinstance(runs, Run | str | PathLike) else list(runs)
+    return list(runs) if isinstance(runs, Iterable) and not isinstance(runs, str) else [runs]
 
 
 def same_scan(one: Run | None, other: Run | None) -> bool:

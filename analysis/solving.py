@@ -4,6 +4,8 @@ import math
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from ..common.errors import SettingError
 from ..common.progress import Progress
 from ..reconstruction.picture_warning import warn_of
@@ -96,9 +98,9 @@ def _solve(
 ) -> Picture:
     run, solver = as_run(run), solver or Solver()
     if noise is not None:
-        if not 0 <= noise < math.inf:
+        if np.ndim(noise) or not 0 <= noise < math.inf:
             raise SettingError(
-                "{noise} cannot be {value:g}; give a number, 0 or more.", value=noise
+                "{noise} cannot be {value}; give one number, 0 or more.", value=noise
             )
         run = replace(run, given_noise=noise)
     if frame is not None:

@@ -61,10 +61,11 @@ def choose_channels(
     """
     if channel is not None and band is not None:
         raise SettingError("Give {channel} or {band}, not both.")
-    if channel is not None:
+    is_total = channel == "total" and all(one.name != "total" for one in channels)
+    if channel is not None and not is_total:
         return (_find_channel(channels, channel),)
     if band is not None:
-        return _find_band(channels, *band)
+        return _find_band(channels, *sorted(band))
     if {"X", "Y"} <= set(names := [one.name.upper() for one in channels]):
         return (names.index("X"),)
     return tuple(index for index, one in enumerate(channels) if one.unit == channels[0].unit)
@@ -97,9 +98,11 @@ def _find_channel(channels: Sequence[Channel], which: str | int) -> int:
         return int(np.abs(wavelengths - float(nm[1])).argmin())
     if str(which).removeprefix("-").isdecimal() and -len(names) <= int(which) < len(names):
         return int(which) % len(names)
+    by_wavelength = f"a wavelength such as {wavelengths[len(names) // 2]:.0f}nm, "
     raise ValueError(
         f"There is no channel {which!r}; the run has {describe_channels(channels)}. Give a name, "
-        f"or a number from 0 to {len(names) - 1}."
+        f"{by_wavelength * bool(np.isfinite(wavelengths).all())}or a number from 0 to "
+        f"{len(names) - 1}."
     )
 
 

@@ -17,15 +17,22 @@ ENVI_SUFFIXES = (".hdr", ".img")
 _ENVI_FLOAT32 = 4
 
 
+def named_colours(channels: Sequence[Channel]) -> list[int] | None:
+    """Which channels are called red, green and blue, as in "R" or "Red diode", if all three are."""
+    words = [re.split(r"[\W\d_]+", channel.name.casefold()) for channel in channels]
+    found = [
+        [index for index, name in enumerate(words) if colour in name or colour[0] in name]
+        for colour in ("red", "green", "blue")
+    ]
+    return [indices[0] for indices in found] if all(found) else None
+
+
 def colour_planes(channels: Sequence[Channel]) -> list[int] | None:
     """Which of three channels are red, green and blue: by name, by wavelength, or else in turn."""
     if len(channels) != 3:
         return None
-    named = [re.search(r"\b(r|g|b)(?:ed|reen|lue)?(?![a-z])", c.name.casefold()) for c in channels]
-    initials = [match[1] if match else "" for match in named]
-    if set(initials) == set("rgb"):
-        return [initials.index(initial) for initial in "rgb"]
-    return sorted(range(3), key=lambda index: -(channels[index].wavelength or 0))
+    by_wavelength = sorted(range(3), key=lambda index: -(channels[index].wavelength or 0))
+    return named_colours(channels) or by_wavelength
 
 
 def check_cube_path(path: PathLike) -> str:

@@ -95,16 +95,22 @@ class Run:
         readings: ArrayLike,
         dark: ArrayLike | None = None,
         repeats: bool = False,
-        channels: Sequence[Channel] | int = (),
+        channels: Sequence[Channel | str] | int = (),
         **fields: Any,
     ) -> Self:
         """A run of one reading per pattern, or of the first patterns.
 
         The rows of 2-D readings are video frames or, with `repeats`, passes to average. With
-        `channels`, as a list or a number, the readings have one more axis at the end.
+        `channels`, as their names or their number, the readings have one more axis at the end.
         """
         patterns, values = as_pattern_set(patterns), np.asarray(readings)
         width = channels if isinstance(channels, int) else len(channels)
+        # Taken for frames, a column for each channel would be a long video of a few readings.
+        if not width and values.ndim == 2 and len(patterns) == len(values) > values.shape[1]:
+            raise ValueError(
+                f"Readings of shape {values.shape} have a row for each pattern; give channels="
+                f"{values.shape[1]}, or transpose them if the columns are frames or repeats."
+            )
         values = values if width and values.dtype == np.float32 else values.astype(float)
         values = values if width else values[..., None]
         values = np.array(values, copy=None, ndmin=3)
@@ -117,7 +123,10 @@ class Run:
         frame, pattern = np.indices(values.shape[:2]).reshape(2, -1)
         values = values.reshape(-1, width or 1)
         raw = make_rows(Kind.PATTERN, values, pattern=pattern, frame=0 if repeats else frame)
-        fields["channels"] = () if isinstance(channels, int) else channels
+        fields["channels"] = [
+            Channel(one, fields.get("unit", "")) if isinstance(one, str) else one
+            for one in (() if isinstance(channels, int) else channels)
+        ]
         if dark is not None:
             # It was not taken in step with the readings, so a lag repair must not reach it.
             dark_row = make_rows(Kind.DARK, np.full((1, width or 1), dark, values.dtype))

@@ -83,6 +83,8 @@ def _shared_variables(run: Run, image: np.ndarray) -> dict[str, Any]:
     }
     if run.has_channels:
         variables["channels"] = to_json([channel._asdict() for channel in run.channels])
+    if run.pixel_size:
+        variables["pixel_size"] = run.pixel_size
     if run.truth is not None:
         variables["truth"] = run.turned_truth
     if run.frame_count > 1:

@@ -18,7 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--out", type=Path, metavar="RUN.h5", help="the run to write; a folder for several files"
     )
     parser.add_argument("--force", action="store_true", help="replace runs, and others' files")
-    parser.add_argument("--list", action="store_true", help="print the file's values, one a line")
+    parser.add_argument("--list", action="store_true", help="print the file's readings, one a line")
     parser.add_argument(
         "--suggest", action="store_true", help="print the options that clearly fit the readings"
     )
@@ -61,7 +61,8 @@ def _list(source: Path, options: ImportOptions) -> None:
 
     series = Importer().series(source, options).with_gaps(options.gaps)
     say(" ".join([describe_series(series), *series.notes]))
-    print("\n".join(map(repr, series.values.tolist())))
+    rows = series.values[:, None] if series.spectra is None else series.spectra
+    print("\n".join("\t".join(map(repr, row)) for row in rows.tolist()))
 
 
 def _suggest(source: Path, options: ImportOptions) -> None:

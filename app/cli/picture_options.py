@@ -1,6 +1,7 @@
 """The options that `reconstruct` and `edges` share. Those of the methods come from the registry."""
 
 import argparse
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -21,7 +22,7 @@ def add_picture_options(parser: argparse.ArgumentParser, shows: Shows, out: str)
     add("--method", default=names[0], metavar="M", help=choices)
     add("--count", type=int, metavar="N", help="use only the first N readings")
     add("--frame", type=int, metavar="K", help="one frame of a video, from 1")
-    add("--channel", metavar="NAME|K", help="one channel: its name, its number from 0, or 532nm")
+    add("--channel", metavar="NAME|K", help="a channel's name or number from 0, 532nm, or total")
     add_band(parser)
     add(
         "--noise",
@@ -42,7 +43,7 @@ def add_band(parser: argparse.ArgumentParser) -> None:
 
 def _band(text: str) -> tuple[float, float]:
     try:
-        low, high = sorted(map(float, text.removesuffix("nm").split("-")))
+        low, high = sorted(map(float, re.split("[-,–]", text.replace("nm", ""))))
     except ValueError:
         raise argparse.ArgumentTypeError(f"write nanometres like 500-550, not {text!r}") from None
     return low, high

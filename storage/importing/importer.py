@@ -371,4 +371,12 @@ def _run(series: Series, arranged: Arranged, shown: Shown) -> Run:
     }
     raw = np.concatenate([make_rows(Kind.PATTERN, values, pattern=arranged.indices), dark_rows])
     noise = options.noise and options.noise * (shown.phases.noise_gain if shown.phases else 1)
-    return Run(patterns, raw, plan=plan, unit=series.unit, given_noise=noise, channels=channels)
+    return Run(
+        patterns,
+        raw,
+        plan=plan,
+        unit=series.unit,
+        given_noise=noise,
+        channels=channels,
+        pixel_size=series.pixel_size,
+    )

@@ -1,6 +1,7 @@
 """The layout of ghostbench's own NPZ and MAT exports, which the user need not spell out."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -40,12 +41,14 @@ def read_export(path: Path, options: ImportOptions) -> Series | None:
     """An export's readings with their unit, channels and dark level, unless a part is asked for."""
     if options.key or options.column or not (names := _names_in_export(path)):
         return None
-    saved = peek(path, names[0], "unit", "channels", "dark", "dark_measured")
+    saved = peek(path, names[0], "unit", "channels", "dark", "dark_measured", "pixel_size")
     with reading_as(path, "a run that ghostbench exported"):
         readings = without_overflows(saved[names[0]])
         listed = json.loads(saved["channels"].item()) if "channels" in saved else []
         dark = np.ravel(saved["dark"]).tolist() if saved["dark_measured"] else []
         series = Series(path.name, np.empty(0), "".join(saved["unit"].flat), dark=dark)
+        if "pixel_size" in saved:
+            series = replace(series, pixel_size=saved["pixel_size"].item())
         channels = [Channel(**channel) for channel in listed]
         return series.with_channels(readings.reshape(len(readings), -1), channels)
 

@@ -81,6 +81,7 @@ class Series:
     implied: dict[str, Any] = field(default_factory=dict)
     dark: list[float] = field(default_factory=list)
     order_column: str = ""
+    pixel_size: float | None = None
     _cuts: dict[tuple[object, ...], list[Cuts] | SettingError] = field(default_factory=dict)
 
     def cut(self, options: ImportOptions, count: int | None) -> list[Cuts]:

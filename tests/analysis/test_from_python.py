@@ -9,11 +9,21 @@ from PIL import Image
 
 from ghostbench.acquisition import collect, print_target
 from ghostbench.acquisition.selftest import self_test
-from ghostbench.analysis import diagnose, export, figure, find_limits, info, sweep
+from ghostbench.analysis import (
+    diagnose,
+    export,
+    figure,
+    find_limits,
+    info,
+    set_pixel_size,
+    solve,
+    sweep,
+)
 from ghostbench.drivers.bench import Bench
 from ghostbench.reconstruction import make_patterns
 from ghostbench.storage import Run, load_run, save_run
 from ghostbench.storage.datasets import open_dataset
+from ghostbench.storage.importing import import_run
 from ghostbench.training.report import Losses, Report
 
 PATTERNS = make_patterns("white", (8, 8), 96)
@@ -88,3 +98,22 @@ def test_reports_print_as_the_commands_show_them():
 def test_a_target_is_printed(tmp_path):
     saved = print_target("box", tmp_path / "box.pdf", width=20)
     assert repr(saved).startswith("20 mm wide") and saved.paths[0].read_bytes()[:4] == b"%PDF"
+
+
+def test_methods_may_be_one_name_or_names_with_commas(run, tmp_path):
+    assert len(sweep(run, methods="tv", ratios=(0.5,)).results) == 1
+    export(run, tmp_path / "set.h5", methods="gi,dgi")
+    with open_dataset(tmp_path / "set.h5") as dataset:
+        assert {"image_gi", "image_dgi"} <= set(dataset[0])
+
+
+def test_what_is_no_run_is_refused_in_words(run):
+    for call in (solve, figure):
+        with pytest.raises(ValueError, match="Give a run"):
+            call(solve(run))
+
+
+@pytest.mark.parametrize("name", ["run.mat", "run.npz"])
+def test_the_pixel_size_survives_an_export_and_an_import(run, name, tmp_path):
+    export(set_pixel_size(run, 0.04), path := tmp_path / name)
+    assert import_run(path, patterns=path).pixel_size == 0.04

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QPushButton
 
 from ....acquisition.live import LiveScan, keep_pass
 from ....acquisition.scanning import next_run_path
+from ....analysis.runs import same_scan
 from ....storage import Run
 from ..widgets import in_background
 from ..workspace import Workspace
@@ -57,6 +58,11 @@ class LiveButton(QPushButton):
         self._saving = True
         in_background(self, lambda: keep_pass(run, next_run_path(run.label)), kept, failed)
 
+    def _keep_last(self, run: Run) -> None:
+        """With any turn or pixel size that it has been given since."""
+        shown = self._workspace.run
+        self.keep(shown if same_scan(shown, run) else run)
+
     def _follow_scan(self) -> None:
         workspace, is_live = self._workspace, self._workspace.is_live
         self.setText("Keep" if is_live else "Live")
@@ -67,6 +73,6 @@ class LiveButton(QPushButton):
         )
         self.setEnabled(is_live or not workspace.scan)
         if self._was_live and not workspace.scan and (run := workspace.run) and len(run.readings):
-            answers = {"Keep it": partial(self.keep, run), "Dismiss": lambda: None}
+            answers = {"Keep it": partial(self._keep_last, run), "Dismiss": lambda: None}
             workspace.ask("The last live picture is not saved.", answers)
         self._was_live = is_live

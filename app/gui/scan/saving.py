@@ -20,6 +20,7 @@ from ..workspace import Workspace
 from .views import ScanViews
 
 _IMAGES = {"PNG picture": ".png", "TIFF, 32-bit values": ".tif", "NumPy array": ".npy"}
+_CUBES = {"ENVI, with every channel": ".hdr"}
 
 
 def ask_for_file(
@@ -70,16 +71,17 @@ class Saving:
             chosen = replace(recipe, channels=recipe.channels or choose_channels(run.channels))
             with closing(ProcessSolver()) as solver:
                 picture = shown or solver.solve(run, chosen, count, progress)
-            if weights is None or picture.cube is None:
+            suffix = target.path.suffix.lower()
+            if picture.cube is None or (weights is None and suffix not in _CUBES.values()):
                 picture.save(target.path, target.force, display)
-            elif target.path.suffix.lower() == ".png":
+            elif weights is not None and suffix == ".png":
                 planes = colour if shown and colour is not None else picture.cube.mix(weights)
                 save_png(target.path, display.pixels(planes), target.force)
             else:
                 whole = np.asarray(picture.cube, np.float32)
                 replace(picture, values=whole, channels=run.channels).save(*target)
 
-        self._save(recipe.name, _IMAGES, write)
+        self._save(recipe.name, _IMAGES | (_CUBES if frame and frame.has_channels else {}), write)
 
     def _save(
         self,

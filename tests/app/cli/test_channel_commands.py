@@ -31,6 +31,8 @@ def test_a_colour_file_from_scan_to_pictures(cli, tmp_path, monkeypatch):
         (("--channel", "blue"), truth[2]),
         (("--channel", "0"), truth[0]),
         (("--band", "500-650"), truth[0] + truth[1]),
+        (("--band", "500nm,650nm"), truth[0] + truth[1]),
+        (("--channel", "total"), truth.sum(0)),
     ):
         assert cli("reconstruct", "run.h5", "--out", "a.npy", *options)[0] == 0
         assert np.corrcoef(np.load("a.npy").ravel(), wanted.ravel())[0, 1] > 0.98
@@ -55,3 +57,10 @@ def test_a_simulated_campaign_has_channels(tmp_path):
         assert dataset.read("readings").shape == (3, 200, 3) and len(dataset.info["channels"]) == 3
         pair = dataset.read("image_tv")[0].ravel(), dataset.read("truth")[0].ravel()
         assert np.corrcoef(*pair)[0, 1] > 0.95
+
+
+def test_a_list_of_channels_has_a_column_for_each(cli, tmp_path):
+    rows = "".join(f"{k * 7 % 5}.5,{k * 3 % 7}.5,{k % 3}.5\n" for k in range(1, 20))
+    (path := tmp_path / "rgb.csv").write_text(f"Red,Green,Blue\nn/a,1.5,2.5\n{rows}")
+    listed = cli("import", path, "--list", "--channels")[1].splitlines()
+    assert listed[:2] == ["nan\t1.5\t2.5", "2.5\t3.5\t1.5"]

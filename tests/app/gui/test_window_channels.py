@@ -72,3 +72,13 @@ def test_white_balance_takes_out_unequal_detectors(window, finish):
     views.channels.take_for_white((4, 6))
     finish()
     assert np.ptp(views.image.colour[:, 4, 6]) < 0.02
+
+
+def test_the_window_saves_a_cube_as_envi(window, scan_preset, pick_file, tmp_path, wait):
+    run = scan_preset("colour")
+    window.views.channels.choice.setCurrentText("blue")
+    pick_file(tmp_path / "cube.hdr")
+    window.menus.actions["Save image"].trigger()
+    wait(lambda: not window.tasks.busy)
+    saved = np.fromfile(tmp_path / "cube.img", "<f4").reshape(3, 32, 32)
+    np.testing.assert_allclose(saved, solve(run), atol=1e-12)

@@ -84,3 +84,18 @@ def test_training_samples_stay_out_of_the_list(window, scanned, select_all, clic
     save_run(scanned, campaign / "00001_key.h5")
     select_all(1).samples.click()
     assert len(select_all(2).selected) == 2
+
+
+def test_the_last_live_picture_is_kept_as_it_was_turned(window, use_bench, click, wait):
+    workspace = window.workspace
+    use_bench(rate=4000)
+    window.views.network_method.choose(None)
+    window.plan_panel.form.enter(patterns="zigzag", size=(16, 16), count=64)
+    click(window.controls.live_button)
+    wait(lambda: workspace.scan.passes)
+    click(window.controls.stop_button)
+    wait(lambda: not workspace.scan)
+    window.menus.actions["Rotate right"].trigger()
+    window.banner.buttons["Keep it"].click()
+    wait(lambda: workspace.run.path)
+    assert load_run(workspace.run.path).orientation.rotate == 90
