@@ -19,7 +19,7 @@ _LIGHT_TOLERANCE = 0.1
 _REPLAYED = 40
 
 
-def lasting_repairs(run: "Run", sampler: Sampler, checkpoint: Checkpoint) -> tuple[Repair, ...]:
+def lasting_repairs(run: Run, sampler: Sampler, checkpoint: Checkpoint) -> tuple[Repair, ...]:
     """A slip happened once, so its repair ends here. That of a lag goes on while it lasts."""
 
     def ends(repair: Repair) -> bool:
@@ -31,7 +31,7 @@ def lasting_repairs(run: "Run", sampler: Sampler, checkpoint: Checkpoint) -> tup
 
 
 def what_changed(
-    run: "Run", repairs: tuple[Repair, ...], sampler: Sampler, checkpoint: Checkpoint
+    run: Run, repairs: tuple[Repair, ...], sampler: Sampler, checkpoint: Checkpoint
 ) -> str | None:
     """A sentence with the evidence, or None if the old and new readings belong together."""
     if not len(run.pattern_rows):
@@ -40,7 +40,7 @@ def what_changed(
     return light_change or _scene_change(run, repairs, sampler, checkpoint)
 
 
-def recorded_rows(run: "Run") -> np.ndarray:
+def recorded_rows(run: Run) -> np.ndarray:
     """For each row, the one in which its light was recorded; NaN if a lag pushed it out."""
     moves = [
         Repair(r.kind, r.shift, r.start, stop=r.stop)
@@ -59,7 +59,7 @@ def _lags_by(shift: int, sampler: Sampler, checkpoint: Checkpoint) -> bool:
     return _misfit(moved[good], levels[good]) < _misfit(values[good], levels[good])
 
 
-def _light_change(run: "Run", sampler: Sampler, checkpoint: Checkpoint) -> str | None:
+def _light_change(run: Run, sampler: Sampler, checkpoint: Checkpoint) -> str | None:
     on, off = (read_level(sampler, level, checkpoint, BLOCK)[:, 0] for level in (1, 0))
     dark = _latest_block(run, Kind.DARK)
     before = _latest_all_on(run) - dark
@@ -78,13 +78,13 @@ def _light_change(run: "Run", sampler: Sampler, checkpoint: Checkpoint) -> str |
     return None
 
 
-def _latest_block(run: "Run", kind: Kind) -> float:
+def _latest_block(run: Run, kind: Kind) -> float:
     values = usable_values(run.exposures[run.raw["kind"] == kind])
     values = values[np.isfinite(values)][-BLOCK:]
     return float(np.median(values)) if len(values) else np.nan
 
 
-def _latest_all_on(run: "Run") -> float:
+def _latest_all_on(run: Run) -> float:
     recent = run.exposures[-(2 * REFERENCE_INTERVAL + BLOCK) :]
     recent = recent[np.isfinite(usable_values(recent))]
     if Kind.REFERENCE in recent["kind"][: -BLOCK // 2]:
@@ -94,7 +94,7 @@ def _latest_all_on(run: "Run") -> float:
 
 
 def _scene_change(
-    run: "Run", repairs: tuple[Repair, ...], sampler: Sampler, checkpoint: Checkpoint
+    run: Run, repairs: tuple[Repair, ...], sampler: Sampler, checkpoint: Checkpoint
 ) -> str | None:
     """Replays the first patterns, which are the coarsest, twice; the two show the noise."""
     segments = run.raw["segment"]

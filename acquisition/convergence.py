@@ -26,13 +26,13 @@ _log = logging.getLogger(__name__)
 class Convergence:
     """The image is done once a fifth more readings has barely changed it, time after time."""
 
-    def __init__(self, solver: "Solver") -> None:
+    def __init__(self, solver: Solver) -> None:
         self._next_look = _FIRST_LOOK
         self._solver = solver
         self._image: np.ndarray | None = None
         self._quiet_looks = 0
 
-    def is_reached(self, run: "Run") -> bool:
+    def is_reached(self, run: Run) -> bool:
         from ..analysis.pictures import Recipe
         from ..reconstruction.bench_model.coverage import find_incomplete
 
@@ -50,7 +50,7 @@ class Convergence:
 
 
 @contextmanager
-def watching(snapshot: Callable[[], "Run"], control: Control) -> Iterator[None]:
+def watching(snapshot: Callable[[], Run], control: Control) -> Iterator[None]:
     from ..analysis.solver_process import ProcessSolver
 
     ended, solver = threading.Event(), ProcessSolver()
@@ -62,7 +62,7 @@ def watching(snapshot: Callable[[], "Run"], control: Control) -> Iterator[None]:
                 solver.start()
                 while not control.good_enough and not ended.wait(0.02):
                     control.good_enough = convergence.is_reached(snapshot())
-        except (ValueError, OSError, MemoryError):
+        except ValueError, OSError, MemoryError:
             _log.warning("Cannot tell when the image is done; the scan goes on", exc_info=True)
 
     # It is not joined: the end of a scan must not wait for a solver either.

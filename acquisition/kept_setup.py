@@ -52,7 +52,7 @@ def load_setup(config: BenchConfig, bench_file: PathLike | None = None) -> Setup
                 "flat field are not used. Take them again in the Set-up tab."
             )
         return _from_stored(stored)
-    except (OSError, ValueError, KeyError, TypeError, RecursionError):
+    except OSError, ValueError, KeyError, TypeError, RecursionError:
         return Setup(
             dropped=f"{path.name} cannot be read, so its calibration and flat field are not used. "
             "Take them again in the Set-up tab."

@@ -204,7 +204,7 @@ def _standard_error(first: np.ndarray, second: np.ndarray) -> float:
 def _is_clear(on: np.ndarray, off: np.ndarray) -> bool:
     contrast, margin = on.mean() - off.mean(), 10 * _standard_error(on, off)
     # Readings that come late look inverted until the blocks outlast the lag.
-    return contrast > margin or (contrast < -margin and len(on) >= 4 * BLOCK)
+    return bool(contrast > margin or (contrast < -margin and len(on) >= 4 * BLOCK))
 
 
 def _check_contrast(on: np.ndarray, off: np.ndarray) -> None:

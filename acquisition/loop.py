@@ -41,8 +41,8 @@ class ScanLoop:
         self,
         sampler: Sampler,
         light: Light,
-        patterns: "PatternSet",
-        recorder: "MemoryRecorder",
+        patterns: PatternSet,
+        recorder: MemoryRecorder,
         control: Control,
         elapsed: float,
         plan: ScanPlan,
@@ -61,7 +61,7 @@ class ScanLoop:
         self._video = plan.frames > 1
         self._watch = Watch(plan, self._rows_from, self._record_all)
 
-    def run(self, steps: np.ndarray, lacking: Callable[["Run"], np.ndarray]) -> bool:
+    def run(self, steps: np.ndarray, lacking: Callable[[Run], np.ndarray]) -> bool:
         """False if it was stopped before the last step. `lacking` gives the steps a run needs."""
         begin, self._over_range = self._begin_segment, []
         while True:

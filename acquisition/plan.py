@@ -129,7 +129,7 @@ class ScanPlan(Settings):
         """A checked copy with some settings changed. A new ratio takes over from an old count."""
         return super().replace(**({"count": None} if "ratio" in changes else {}) | changes)
 
-    def fitted_to(self, patterns: "PatternSet") -> Self:
+    def fitted_to(self, patterns: PatternSet) -> Self:
         """This plan with the size and count that its patterns turned out to have."""
         count, rows, columns = patterns.shape
         ratio = min(count / (rows * columns), MAX_RATIO)
@@ -154,12 +154,12 @@ class ScanPlan(Settings):
         incomplete = find_incomplete(self._patterns())
         return [*assumed, *([incomplete] if incomplete else [])]
 
-    def make_patterns(self) -> "PatternSet":
+    def make_patterns(self) -> PatternSet:
         """Also gives each of `warnings` as a `PictureWarning`."""
         warn_of(self.warnings())
         return self._patterns()
 
-    def _patterns(self) -> "PatternSet":
+    def _patterns(self) -> PatternSet:
         if self.patterns not in FAMILIES:
             return self._patterns_from_file()
         from ..reconstruction import make_patterns
@@ -178,7 +178,7 @@ class ScanPlan(Settings):
     def _asked_count(self) -> int:
         return self.count or count_at_ratio(self.ratio, self.size, self.pairs)
 
-    def _file(self) -> "PatternsToShow":
+    def _file(self) -> PatternsToShow:
         path = Path(self.patterns)
         if not path.exists():
             raise ValueError(
@@ -190,7 +190,7 @@ class ScanPlan(Settings):
         size = self.size if "size" in self.model_fields_set else None
         return _read_patterns(path, path.stat().st_mtime_ns, size, self.pairs)
 
-    def _patterns_from_file(self) -> "PatternSet":
+    def _patterns_from_file(self) -> PatternSet:
         """All of the file, unless a count or a ratio was asked for."""
         patterns, count = self._file().patterns, self.count
         if count is None and "ratio" in self.model_fields_set:
@@ -212,7 +212,7 @@ def _is_region(numbers: tuple[float, ...]) -> bool:
 @lru_cache(maxsize=1)
 def _read_patterns(
     path: Path, modified: int, size: tuple[int, int] | None, pairs: bool
-) -> "PatternsToShow":
+) -> PatternsToShow:
     """`modified` is part of the cache's key."""
     from ..storage.importing.pattern_files import patterns_to_show
 

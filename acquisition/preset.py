@@ -55,16 +55,16 @@ class Preset(Settings):
         return _name_of(self.title)
 
     @property
-    def image(self) -> "Recipe":
+    def image(self) -> Recipe:
         return _recipe(self.image_method, "image", self.image_settings)
 
     @property
-    def network(self) -> "Recipe | None":
+    def network(self) -> Recipe | None:
         if not self.network_method:
             return None
         return _recipe(self.network_method, self.network_shows, self.network_settings)
 
-    def showing(self, image: "Recipe", network: "Recipe | None") -> Self:
+    def showing(self, image: Recipe, network: Recipe | None) -> Self:
         """This preset with other methods."""
         return self.replace(
             image_method=image.method,
@@ -170,7 +170,7 @@ def _name_of(title: str) -> str:
     return safe_name("-".join(re.findall(r"[\w.]+", title.casefold())))
 
 
-def _recipe(method: str, shows: Literal["edges", "image"], settings: dict[str, Any]) -> "Recipe":
+def _recipe(method: str, shows: Literal["edges", "image"], settings: dict[str, Any]) -> Recipe:
     from ..analysis.pictures import Recipe
 
     weights = {"weights": Path(str(settings["weights"]))} if settings.get("weights") else {}

@@ -51,7 +51,7 @@ def part_of(field: Region, top: float, left: float, bottom: float, right: float)
     )
 
 
-def region_of(run: "Run", top: float, left: float, height: float, width: float) -> Region:
+def region_of(run: Run, top: float, left: float, height: float, width: float) -> Region:
     """A box on a run's picture, in its pixels and as it is turned, as a region for a plan."""
     if run.field is None:
         raise ValueError("This run does not say where its patterns were; take a scan first.")

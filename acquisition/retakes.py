@@ -25,7 +25,7 @@ _PASSING_FAULTS = ("dropout", "frozen", "outlier", "stuck")
 """The others would spoil a second reading just as they did the first."""
 
 
-def spoiled_patterns(diagnosis: "Diagnosis") -> np.ndarray:
+def spoiled_patterns(diagnosis: Diagnosis) -> np.ndarray:
     """The patterns whose readings a passing fault has spoiled, for `Scan.resume_from`.
 
     There are none while a lag is unrepaired, since readings then lie under the wrong patterns.
@@ -36,12 +36,12 @@ def spoiled_patterns(diagnosis: "Diagnosis") -> np.ndarray:
     return np.unique(np.concatenate([np.empty(0, int), *named]))
 
 
-def can_retake(run: "Run") -> bool:
+def can_retake(run: Run) -> bool:
     """An imported run has no bench, and a video's object has moved on."""
     return run.can_go_on and run.frame_count == 1
 
 
-def with_spoiled(run: "Run", patterns: ArrayLike) -> "Run":
+def with_spoiled(run: Run, patterns: ArrayLike) -> Run:
     """A copy of `run` in which the readings of these `patterns` no longer count."""
     patterns = np.ravel(patterns)
     if not len(patterns):
@@ -62,7 +62,7 @@ def with_spoiled(run: "Run", patterns: ArrayLike) -> "Run":
     return replace(run, events=(*run.events, event | {"spans": spans.tolist()}))
 
 
-def set_aside(fault: LightLost, recorder: "MemoryRecorder") -> None:
+def set_aside(fault: LightLost, recorder: MemoryRecorder) -> None:
     """Leave out the rows that a fault has spoiled in a scan under way."""
     rows = len(recorder.snapshot().raw)
     recorder.note_event("spoiled", str(fault), spans=[[fault.start, rows]])

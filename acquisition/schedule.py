@@ -71,7 +71,7 @@ def remaining_steps(plan: ScanPlan, count: int, taken: np.ndarray | None = None)
     return np.insert(steps, after, np.resize(turns, len(after)))
 
 
-def pictures(steps: np.ndarray, patterns: "PatternSet") -> np.ndarray:
+def pictures(steps: np.ndarray, patterns: PatternSet) -> np.ndarray:
     """What the projector shows for each step. A table of exposures serves as `steps` too."""
     kinds, indices = steps["kind"], np.maximum(steps["pattern"], 0)
     shown = np.empty((len(steps), *patterns.image_shape), np.float32)
@@ -84,7 +84,7 @@ def pictures(steps: np.ndarray, patterns: "PatternSet") -> np.ndarray:
     return shown
 
 
-def held_pictures(patterns: "PatternSet") -> Callable[[np.ndarray], np.ndarray]:
+def held_pictures(patterns: PatternSet) -> Callable[[np.ndarray], np.ndarray]:
     """Like `pictures`, but made once if they fit, and as bytes if binary, for triggered speed."""
     if math.prod(patterns.shape) > _HELD_PIXELS:
         return lambda steps: pictures(steps, patterns)

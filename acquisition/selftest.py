@@ -49,7 +49,7 @@ class Report:
     """The test stopped before turning all mirrors on, for a source that it cannot switch off."""
 
     @classmethod
-    def of_failed_connection(cls, config: BenchConfig, error: BaseException) -> "Report":
+    def of_failed_connection(cls, config: BenchConfig, error: BaseException) -> Report:
         return cls(config, [Check("Connection", "failed", str(error))])
 
     @property

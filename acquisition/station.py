@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import CancelledError, Future
 from contextlib import suppress
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -16,7 +16,6 @@ from ..drivers.program_end import close_at_end
 from .light import STUCK, UNCONTROLLED, rest
 from .setup import Setup
 
-T = TypeVar("T")
 _log = logging.getLogger(__name__)
 
 
@@ -35,7 +34,7 @@ class Station:
         self,
         config: BenchConfig | None = None,
         scene: np.ndarray | None = None,
-        replaces: "Station | None" = None,
+        replaces: Station | None = None,
     ) -> None:
         """The station that this `replaces` may hold the same instruments; it is closed first."""
         self.config = config or BenchConfig()
@@ -81,7 +80,7 @@ class Station:
         """True when an open-ended job, such as alignment, should make way for another."""
         return self._closed or len(self._jobs) > 1
 
-    def submit(
+    def submit[T](
         self, work: Callable[[Bench], T], interrupt: Callable[[], None] | None = None
     ) -> Future[T]:
         """Run `work(bench)` after the jobs before it. `close` calls `interrupt` to end it early."""
@@ -106,7 +105,7 @@ class Station:
         self._thread.join()
         self._release()
 
-    def _serve(self, replaces: "Station | None") -> None:
+    def _serve(self, replaces: Station | None) -> None:
         if replaces:
             replaces.close()
         idle_time = None

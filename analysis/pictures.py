@@ -36,7 +36,7 @@ class Recipe:
     shows: Shows = "image"
     settings: Mapping[str, Any] = field(default_factory=dict, hash=False)
     """Those that differ from the method's defaults."""
-    image: "Recipe | None" = None
+    image: Recipe | None = None
     """What an edge method that takes an image looks at; by default `tv`."""
     channels: tuple[int, ...] | None = None
     """The indices of the channels to add up. By default, an image has each, and edges the total."""

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +18,6 @@ from .pictures import Picture, Recipe
 from .runs import continues
 from .solver import Measured, Solver
 
-T = TypeVar("T")
 _SLAB_BYTES = 2**21
 """Pickling holds up all other threads, so a large table is sent in parts."""
 
@@ -62,7 +61,9 @@ class ProcessSolver(Solver):
         bare = replace(run, planned_patterns=None, raw=run.raw[:0], truth=None, scene=None)
         return self._solve(_InChild.solve_table, bare, recipe, count, image, progress=progress)
 
-    def call(self, function: Callable[[Run], T], run: Run, progress: Progress | None = None) -> T:
+    def call[T](
+        self, function: Callable[[Run], T], run: Run, progress: Progress | None = None
+    ) -> T:
         """`function(run)` in the child, which gets the patterns only when they change."""
         self._send(run.planned_patterns, progress)
         bare = replace(run, planned_patterns=None)
@@ -75,7 +76,9 @@ class ProcessSolver(Solver):
     def close(self) -> None:
         self._child.close()
 
-    def _solve(self, function: Callable[..., T], *arguments: Any, progress: Progress | None) -> T:
+    def _solve[T](
+        self, function: Callable[..., T], *arguments: Any, progress: Progress | None
+    ) -> T:
         try:
             hear = partial(setattr, self, "news")
             return self._child.call(function, *arguments, progress=progress, listener=hear)
@@ -148,5 +151,7 @@ class _InChild:
             warnings.showwarning = lambda message, *_: listener(str(message))
             return self._solver.solve_stack(self._patterns, scans, recipe, progress, image)
 
-    def call(self, function: Callable[[Run], T], run: Run, progress: Progress | None = None) -> T:
+    def call[T](
+        self, function: Callable[[Run], T], run: Run, progress: Progress | None = None
+    ) -> T:
         return function(replace(run, planned_patterns=self._patterns))

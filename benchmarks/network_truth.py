@@ -79,7 +79,7 @@ def images(method: str, family: str, count: int, objects: Sequence[np.ndarray]) 
 
 
 def quality(method: str, family: str, count: int, objects: Sequence[np.ndarray]) -> float:
-    scores = map(psnr, images(method, family, count, objects), objects)
+    scores = map(psnr, images(method, family, count, objects), objects, strict=True)
     return float(np.mean([min(score, BEST_PSNR) for score in scores]))
 
 
@@ -183,7 +183,9 @@ def faint_edges() -> None:
 
     def report(name: str, maps: list[np.ndarray]) -> None:
         *stepped, empty = np.split(np.array(maps), 3)
-        scores = (np.mean(list(map(edge_f1, part[half], expected[half]))) for part in stepped)
+        scores = (
+            np.mean(list(map(edge_f1, part[half], expected[half], strict=True))) for part in stepped
+        )
         row(name, *(f"{score:.2f}" for score in scores), f"{empty.max():.2f}")
 
     grainy = objects + 0.02 * rng.standard_normal(objects.shape)

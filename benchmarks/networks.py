@@ -134,7 +134,7 @@ def best_patterns() -> None:
     def quality(patterns: PatternSet, bench: Bench) -> str:
         solver = Reconstructor(patterns, "unrolled")
         images = [solver.solve(y, dark) / light for y, dark, light in bench(patterns, scenes)]
-        return f"{np.mean(list(map(psnr, images, scenes))):.1f}"
+        return f"{np.mean(list(map(psnr, images, scenes, strict=True))):.1f}"
 
     for family in (
         "multiscale",

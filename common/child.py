@@ -18,11 +18,10 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import closing, contextmanager, suppress
 from types import ModuleType
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn
 
 from .progress import Progress
 
-T = TypeVar("T")
 _POLL_SECONDS = 0.05
 # The longest that a child may outlive its parent: enough for a training to validate and save.
 _ORPHAN_SECONDS = 20.0
@@ -37,9 +36,6 @@ class ChildEnded(OSError):
 
 class ChildHung(TimeoutError):
     """A call ran out of time, and its process was killed."""
-
-    stack: traceback.StackSummary | None = None
-    """Where the call was, innermost frame last; None if the child could not say."""
 
 
 class Child:
@@ -92,7 +88,7 @@ class Child:
             self._process = process
             atexit.register(self.close)
 
-    def call(
+    def call[T](
         self,
         function: Callable[..., T],
         *arguments: Any,
@@ -111,7 +107,7 @@ class Child:
         Raises `ChildEnded` if the process dies, and `CancelledError` once it is closed.
         """
         callbacks = [name for name, f in (("progress", progress), ("listener", listener)) if f]
-        request = pickle.dumps((function, arguments, callbacks, timeout))
+        request = pickle.dumps((function, arguments, callbacks))
 
         def wait(deadline: float = math.inf) -> tuple[str, Any]:
             while time.monotonic() < deadline:
@@ -140,16 +136,13 @@ class Child:
             try:
                 with suppress(OSError):  # If the child is dead, `wait` says so.
                     self._pipe.send_bytes(request)
-                # The child reports its own timeout, unless it is stuck in compiled code.
-                kind, value = wait(time.monotonic() + timeout + 1 if timeout else math.inf)
+                kind, value = wait(time.monotonic() + timeout if timeout else math.inf)
             except BaseException:
                 self._cancel()
                 raise
             if kind == "hung":
                 self._end()
-                hung = ChildHung(f"The work did not finish in {timeout:g} s, and was stopped.")
-                hung.stack = value
-                raise hung
+                raise ChildHung(f"The work did not finish in {timeout:g} s, and was stopped.")
         if kind == "error":
             raise value
         return value
@@ -165,7 +158,7 @@ class Child:
             if not self._pipe.poll(_POLL_SECONDS):
                 return None
             message = self._pipe.recv_bytes()
-        except (EOFError, OSError):
+        except EOFError, OSError:
             self._end()
             raise ChildEnded("The work's process ended, perhaps for lack of memory.") from None
         try:
@@ -197,7 +190,7 @@ class Child:
             atexit.unregister(self.close)
 
 
-def in_child(work: Callable[..., T], progress: Progress) -> T:
+def in_child[T](work: Callable[..., T], progress: Progress) -> T:
     """Return `work(progress=...)` from a process of its own. Cancelled work has time to clean up.
 
     For example, `in_child(partial(simulate, campaign), progress)`.
@@ -259,8 +252,7 @@ def _serve(
 
 
 def _run(request: bytes, kept: list[object], pipe: Any, shared: Any) -> object:
-    function, arguments, callbacks, timeout = pickle.loads(request)
-    thread = threading.get_ident()
+    function, arguments, callbacks = pickle.loads(request)
 
     def progress(done: int, total: int) -> None:
         shared[_DONE], shared[_TOTAL] = done, total
@@ -272,19 +264,8 @@ def _run(request: bytes, kept: list[object], pipe: Any, shared: Any) -> object:
             raise CancelledError
         pipe.send(("news", news))
 
-    def report_hang() -> None:
-        pipe.send(("hung", traceback.extract_stack(sys._current_frames()[thread])))
-
     keywords = {f.__name__: f for f in (progress, listener) if f.__name__ in callbacks}
-    if not timeout:
-        return function(*kept, *arguments, **keywords)
-    alarm = threading.Timer(timeout, report_hang)
-    alarm.start()
-    try:
-        return function(*kept, *arguments, **keywords)
-    finally:
-        alarm.cancel()
-        alarm.join()
+    return function(*kept, *arguments, **keywords)
 
 
 def _outcome(function: Callable[..., object], *arguments: Any) -> bytes:

@@ -90,7 +90,7 @@ def for_command(text: str) -> str:
     return _worded(_parts_of(text), option, window=False)
 
 
-def for_window(text: str, form: "type[BaseModel] | None" = None) -> str:
+def for_window(text: str, form: type[BaseModel] | None = None) -> str:
     """`text` with its settings named by their titles in `form`, a `Settings` class, or in words.
 
     >>> for_window(Message("Set {header_rows:2}[ or use {force}]."))

@@ -62,7 +62,7 @@ def parse_quantity(text: str, unit: str) -> float:
     try:
         # In binary arithmetic, 9 ms would come out as 0.009000000000000001 s.
         return float(Decimal(number).scaleb(PREFIXES[prefix] + shift))
-    except (ArithmeticError, ValueError):
+    except ArithmeticError, ValueError:
         raise ValueError(f"{text!r} is not a number{unit and ' in ' + unit}.") from None
 
 

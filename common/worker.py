@@ -4,13 +4,11 @@ import logging
 import threading
 from collections.abc import Callable
 from concurrent.futures import CancelledError
-from typing import Generic, TypeVar
 
-T = TypeVar("T")
 _log = logging.getLogger(__name__)
 
 
-class Worker(Generic[T]):
+class Worker[T]:
     """Calls `work(request)` off the caller's thread, and skips requests that it has no time for.
 
     Its thread, called `name`, runs only while there is work. To give way to a newer request,

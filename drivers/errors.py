@@ -3,9 +3,7 @@
 import importlib
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 
 class InstrumentError(OSError):
@@ -31,7 +29,7 @@ def require(module: str, extra: str) -> Any:
         ) from error
 
 
-def retry(action: Callable[[], T], attempts: int = 3) -> T:
+def retry[T](action: Callable[[], T], attempts: int = 3) -> T:
     """Repeat an exchange that is harmless to repeat, until it goes through or is hopeless."""
     for _ in range(attempts - 1):
         with suppress(ReadingFailed):

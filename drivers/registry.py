@@ -100,7 +100,7 @@ def settings_class(driver: Any) -> type[Settings]:
     return getattr(driver, "Settings", Settings)
 
 
-def _entry_points(role: Role) -> "EntryPoints":
+def _entry_points(role: Role) -> EntryPoints:
     from importlib.metadata import entry_points
 
     return entry_points(group=f"ghostbench.{'detector' if role == 'monitor' else role}s")

@@ -78,7 +78,7 @@ def read_card(path: str | Path) -> Card:
             if card.network in NETWORKS:
                 return card
             raise KeyError(card.network)
-    except (KeyError, TypeError, ValueError):
+    except KeyError, TypeError, ValueError:
         raise ValueError(
             f"{path} has no readable ghostbench card; use a file made by `ghostbench train`."
         ) from None

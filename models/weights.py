@@ -51,7 +51,7 @@ def load_network(path: str | Path) -> nn.Module:
         with torch.device("meta"):
             network = build_network(card)
         network.load_state_dict(tensors, assign=True)
-    except (TypeError, ValueError, RuntimeError):
+    except TypeError, ValueError, RuntimeError:
         raise ValueError(
             f"The weights in {path} do not fit its card; copy or train the file again."
         ) from None

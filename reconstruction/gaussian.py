@@ -43,7 +43,7 @@ class GaussianModel:
 
     def fit(
         self, readings: ArrayLike, dark: float | None = None, noise: float | None = None
-    ) -> "GaussianFit":
+    ) -> GaussianFit:
         """The most likely contrast and, unless it is given, noise for any prefix of a scan."""
         return GaussianFit(self.system(readings, dark, noise))
 

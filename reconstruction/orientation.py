@@ -39,10 +39,10 @@ class Orientation:
         return self.inverse.apply(images)
 
     @property
-    def inverse(self) -> "Orientation":
+    def inverse(self) -> Orientation:
         return self if self.flip else Orientation(-self.rotate % 360)
 
-    def then(self, other: "Orientation") -> "Orientation":
+    def then(self, other: Orientation) -> Orientation:
         """This one followed by `other`."""
         # In a mirror, clockwise is anticlockwise.
         rotate = self.rotate + (-other.rotate if self.flip else other.rotate)

@@ -51,7 +51,7 @@ class CorrectedChannels:
         usable = (raw["flags"][self._source] & int(UNUSABLE)) == 0
         self._good = (self._source >= 0) & usable & np.isfinite(self._gain)
 
-    def of_sum(self, chosen: Sequence[int]) -> "CorrectedChannels":
+    def of_sum(self, chosen: Sequence[int]) -> CorrectedChannels:
         """The same correction for the sum of some channels, such as a band."""
         return CorrectedChannels(summed_rows(self._raw, chosen), self._correction, self._pairs)
 

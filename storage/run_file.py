@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,7 +17,6 @@ from .locks import has_writer, writing
 from .run import Run, Source, Status
 from .run_format import RunReader, encode_run, open_run
 
-T = TypeVar("T")
 _READ_ATTEMPTS = 3
 _EDITABLE = (
     "label",
@@ -66,7 +65,7 @@ def load_run(path: PathLike) -> Run:
     return _read_beside_writer(Path(path), _load)
 
 
-def _read_beside_writer(path: Path, read: Callable[[Path, bool], T]) -> T:
+def _read_beside_writer[T](path: Path, read: Callable[[Path, bool], T]) -> T:
     """A file that grows at the very moment when it is opened can look damaged, so look again."""
     for _ in range(_READ_ATTEMPTS - 1):
         if not has_writer(path):

@@ -3,6 +3,7 @@
 import inspect
 import re
 import textwrap
+from annotationlib import Format
 from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
@@ -61,7 +62,9 @@ def _entry(name: str, thing: Any) -> Iterator[str]:
 def _arguments(function: Any) -> str:
     """Names and plain defaults; the types are for the editor to show."""
     shown = []
-    for argument in inspect.signature(function).parameters.values():
+    for argument in inspect.signature(
+        function, annotation_format=Format.STRING
+    ).parameters.values():
         default = argument.default
         if (
             not isinstance(default, str | int | float | tuple | None)

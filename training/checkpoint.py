@@ -110,7 +110,7 @@ def read_checkpoint(path: Path) -> Checkpoint:
             return Checkpoint(
                 plan, Card(**facts["card"]), standing, tensors, facts.get("optimizer", {})
             )
-    except (KeyError, TypeError, ValueError):
+    except KeyError, TypeError, ValueError:
         raise ValueError(f"{path} is not a usable checkpoint; start the training afresh.") from None
     raise ValueError(
         f"{path} has checkpoint format version {facts['format_version']}; upgrade ghostbench."

@@ -56,7 +56,7 @@ class Operators:
     @classmethod
     def of(
         cls, sets: Sequence[PatternSet], dark_known: Sequence[bool], device: torch.device
-    ) -> "Operators":
+    ) -> Operators:
         count = max(map(len, sets))
         each = [
             _transform_modes(patterns)
@@ -70,7 +70,7 @@ class Operators:
     def __len__(self) -> int:
         return self._sets
 
-    def draw(self, count: int) -> "Operators":
+    def draw(self, count: int) -> Operators:
         if len(self) == 1:
             return self
         indices = torch.randint(len(self), (count,), device=self.modes.level.device)

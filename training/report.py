@@ -30,7 +30,7 @@ class Report:
     fraction: float = 0.0
     seconds_left: float | None = None
     history: tuple[Losses, ...] = ()
-    pictures: "np.ndarray | None" = None
+    pictures: np.ndarray | None = None
     """Validation objects as (objects, 2, rows, columns) in 0..1: the truth, then the output."""
     warnings: tuple[str, ...] = ()
     """From a `TrainingProcess`: the `PictureWarning`s that were raised in the child process."""

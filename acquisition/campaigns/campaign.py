@@ -62,7 +62,7 @@ class Campaign:
             with path.open(encoding="utf-8-sig") as file:
                 stored = json.loads(file.read(_LARGEST_MANIFEST))
             version = int(stored["format_version"])
-        except (ValueError, KeyError, TypeError, RecursionError):
+        except ValueError, KeyError, TypeError, RecursionError:
             raise damaged from None
         if version > FORMAT_VERSION:
             raise ValueError(
@@ -75,7 +75,7 @@ class Campaign:
             plan = ScanPlan(**{"patterns": "white"} | stored["plan"])
             bench, skipped = dict(stored["bench"]), frozenset(stored["skipped"])
             fingerprints = stored["patterns"], stored["images"]
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             raise damaged from None
         campaign = cls(folder, settings, plan, bench, skipped)
         if fingerprints != campaign._fingerprints():

@@ -119,7 +119,7 @@ def _layout(plan: PrintPlan, targets: Targets) -> _Layout:
     return best
 
 
-def _ruled_page(width: float, height: float) -> tuple["Figure", "Axes"]:
+def _ruled_page(width: float, height: float) -> tuple[Figure, Axes]:
     from matplotlib.figure import Figure
 
     figure = Figure((width / _INCH, height / _INCH))
@@ -141,7 +141,7 @@ def _ruled_page(width: float, height: float) -> tuple["Figure", "Axes"]:
 
 
 def _draw_target(
-    axes: "Axes", targets: Targets, name: str, centre: tuple[float, float], plan: PrintPlan
+    axes: Axes, targets: Targets, name: str, centre: tuple[float, float], plan: PrintPlan
 ) -> None:
     width, height, border = targets.width, targets.height, plan.border
     left, top = centre[0] - width / 2, centre[1] - height / 2
@@ -193,5 +193,5 @@ def _dots(picture: np.ndarray, width: float, height: float) -> np.ndarray:
     )
 
 
-def _write(axes: "Axes", x: float, y: float, text: str) -> None:
+def _write(axes: Axes, x: float, y: float, text: str) -> None:
     axes.text(x, y, text, size=6, color="black", ha="center", va="center")

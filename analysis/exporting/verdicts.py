@@ -23,7 +23,7 @@ def verdict_of(run: Run) -> str:
     """A run that is too large to diagnose can still be exported."""
     try:
         return diagnose(replace(run, planned_patterns=shared_patterns(run))).verdict
-    except (ValueError, MemoryError):
+    except ValueError, MemoryError:
         return UNKNOWN
 
 

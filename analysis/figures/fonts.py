@@ -63,7 +63,7 @@ def _characters(path: str) -> frozenset[int]:
 
     try:
         font = font_manager.get_font(path)
-    except (OSError, RuntimeError):
+    except OSError, RuntimeError:
         return frozenset()
     # Apple's "Last Resort" has a box for every character.
     return frozenset(() if "Resort" in font.family_name else font.get_charmap())

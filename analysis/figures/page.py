@@ -62,7 +62,7 @@ def drawing(text: str = "") -> Iterator[str]:
 
 
 def write_figure(
-    figure: "Figure", path: PathLike, force: bool, dpi: float, description: str = ""
+    figure: Figure, path: PathLike, force: bool, dpi: float, description: str = ""
 ) -> None:
     """Save it, inside `drawing`. The `description` goes into the file's properties."""
     suffix = Path(path).suffix.lower()
@@ -82,7 +82,7 @@ def page(
     force: bool,
     dpi: int = 300,
     labels: str = "",
-) -> Iterator["Figure"]:
+) -> Iterator[Figure]:
     """A figure of this size in inches, above its caption. It is saved when the block ends.
 
     `labels` is any further text of the user's that the block will draw.

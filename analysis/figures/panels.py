@@ -59,7 +59,7 @@ class Line(NamedTuple):
         return np.array([start - side, start + side, end + side, end - side, start - side])
 
 
-def draw_picture(axes: "Axes", panel: Panel, width: float) -> None:
+def draw_picture(axes: Axes, panel: Panel, width: float) -> None:
     """In the window's colours, `width` inches wide. Pixel [r, c] spans c..c+1, r..r+1."""
     rows, columns = panel.image.shape[-2:]
     pixels = panel.display.pixels(panel.image, panel.levels)
@@ -69,7 +69,7 @@ def draw_picture(axes: "Axes", panel: Panel, width: float) -> None:
     axes.set(xticks=[], yticks=[], autoscale_on=False)
 
 
-def draw_line(axes: "Axes", line: Line) -> None:
+def draw_line(axes: Axes, line: Line) -> None:
     """The outline of the strip that is averaged, with a dot at its start."""
     axes.plot(*line.outline.T, color=_LINE_COLOUR, lw=0.8)
     axes.plot(*line.start, "o", color=_LINE_COLOUR, markersize=3)
@@ -96,7 +96,7 @@ def scaled_unit(largest: float, unit: str) -> tuple[str, float]:
     return f"10{str(power).translate(_RAISED)} {name}", 10.0**power
 
 
-def draw_colour_bar(axes: "Axes", panel: Panel) -> None:
+def draw_colour_bar(axes: Axes, panel: Panel) -> None:
     """The values rise evenly, so a gamma shows in the colours."""
     ticks, unit = bar_ticks(panel)
     low, high = panel.limits

@@ -63,7 +63,7 @@ def letters() -> Iterator[str]:
         yield from (f"({''.join(x)})" for x in itertools.product(ascii_lowercase, repeat=length))
 
 
-def draw_sheet(rows: Sequence[Row], caption: str, plan: FigurePlan) -> "Figure":
+def draw_sheet(rows: Sequence[Row], caption: str, plan: FigurePlan) -> Figure:
     """Call it inside `drawing`."""
     from matplotlib import colormaps, rcParams
 
@@ -106,7 +106,7 @@ class _Sheet:
             if row.curves:
                 self._add_plot(row.curves)
 
-    def finish(self, caption: str) -> "Figure":
+    def finish(self, caption: str) -> Figure:
         if caption:
             size = self._plan.font_size - 1
             text = wrap(caption, 0.98 * self._width - 2 * _MARGIN, len(caption), size)
@@ -231,7 +231,7 @@ class _Sheet:
         axes.legend(lines, titles, borderpad=0, borderaxespad=0.2, **place, **spacing)
         self._y += height + 2.8 * self._line
 
-    def _axes(self, x: float, y: float, width: float, height: float) -> "Axes":
+    def _axes(self, x: float, y: float, width: float, height: float) -> Axes:
         axes = self._figure.add_axes((0, 0, 1, 1))
         self._boxes[axes] = x, y, width, height
         return axes

@@ -110,7 +110,9 @@ def _solve(
     picture = (fitted_to(picture, reference) if fitted else picture).clip(0, 1)
     found = {
         "psnr_db": scores.psnr(picture, reference),
-        "ssim": float(np.mean(list(map(scores.ssim, _planes(picture), _planes(reference))))),
+        "ssim": float(
+            np.mean(list(map(scores.ssim, _planes(picture), _planes(reference), strict=True)))
+        ),
         "mse": scores.mse(picture, reference),
         "contrast_to_noise": scores.contrast_to_noise(_grey(picture), _grey(reference)),
         **({"held_out": held_out} if np.isfinite(held_out) else {}),

@@ -55,7 +55,7 @@ def run(args: argparse.Namespace) -> None:
         say(f"--repair FIXED.h5 saves a copy that is repaired of {mended}.")
 
 
-def _as_json(diagnosis: "Diagnosis", limits: "Limits | None") -> str:
+def _as_json(diagnosis: Diagnosis, limits: Limits | None) -> str:
     findings = [
         {
             "kind": finding.kind,

@@ -26,7 +26,7 @@ def asking(yes: bool = False, force: bool = False) -> dict[str, Any]:
     return {"attended": attended, "agreed": ["range", *["all-on"] * yes, *["changed"] * force]}
 
 
-def with_simulation(config: "BenchConfig", text: str | None) -> "BenchConfig":
+def with_simulation(config: BenchConfig, text: str | None) -> BenchConfig:
     from ...drivers.simulation import parse_simulation
 
     if text and config.kind == "real":
@@ -34,7 +34,7 @@ def with_simulation(config: "BenchConfig", text: str | None) -> "BenchConfig":
     return config.replace(simulation=parse_simulation(text or "", config.simulation))
 
 
-def follow(scan: "Scan", future: Future["Run"]) -> "Run":
+def follow(scan: Scan, future: Future[Run]) -> Run:
     from ...analysis.solver_process import ProcessSolver
 
     said, moved, next_check = "", "", _FIRST_CHECK
@@ -61,7 +61,7 @@ def follow(scan: "Scan", future: Future["Run"]) -> "Run":
                 next_check = math.inf if found else 2 * progress.done
 
 
-def say_findings(run: "Run", process: "ProcessSolver | None" = None) -> bool:
+def say_findings(run: Run, process: ProcessSolver | None = None) -> bool:
     """True if something is still wrong. A scan under way is diagnosed in `process`."""
     from ...analysis.diagnosis import diagnose
 
@@ -74,12 +74,12 @@ def say_findings(run: "Run", process: "ProcessSolver | None" = None) -> bool:
     return not all(finding.corrected for finding in findings)
 
 
-def _ask(question: "Question") -> bool:
+def _ask(question: Question) -> bool:
     # Python would go back to waiting for the answer after a handler that returns.
     with interrupted_by_signals():
         try:
             return ask(f"{question.text} [y/N]") in ("y", "yes")
-        except (EOFError, KeyboardInterrupt):
+        except EOFError, KeyboardInterrupt:
             return False
 
 

@@ -74,7 +74,7 @@ def run(args: argparse.Namespace) -> int:
     return 128 + received[0] if received else int(result is None)
 
 
-def _new(args: argparse.Namespace, given: dict[str, Any]) -> tuple["Station", "Scan"]:
+def _new(args: argparse.Namespace, given: dict[str, Any]) -> tuple[Station, Scan]:
     from ...acquisition import Station, estimate_duration, load_setup
     from ...acquisition.scanning import new_scan, next_run_path
     from ...acquisition.setup import Setup
@@ -100,7 +100,7 @@ def _new(args: argparse.Namespace, given: dict[str, Any]) -> tuple["Station", "S
     return station, new_scan(station, plan, path, **options, **asking(args.yes))
 
 
-def _resumed(args: argparse.Namespace, given: dict[str, Any]) -> tuple["Station", "Scan"]:
+def _resumed(args: argparse.Namespace, given: dict[str, Any]) -> tuple[Station, Scan]:
     from ...acquisition import Scan, Station
     from ...acquisition.scanning import bench_of
     from ...storage.targets import load_object
@@ -130,9 +130,9 @@ def _spoiled(path: Path) -> list[int]:
 
 def _bench(
     args: argparse.Namespace,
-    default: Callable[[], "BenchConfig"],
-    adapt: Callable[["BenchConfig"], "BenchConfig"] = lambda config: config,
-) -> "BenchConfig":
+    default: Callable[[], BenchConfig],
+    adapt: Callable[[BenchConfig], BenchConfig] = lambda config: config,
+) -> BenchConfig:
     from ...drivers.bench import load_bench
 
     config = load_bench(args.bench) if args.bench else default()
@@ -141,7 +141,7 @@ def _bench(
     return with_simulation(adapt(config), args.sim)
 
 
-def _report(result: "Run") -> None:
+def _report(result: Run) -> None:
     import numpy as np
 
     from ...storage.exposures import Kind

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import cast
 
 from PySide6.QtCore import QByteArray, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
@@ -42,7 +42,6 @@ from .train.panel import TrainPanel
 from .widgets import TaskBar, in_background, resize_within_screen, scrolling
 from .workspace import Workspace
 
-D = TypeVar("D", bound=QDialog)
 _PICTURES = {".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff"}
 
 
@@ -122,7 +121,7 @@ class MainWindow(QMainWindow):
         else:
             self.show_dialog(ImportDialog).open_path(path)
 
-    def show_dialog(self, kind: Callable[..., D], *parts: object) -> D:
+    def show_dialog[D: QDialog](self, kind: Callable[..., D], *parts: object) -> D:
         """One of each kind, which keeps what was typed into it."""
         if kind not in self._dialogs:
             self._dialogs[kind] = kind(self.workspace, *parts, self)

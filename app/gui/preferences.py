@@ -18,7 +18,7 @@ class Preferences:
         """The stored value, as the type of `default`; `default` if it cannot be read as that."""
         try:
             value = self._store.value(key, default, type(default))
-        except (EOFError, RuntimeError, TypeError, ValueError):
+        except EOFError, RuntimeError, TypeError, ValueError:
             return default
         return value if isinstance(value, type(default)) else default
 

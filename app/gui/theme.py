@@ -36,7 +36,7 @@ def apply_theme(dark: bool = True) -> None:
     # Fusion outlines a box darker than its window, which would hide it in the dark theme.
     palette.setColor(_Role.Window, QColor("#b0b6c2"))
     for kind in ("QCheckBox", "QRadioButton"):
-        application.setPalette(palette, kind)
+        application.setPalette(palette, kind)  # pyright: ignore[reportArgumentType]
     pg.setConfigOption("background", window)
     for widget in application.allWidgets():
         if isinstance(widget, pg.GraphicsView):

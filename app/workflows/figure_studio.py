@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from io import BytesIO
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from PIL import Image
@@ -21,7 +21,6 @@ from ...common.child import Child
 from ...common.progress import Progress
 from ...storage import Run
 
-T = TypeVar("T")
 _PREVIEW_DOTS = 1200
 """Across the figure."""
 
@@ -92,7 +91,7 @@ class _RememberingSolver(ProcessSolver):
     def forget_unused(self) -> None:
         self._known, self._used = self._used, []
 
-    def _once(self, run: Run, question: object, work: Callable[[], T]) -> T:
+    def _once[T](self, run: Run, question: object, work: Callable[[], T]) -> T:
         every = (*self._used, *self._known)
         known = (x for x in every if x[1] == question and same_readings(x[0], run))
         self._used.append(entry := next(known, None) or (run, question, work()))

@@ -46,7 +46,7 @@ def _device_call(function: Callable[..., int]) -> Callable[..., int]:
     """Check the cable and the device's ID, and unwrap C numbers. KeyError is a bad parameter."""
 
     @functools.wraps(function)
-    def call(self: "AlpEmulator", device: Any, *arguments: Any) -> int:
+    def call(self: AlpEmulator, device: Any, *arguments: Any) -> int:
         if not self.faults.handles or device.value != _DEVICE_ID:
             return _NOT_AVAILABLE
         if fault := self.faults.next():

@@ -92,7 +92,7 @@ class DaqmxEmulator:
     def wire_shutter(self, line: str, optics: Optics, open_when_low: bool) -> None:
         self.lines[line] = lambda high: optics.set_shutter(high != open_when_low)
 
-    def Task(self) -> "Task":
+    def Task(self) -> Task:
         return Task(self)
 
     def check_cable(self) -> None:

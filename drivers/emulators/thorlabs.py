@@ -101,7 +101,7 @@ class ThorlabsEmulator(VisaEmulator):
                 self.values |= {"range": _range_for(value), "auto": 0}
             else:
                 self.values[name] = round(value)
-        except (KeyError, ValueError):
+        except KeyError, ValueError:
             self._errors.append('-224,"Illegal parameter value"')
 
     def _zero(self) -> None:

@@ -76,7 +76,7 @@ def usb_bus() -> list[Any] | None:
     try:
         finder = usb.core if sys.platform == "linux" else importlib.import_module("libusb_package")
         return list(finder.find(find_all=True) or [])
-    except (ImportError, usb.core.NoBackendError, usb.core.USBError):
+    except ImportError, usb.core.NoBackendError, usb.core.USBError:
         return None
 
 
@@ -96,7 +96,7 @@ def _read_identity(device: Any) -> UsbInstrument | None:
 
     try:
         return UsbInstrument(device.idVendor, device.idProduct, device.serial_number)
-    except (ValueError, NotImplementedError, OSError):
+    except ValueError, NotImplementedError, OSError:
         return None
     finally:
         usb.util.dispose_resources(device)

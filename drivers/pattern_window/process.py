@@ -56,7 +56,7 @@ class WindowProcess:
             self.process.stdin.write(pickle.dumps((method, arguments)))
             self.process.stdin.flush()
             reply = pickle.load(self.process.stdout)
-        except (OSError, EOFError, ValueError, pickle.UnpicklingError):
+        except OSError, EOFError, ValueError, pickle.UnpicklingError:
             raise self._why_it_ended() from None
         finally:
             self._deadline = math.inf

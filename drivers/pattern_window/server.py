@@ -40,7 +40,7 @@ class Server(QObject):
         try:
             while True:
                 self._requested.emit(pickle.load(requests))
-        except (EOFError, OSError, pickle.UnpicklingError):
+        except EOFError, OSError, pickle.UnpicklingError:
             self._orphaned.emit()
         time.sleep(_SECONDS_TO_GO_DARK)
         os._exit(1)

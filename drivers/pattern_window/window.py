@@ -29,7 +29,7 @@ def pixel_shape(screen: QScreen) -> tuple[int, int]:
     return size.height(), size.width()
 
 
-def make_window(screen: QScreen, frame: Mosaic) -> "Window":
+def make_window(screen: QScreen, frame: Mosaic) -> Window:
     """OpenGL is the only way to wait for the swap, so it is used wherever it exists."""
     context = QOpenGLContext()
     context.setScreen(screen)

@@ -72,7 +72,7 @@ def _usual_folders(version: str) -> list[str | None]:
             registry.HKEY_LOCAL_MACHINE, rf"SOFTWARE\ViALUX\ALP-{version}"
         ) as key:
             installed = registry.QueryValueEx(key, "Path")[0]
-    except (ImportError, OSError):
+    except ImportError, OSError:
         return [None]
     return [f"{installed}/ALP-{version} {name}" for name in ("API", "high-speed API")]
 
@@ -106,7 +106,7 @@ class Alp(MirrorProjector):
         self._batch: _Batch | None = None
 
     @classmethod
-    def emulated(cls, settings: AlpSettings, optics: "Optics") -> Self:
+    def emulated(cls, settings: AlpSettings, optics: Optics) -> Self:
         from ..emulators.alp import AlpEmulator
 
         emulator = AlpEmulator(optics, settings, settings.serial)

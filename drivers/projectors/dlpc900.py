@@ -86,7 +86,7 @@ class Dlpc900(MirrorProjector):
         self._on_board: tuple[list[bytes], list[list[bytes]]] | None = None
 
     @classmethod
-    def emulated(cls, settings: Dlpc900Settings, optics: "Optics") -> Self:
+    def emulated(cls, settings: Dlpc900Settings, optics: Optics) -> Self:
         from ..emulators.dlpc900 import Dlpc900Emulator
 
         emulator = Dlpc900Emulator(optics, settings, external_source=settings.led == "none")

@@ -98,7 +98,7 @@ class LightCrafter4500(MirrorProjector):
         self._markers = MarkerReader()
 
     @classmethod
-    def emulated(cls, settings: LightCrafter4500Settings, optics: "Optics") -> Self:
+    def emulated(cls, settings: LightCrafter4500Settings, optics: Optics) -> Self:
         from ..emulators.dlpc350 import Dlpc350Emulator
 
         emulator = Dlpc350Emulator(

@@ -54,7 +54,7 @@ class Screen(MirrorProjector):
         self._on = np.uint32(WHITE // 255 * settings.on_level)
 
     @classmethod
-    def emulated(cls, settings: ScreenSettings, optics: "Optics") -> Self:
+    def emulated(cls, settings: ScreenSettings, optics: Optics) -> Self:
         from ..emulators.screen import ScreenEmulator
 
         emulator = ScreenEmulator(

@@ -32,7 +32,7 @@ class SimulatedProjector:
         self._batch = np.empty((0, 1, 1)), Region(), 0.0
 
     @classmethod
-    def emulated(cls, settings: SimulatedProjectorSettings, optics: Optics) -> "SimulatedProjector":
+    def emulated(cls, settings: SimulatedProjectorSettings, optics: Optics) -> SimulatedProjector:
         return cls(optics)
 
     def open(self) -> None:
@@ -88,7 +88,7 @@ class SimulatedDetector:
         self._pulses = 0
 
     @classmethod
-    def emulated(cls, settings: SimulatedDetectorSettings, port: LightPort) -> "SimulatedDetector":
+    def emulated(cls, settings: SimulatedDetectorSettings, port: LightPort) -> SimulatedDetector:
         return cls(settings, port)
 
     def open(self) -> None:

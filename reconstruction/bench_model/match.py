@@ -109,7 +109,12 @@ class Match:
         # The all-on pattern gives the picture's sum, whatever the detector's offset.
         excess, fill = self._all_on(columns, level), np.median(self.layout.fills[self._rows])
         excess = np.where(np.isnan(excess), (level - series.zero) * bool(series.level), excess)
-        return map(self.layout.prior.picture, self._coefficients(detail).T, excess / (1 - fill))
+        return map(
+            self.layout.prior.picture,
+            self._coefficients(detail).T,
+            excess / (1 - fill),
+            strict=True,
+        )
 
     def score(self, columns: np.ndarray) -> np.ndarray:
         """All that speaks for each column, up to a constant."""

@@ -159,7 +159,7 @@ class SmoothPrior:
 
     def _times(self, matrices: list[np.ndarray], columns: np.ndarray) -> np.ndarray:
         *parts, rest = np.split(columns, self._cuts)
-        return np.concatenate([*map(np.matmul, matrices, parts), rest])
+        return np.concatenate([*map(np.matmul, matrices, parts, strict=True), rest])
 
     def rotate(self, columns: np.ndarray) -> np.ndarray:
         return self._times([basis.T for basis in self._bases], columns)

@@ -35,7 +35,7 @@ class Repair:
     """A polynomial of the light above `offset`, lowest power first, that is added."""
 
     @property
-    def move(self) -> "Repair":
+    def move(self) -> Repair:
         """Only what moves values or leaves them out."""
         return Repair(self.kind, self.shift, self.start, self.missing, stop=self.stop)
 

@@ -99,7 +99,7 @@ class Timeline:
         return np.hstack([position, (position - 0.5) ** 2 * 2 ** (3 - max(term.at, 3)), waves])
 
     @classmethod
-    def of(cls, times: np.ndarray) -> "Timeline":
+    def of(cls, times: np.ndarray) -> Timeline:
         steps, count = np.diff(times), len(times)
         clock = (times - times[0]) / np.median(steps) if len(steps) and steps.min() > 0 else None
         if clock is not None and not 0.1 < np.ptp(clock - np.arange(count)) < 20 * count:
@@ -110,7 +110,7 @@ class Timeline:
 class Regression:
     """Least squares on the whitened columns of some terms."""
 
-    def __init__(self, search: "Search", terms: list[Term]) -> None:
+    def __init__(self, search: Search, terms: list[Term]) -> None:
         self.terms, self._count = terms, search.residuals.count
         blocks = [search.free, *map(search.white, terms)]
         widths = [block.shape[1] for block in blocks]
@@ -121,7 +121,10 @@ class Regression:
         self._blocks, self._inverse = blocks, np.linalg.inv(factor)
         weights = self._inverse.T @ self._shared(search.target)
         weights = np.split(weights, np.cumsum(widths)[:-1])
-        self.left, self.weights = search.target - sum(map(np.matmul, blocks, weights)), weights[1:]
+        self.left, self.weights = (
+            search.target - sum(map(np.matmul, blocks, weights, strict=True)),
+            weights[1:],
+        )
         self.misfit = max(float(self.left @ search.target), 0.0)
         # A curve pays for each of its weights that the readings pin down.
         volume = 2 * np.log(factor.diagonal()).sum() - np.linalg.slogdet(gram[free][:, free])[1]

@@ -175,7 +175,9 @@ class Judgement:
     @cached_property
     def _is_redundant(self) -> bool:
         """Whether there are enough more patterns than pixels to show the noise."""
-        return isinstance(self._prior, SmoothPrior) and (self._prior.variances < 1e-6).sum() > 24
+        return (
+            isinstance(self._prior, SmoothPrior) and int(np.sum(self._prior.variances < 1e-6)) > 24
+        )
 
     def doubt(self) -> str:
         """Why the run cannot show that it is sound; empty if it can."""

@@ -41,7 +41,7 @@ class Cube:
         down, across = (np.abs(np.diff(self.images, axis=axis)).sum(axis=(1, 2)) for axis in (1, 2))
         return down + across
 
-    def times(self, factor: np.ndarray | float) -> "Cube":
+    def times(self, factor: np.ndarray | float) -> Cube:
         """Every channel multiplied by one image, such as the inverse of a flat field."""
         return replace(self, images=self.images * factor)
 

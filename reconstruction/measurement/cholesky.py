@@ -28,7 +28,7 @@ class _Panel(NamedTuple):
     def rows(self) -> slice:
         return slice(self.start, self.start + len(self.left))
 
-    def cut(self, count: int) -> "_Panel":
+    def cut(self, count: int) -> _Panel:
         size = count - self.start
         return _Panel(self.left[:size], self.inverse[:size, :size])
 

@@ -37,7 +37,7 @@ class System:
         self.noise_gain = (2**0.5 if operator.pairs else 1) / self.unit
         self.noise = self._measured_noise(readings) if noise is None else noise * self.noise_gain
 
-    def with_dark_unknown(self) -> "System":
+    def with_dark_unknown(self) -> System:
         return System(self.operator, self._readings, None, self._given_noise)
 
     def reduce(self, readings: np.ndarray) -> np.ndarray:
@@ -113,13 +113,13 @@ class System:
         """Where the readings cannot tell the image's mean from an offset, its darkest is zero."""
         return image if self.mean_response.any() else image - image.min()
 
-    def flat_precision(self, ridge: float, mean_variance: float = 1.0) -> "Precision":
+    def flat_precision(self, ridge: float, mean_variance: float = 1.0) -> Precision:
         """(A A' + ridge I)^-1 for at least this ridge, with more weight on the image's mean."""
         rows, columns = self.operator.image_shape
         whitener = self.operator.flat_whitener(self.missing, ridge)
         return Precision(self, whitener, rows * columns / mean_variance)
 
-    def smooth_precision(self, ridge: float) -> "Precision":
+    def smooth_precision(self, ridge: float) -> Precision:
         """(A C A' + ridge I)^-1 for about this ridge, with the image's mean left free."""
         whitener = self.operator.smooth_whitener(self.missing, ridge)
         if self._last_smooth is None or self._last_smooth.ridge != whitener.ridge:

@@ -52,7 +52,7 @@ class Mixture:
         self._mixing, self._unmixing = (down[0], across[0]), (down[1], across[1])
 
     @cached_property
-    def transposed(self) -> "Mixture":
+    def transposed(self) -> Mixture:
         return Mixture(self._shape, self._waves, transposed=True)
 
     @cached_property

@@ -1,6 +1,7 @@
 """Makes a `Method` of a user's function, class or callable object."""
 
 import inspect
+from annotationlib import Format
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, ClassVar
@@ -84,7 +85,9 @@ def adapted(code: Any, name: str, gives: Shows) -> type[Method]:
 @lru_cache(maxsize=16)
 def _adapted(code: Any, solve: Callable[..., Any], name: str, gives: Shows) -> type[Method]:
     function = inspect.unwrap(getattr(solve, "forward", solve))
-    parameters = {n: p for n, p in inspect.signature(function).parameters.items() if n != "self"}
+    # A type may be named that only the user's editor imports.
+    signature = inspect.signature(function, annotation_format=Format.FORWARDREF)
+    parameters = {n: p for n, p in signature.parameters.items() if n != "self"}
     takes = "image" if next(iter(parameters), "") == "image" else "any"
     if takes == "image" and gives == "image":
         raise ValueError(f"{name} takes an image, so it can only be an edge method.")

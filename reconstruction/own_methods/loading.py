@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 @cache
-def installed() -> "EntryPoints":
+def installed() -> EntryPoints:
     from importlib.metadata import entry_points
 
     return entry_points(group="ghostbench.methods")

@@ -93,7 +93,7 @@ def _hadamard(images: np.ndarray) -> np.ndarray:
 def _hartley(images: np.ndarray) -> np.ndarray:
     # Only with a norm does numpy stay in single precision, which is several times as fast.
     spectrum = np.fft.fft2(images, norm="forward")
-    return (spectrum.real - spectrum.imag) * (images.shape[-2] * images.shape[-1])
+    return (np.real(spectrum) - np.imag(spectrum)) * (images.shape[-2] * images.shape[-1])
 
 
 BASES = {

@@ -43,11 +43,11 @@ class PatternSet(ABC):
         """The sum of the patterns, each weighted by its value. Takes a stack of rows too."""
 
     @abstractmethod
-    def signed(self) -> "PatternSet":
+    def signed(self) -> PatternSet:
         """Each pattern minus its complement: the set that fits already differenced readings."""
 
     @abstractmethod
-    def transposed(self) -> "PatternSet":
+    def transposed(self) -> PatternSet:
         """The set with each pattern's rows and columns swapped."""
 
     @abstractmethod
@@ -58,10 +58,10 @@ class PatternSet(ABC):
     def _forward(self, images: np.ndarray) -> np.ndarray: ...
 
     @abstractmethod
-    def _prefix(self, count: int) -> "PatternSet": ...
+    def _prefix(self, count: int) -> PatternSet: ...
 
     @abstractmethod
-    def _selection(self, indices: np.ndarray) -> "PatternSet": ...
+    def _selection(self, indices: np.ndarray) -> PatternSet: ...
 
     def forward(self, images: ArrayLike) -> np.ndarray:
         """The ideal readings of one image (count,), or of a stack of them (..., count)."""
@@ -92,8 +92,8 @@ class PatternSet(ABC):
     @overload
     def __getitem__(self, key: int | np.integer) -> np.ndarray: ...
     @overload
-    def __getitem__(self, key: slice | np.ndarray | list[int]) -> "PatternSet": ...
-    def __getitem__(self, key: Any) -> "np.ndarray | PatternSet":
+    def __getitem__(self, key: slice | np.ndarray | list[int]) -> PatternSet: ...
+    def __getitem__(self, key: Any) -> np.ndarray | PatternSet:
         if isinstance(key, int | np.integer):
             return self.take([range(len(self))[key]])[0]
         if isinstance(key, slice):

@@ -101,7 +101,7 @@ def _open(path: Path) -> Opened:
             opened.close()
             raise ValueError("a column has the wrong length")
         return opened
-    except (RefusedDataset, PermissionError, MemoryError):
+    except RefusedDataset, PermissionError, MemoryError:
         raise
     except Exception as error:  # Damaged files raise errors of every type.
         raise ValueError(

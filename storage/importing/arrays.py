@@ -147,7 +147,7 @@ def _with_arrays(value: Any) -> Any:
         value = [None if isinstance(item, str) and is_missing(item) else item for item in value]
     try:
         array = np.array(value, float)
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         # Passing over readings with one spoilt value would leave another list to be taken for them.
         items = value if isinstance(value, list) else []
         if sum(isinstance(item, int | float) for item in items) > _MOST_SETTINGS:

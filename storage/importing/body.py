@@ -145,4 +145,4 @@ def _is_count_or_time(cells: list[str]) -> bool:
     if not all(re.fullmatch(r"-?\d+(?:[.,]\d*)?", cell) for cell in cells):
         return all(kind_of(cell) is Kind.TIME for cell in cells)
     steps = np.diff([float(cell.replace(",", ".")) for cell in cells])
-    return len(steps) > 0 and 0 < steps.max() < 2.5 * steps.min()
+    return len(steps) > 0 and bool(0 < steps.max() < 2.5 * steps.min())

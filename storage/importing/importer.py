@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -41,7 +41,6 @@ from .remarks import doubt_of_arrangement, remarks_on, warnings_about
 from .series import Series, read_series
 from .trace import Cuts
 
-T = TypeVar("T")
 _DECISIVE = 30.0  # log-likelihood
 _MOST_DRIFT = 2.0  # between the brightest repeat and the dimmest
 _READING_OPTIONS = ("column", "channels", "key", "frame", "trigger", "decimal", "header_rows")
@@ -171,7 +170,7 @@ class Importer:
         read, key = read_frequencies if options.is_stepped else read_order, options.order_key
         return self._remember("order", path, (key, read), lambda: read(path, key))
 
-    def _remember(self, role: str, path: Path, asked: Hashable, read: Callable[[], T]) -> T:
+    def _remember[T](self, role: str, path: Path, asked: Hashable, read: Callable[[], T]) -> T:
         # A log that is still growing may keep its time, on Windows and on FAT.
         stat = path.stat() if path.exists() else None
         key = (path, stat and (stat.st_mtime_ns, stat.st_size), asked)

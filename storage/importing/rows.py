@@ -47,7 +47,9 @@ class Rows:
         wanted = self._first_cells[indices[present]] + k
         if k >= WIDE:  # A spectrum has too many columns to pass over the whole text for each.
             starts, stops = self._cell_starts[wanted], self._cell_starts[wanted + 1]
-            text = b"".join(map(self._bytes.data.__getitem__, map(slice, starts, stops))).decode()
+            text = b"".join(
+                map(self._bytes.data.__getitem__, map(slice, starts, stops, strict=True))
+            ).decode()
         else:
             chosen = np.zeros(len(self._cell_starts) - 1, bool)
             chosen[wanted] = True

@@ -105,7 +105,7 @@ class Series:
             raise ways
         return ways
 
-    def with_channels(self, spectra: np.ndarray, channels: Sequence[Channel]) -> "Series":
+    def with_channels(self, spectra: np.ndarray, channels: Sequence[Channel]) -> Series:
         channels = checked_channels(channels, spectra.shape[1], self.unit)
         spectra = spectra.astype(scan_table_type(len(channels))["value"].base, copy=False)
         total = summed_rows(make_rows(Kind.PATTERN, spectra), range(len(channels)))["value"]
@@ -113,7 +113,7 @@ class Series:
             return replace(self, values=total)
         return replace(self, values=total, spectra=spectra, channels=channels)
 
-    def with_gaps(self, choice: str | None) -> "Series":
+    def with_gaps(self, choice: str | None) -> Series:
         """With NaN in each gap if `choice` is "missing", or closed up if it is "ignore"."""
         gaps = len(self.gaps)
         if not gaps:

@@ -50,6 +50,14 @@ def run():
     return run_of("white", 400, noise=0, missing=(3, 77))
 
 
+def test_a_function_may_name_types_that_it_never_imports(run, tmp_path):
+    (path := tmp_path / "typed.py").write_text(
+        "def solve(patterns: PatternSet, readings: Tensor, level: float = 2.0) -> Tensor:\n"
+        "    return level + 0 * patterns.adjoint(readings)\n"
+    )
+    assert_allclose(solve(run, str(path), level=3), 3)
+
+
 def test_a_function_gets_matching_patterns_and_readings_without_dark_or_gaps(run, mine):
     assert_allclose(solve(run, f"{mine}:solve"), 2 * scene(), atol=1e-6)
     assert_allclose(solve(run, str(mine), scale=0.5, count=300), scene(), atol=1e-6)

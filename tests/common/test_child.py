@@ -44,9 +44,8 @@ def test_a_call_that_hangs_or_crashes_is_followed_by_a_fresh_process(child):
     child.call(Notebook.write, "lost")
     with pytest.raises(CancelledError):
         child.call(Notebook.hang, progress=cancel_once_begun)
-    with pytest.raises(ChildHung) as raised:
+    with pytest.raises(ChildHung):
         child.call(Notebook.hang, timeout=0.1)
-    assert "hang" in [frame.name for frame in raised.value.stack]
     with pytest.raises(ChildEnded):
         child.call(Notebook.crash)
     assert (child.call(Notebook.write, "a"), child.generation) == (["a"], 3)

@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
 
 from PIL import Image, ImageQt
 from PySide6.QtCore import QEventLoop, QTimer
@@ -26,7 +25,6 @@ from ghostbench.app.gui.widgets import Newest, TaskBar
 
 from .files import picture_name, save
 
-D = TypeVar("D", bound=QDialog)
 _PATIENCE = 600
 """In seconds, for any one step."""
 
@@ -88,12 +86,12 @@ class User:
 
         wait_for(is_calm)
 
-    def open(self, entry: str, kind: type[D]) -> D:
+    def open[D: QDialog](self, entry: str, kind: type[D]) -> D:
         """Choose a menu's entry, and return the dialog that opens."""
         self.window.menus.actions[entry].trigger()
         return self.dialog(kind)
 
-    def dialog(self, kind: type[D]) -> D:
+    def dialog[D: QDialog](self, kind: type[D]) -> D:
         (dialog,) = (one for one in self.window.findChildren(kind) if one.isVisible())
         return dialog
 

@@ -95,7 +95,7 @@ def _make(previews: Previews, entries: list[Entry], solve: bool) -> dict[Entry, 
     for entry in entries:
         try:
             made[entry] = previews.thumbnail(entry, solve)
-        except (ValueError, OSError):
+        except ValueError, OSError:
             made[entry] = None
         if time.monotonic() > deadline:
             break

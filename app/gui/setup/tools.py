@@ -4,7 +4,6 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import CancelledError
 from datetime import datetime
-from typing import TypeVar
 
 from PySide6.QtWidgets import QGroupBox, QWidget
 
@@ -19,8 +18,6 @@ from ....drivers.protocols import Region
 from ..widgets import TaskBar, button, column, plain_label, row, show_text
 from ..workspace import Workspace
 from .access import BenchAccess
-
-T = TypeVar("T")
 
 
 class _Tool(QGroupBox):
@@ -75,7 +72,7 @@ class ToolsPanel(QWidget):
         workspace.bench_changed.connect(self._show_results)
         self._show_results()
 
-    def _measure(
+    def _measure[T](
         self, label: str, tool: Callable[[Bench, ScanPlan, Progress], T], done: Callable[[T], None]
     ) -> None:
         station, interrupted = self._workspace.station, threading.Event()

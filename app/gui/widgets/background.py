@@ -4,7 +4,7 @@ import logging
 import threading
 from collections.abc import Callable
 from concurrent.futures import CancelledError, Future
-from typing import Any, TypeVar
+from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QProgressBar, QWidget
@@ -14,11 +14,10 @@ from ....common.progress import Progress
 from .placing import column, row
 from .text import button, plain_label, show_text
 
-T = TypeVar("T")
 _log = logging.getLogger(__name__)
 
 
-def when_done(
+def when_done[T](
     owner: QObject,
     future: Future[T],
     done: Callable[[T], object],
@@ -45,7 +44,7 @@ def when_done(
     timer.start(15)
 
 
-def run_into(future: Future[T], work: Callable[[], T]) -> None:
+def run_into[T](future: Future[T], work: Callable[[], T]) -> None:
     """Put the result or the error of `work` into `future`, unless that is cancelled already."""
     if future.set_running_or_notify_cancel():
         try:
@@ -54,7 +53,7 @@ def run_into(future: Future[T], work: Callable[[], T]) -> None:
             future.set_exception(error)
 
 
-def in_background(
+def in_background[T](
     owner: QObject,
     work: Callable[[], T],
     done: Callable[[T], object],
@@ -97,7 +96,7 @@ class TaskBar(QWidget):
         self._set_busy(False)
         self.say("")
 
-    def start(self, label: str, work: Callable[[Progress], T], done: Callable[[T], Any]) -> None:
+    def start[T](self, label: str, work: Callable[[Progress], T], done: Callable[[T], Any]) -> None:
         """Run `work(progress)` in the background, then `done(result)` here. Ignored while busy."""
         if self.busy:
             return

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from functools import partial
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFormLayout, QToolButton, QWidget
@@ -14,10 +14,8 @@ from .editors import Editor, make_editor
 from .placing import column
 from .text import plain_label, show_text
 
-S = TypeVar("S", bound=Settings)
 
-
-class SettingsForm(QWidget, Generic[S]):
+class SettingsForm[S: Settings](QWidget):
     """Edits `settings` (an instance, or a class for its defaults) and names any bad value.
 
     Settings in `exclude` have no row and keep their values. `suggestions` turns a text

@@ -1,12 +1,9 @@
 """Headings within a list of choices."""
 
 from collections.abc import Callable, Iterable
-from typing import TypeVar
 
 from PySide6.QtGui import QStandardItemModel
 from PySide6.QtWidgets import QComboBox
-
-T = TypeVar("T")
 
 
 class Heading(str):
@@ -16,7 +13,7 @@ class Heading(str):
 PAPERS = Heading("Papers")
 
 
-def papers_last(choices: Iterable[T], papers_only: Callable[[T], bool]) -> list[T | Heading]:
+def papers_last[T](choices: Iterable[T], papers_only: Callable[[T], bool]) -> list[T | Heading]:
     """The everyday choices, then the heading and those that only repeat a paper's experiment.
 
     Example:

@@ -139,7 +139,7 @@ class ImageView(QWidget):
         self.adjust(limits=self.limits if self.is_locked else None)
         self._draw()
 
-    def is_like(self, other: "ImageView") -> bool:
+    def is_like(self, other: ImageView) -> bool:
         """Whether one colour scale suits the pictures of both."""
         kinds = [(view.unit, view._usual_limits, view.colour is None) for view in (self, other)]
         return self.image is not None and other.image is not None and kinds[0] == kinds[1]

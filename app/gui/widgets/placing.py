@@ -1,7 +1,7 @@
 """Laying out widgets, and fitting panels and windows on a small screen."""
 
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 from PySide6.QtCore import QMargins, QSize
 from PySide6.QtWidgets import (
@@ -20,7 +20,6 @@ _FRAME = QMargins(2, 32, 2, 2)
 
 Item = QWidget | QLayout | None
 Grows = Item | Mapping[Any, int]
-Box = TypeVar("Box", bound=QBoxLayout)
 
 
 def row(*items: Item, grows: Grows = None, margin: int | None = None) -> QHBoxLayout:
@@ -39,7 +38,9 @@ def column(*items: Item, grows: Grows = None, margin: int | None = None) -> QVBo
     return _filled(QVBoxLayout(), items, grows, margin)
 
 
-def _filled(box: Box, items: tuple[Item, ...], grows: Grows, margin: int | None) -> Box:
+def _filled[Box: QBoxLayout](
+    box: Box, items: tuple[Item, ...], grows: Grows, margin: int | None
+) -> Box:
     if margin is not None:
         box.setContentsMargins(margin, margin, margin, margin)
     shares = grows if isinstance(grows, Mapping) else {grows: 1}

@@ -34,14 +34,14 @@ class Request:
     def frame_of(self, run: Run) -> Run:
         return run if self.frame is None else run.frame(min(self.frame, run.frame_count - 1))
 
-    def has_method_of(self, other: "Request", network: bool = False) -> bool:
+    def has_method_of(self, other: Request, network: bool = False) -> bool:
         """Whether both solve one scan in the same way, for the image or else for the network."""
         if network and (self.network, self.channels) != (other.network, other.channels):
             return False
         is_same = (self.image, self.edits) == (other.image, other.edits)
         return is_same and same_scan(self.run, other.run)
 
-    def has_readings_of(self, other: "Request", or_newer: bool = False) -> bool:
+    def has_readings_of(self, other: Request, or_newer: bool = False) -> bool:
         """With `or_newer`, the readings that a scan has added meanwhile make no difference."""
         if (self.count, self.frame, self.live) != (other.count, other.frame, other.live):
             return False

@@ -19,7 +19,7 @@ class Signal(NamedTuple):
     frames: int
 
     @classmethod
-    def of(cls, run: Run, raw: bool) -> "Signal":
+    def of(cls, run: Run, raw: bool) -> Signal:
         """`raw` gives every exposure as it was recorded, in place of the corrected readings."""
         values = run.raw["value"] if raw else run.readings
         missing = np.flatnonzero(np.isnan(values))
