@@ -15,7 +15,7 @@ from ghostbench.storage.images import read_image, resize
 
 Shape = tuple[int, int]
 
-TRANSFORMS = ("zigzag", "walsh", "cake-cutting", "russian-doll", "fourier", "raster")
+TRANSFORMS = ("multiscale", "zigzag", "walsh", "cake-cutting", "russian-doll", "fourier", "raster")
 WHOLE_ONLY = ("hadamard", "walsh-rows", "sequency")
 # Labs bring these two as arrays: a Hadamard matrix with shuffled pixels, and four-step sinusoids.
 STORED = ("white", "pink", "orthonormal-pink", "scrambled", "sinusoids")
@@ -143,7 +143,7 @@ def draw_scan(seed: int, objects: dict = HELD_OUT, largest: int = 256) -> Scan:
 
 
 def _draw_shape(rng: Generator, family: str, readings_a_pixel: float, largest: int) -> Shape:
-    any_size = family in ("white", "pink", "orthonormal-pink", "fourier", "raster")
+    any_size = family in ("multiscale", "white", "pink", "orthonormal-pink", "fourier", "raster")
     while True:
         side = int(rng.choice([8, 16, 32, 64, 128, 256], p=[0.1, 0.2, 0.3, 0.28, 0.08, 0.04]))
         shape = side, side // int(rng.choice([1, 1, 1, 2]) if side > 8 else 1)

@@ -67,6 +67,14 @@ def test_hed_finds_no_edge_on_an_empty_bench_with_uneven_light(family, count):
         assert reconstruct_edges(patterns, readings, "hed", dark).max() < 0.5
 
 
+@pytest.mark.parametrize("method", ["linear", "tv"])
+def test_coarse_patterns_draw_no_blotches_on_a_large_empty_field(method):
+    patterns = make_patterns("multiscale", (128, 128), 2048)
+    clean = patterns.forward(np.ones((128, 128)))
+    for noise in np.random.default_rng(4).normal(0, 0.003 * clean.mean(), (12, 2048)):
+        assert np.ptp(reconstruct(patterns, clean + noise, method, 0.0)) == 0
+
+
 def test_hed_weighs_steps_against_the_noise_in_any_unit_and_with_missing_readings():
     patterns, readings = scan(BAR + 0.3 * DISC)
     image = reconstruct(patterns, readings, dark=0.0)
