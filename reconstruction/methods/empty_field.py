@@ -7,10 +7,10 @@ import numpy as np
 from ..measurement import System
 from .gradient import Gradient
 
-# Noise lines up with a picture by about this much for each unit of its total variation. What is
-# left of the best patch among N pixels is under this many times ln N variances. Both were set on
-# 2,600 noisy scans of the objects in `benchmarks/random_scans.py`, four in ten of them flat.
-_BY_CHANCE, _NOISE_PEAK = 0.9, 1.0
+# Noise lines up with a picture by this much for each unit of its total variation: with white
+# patterns, and at most. What is left of the best patch among N pixels is under this many times ln N
+# variances. Set on 1,900 noisy scans of the objects in `benchmarks/random_scans.py`, a third flat.
+_BY_CHANCE, _MOST_BY_CHANCE, _NOISE_PEAK = 0.3, 0.8, 1.5
 # Of the image's level, in single precision.
 _ROUNDING = 1e-5
 
@@ -23,9 +23,11 @@ def shows_nothing(system: System, image: np.ndarray, noise: float) -> bool:
     detail = (detail / np.abs(detail).max()).astype(np.float32)
     fitted = system.beyond_flat(system.forward(detail))
     roughness = float(Gradient(system.operator.image_shape).sizes(detail).sum())
-    # Coarse patterns respond far more to a coarse picture, and so does their noise.
     power = float(fitted @ fitted)
-    chance = _BY_CHANCE * noise * math.sqrt(power / float(detail @ detail)) * roughness
+    gain = math.sqrt(power / float(detail @ detail))
+    # Smoothing suits an average pixel, so it leaves more noise where coarse patterns are strong.
+    share = min(_BY_CHANCE * gain / math.sqrt(system.pixel_power), _MOST_BY_CHANCE)
+    chance = share * noise * gain * roughness
     agreement = max(abs(float(system.values @ fitted)) - chance, 0)
     return agreement**2 < _NOISE_PEAK * math.log(len(detail)) * noise**2 * power
 

@@ -8,6 +8,8 @@ from ghostbench.drivers.simulation import simulate_readings
 from ghostbench.reconstruction import edges_of_image, make_patterns, reconstruct, reconstruct_edges
 from ghostbench.reconstruction.scores import edge_f1, psnr, true_edges
 from ghostbench.storage import Run
+from ghostbench.storage.images import resize
+from ghostbench.storage.targets import load_object
 
 Y, X = np.indices((64, 64))
 BAR, DISC = (abs(Y - 30) < 20) & (abs(X - 14) < 7), np.hypot(Y - 36, X - 44) < 11
@@ -73,6 +75,14 @@ def test_coarse_patterns_draw_no_blotches_on_a_large_empty_field(method):
     clean = patterns.forward(np.ones((128, 128)))
     for noise in np.random.default_rng(4).normal(0, 0.003 * clean.mean(), (12, 2048)):
         assert np.ptp(reconstruct(patterns, clean + noise, method, 0.0)) == 0
+
+
+def test_a_scene_that_barely_shows_in_white_patterns_is_not_called_empty():
+    patterns = make_patterns("white", (64, 64), 512)
+    clean = patterns.forward(scene := resize(load_object("camera"), (64, 64)))
+    for noise in np.random.default_rng(5).normal(0, 0.024 * clean.mean(), (6, 512)):
+        image = reconstruct(patterns, clean + noise, "tv", 0.0)
+        assert np.mean((image - scene) ** 2) < 0.8 * scene.var()
 
 
 def test_hed_weighs_steps_against_the_noise_in_any_unit_and_with_missing_readings():
