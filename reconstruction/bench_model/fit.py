@@ -20,8 +20,6 @@ _MOST_ROWS, _MOST_ROWS_WITHOUT_IMAGE = 2**14, 2**13
 _BRIEF = 200
 _KNOTS = 2049
 _FEWEST_CHECKS = 6
-# A tone of fewer cycles is a wander, and is named with the slow changes.
-_FEWEST_FLICKERS = 8
 _DIMMEST = 0.1
 _SLOW = {GAIN: "drift", BACKGROUND: "background"}
 # A place for a step that is this much less likely than the best is ruled out.
@@ -201,7 +199,7 @@ def _as_repairs(terms: Terms, timeline: Timeline, series: Series, rows: np.ndarr
                 course = np.interp(rows, knots, timeline.shapes(term, knots) @ weights)
             else:
                 course = timeline.shapes(term, rows) @ weights
-            key = term.acts_on, term.form == "tone" and term.at * timeline.length > _FEWEST_FLICKERS
+            key = term.acts_on, timeline.flickers(term)
             courses[key] = courses.get(key, 0) + course - course[series.pattern_rows].mean()
     repairs = [Repair("nonlinearity", response=response, offset=series.zero)] * (len(response) > 1)
     repairs += [Repair("settling", memory=memory)] * bool(len(memory))

@@ -17,6 +17,8 @@ from .residuals import Residuals
 
 GAIN, BACKGROUND, MEMORY, RESPONSE = "gain", "background", "memory", "response"
 _PRICES = {"memory": 5.0, "power": 5.0, "resume": 6.0, "step": 12.0, "tone": 16.0, "curve": 6.0}
+# An overtone is cheap, since its frequency is not searched for.
+_OVERTONES, _OVERTONE_PRICE = (2, 3, 4, 5), 2.5
 # Where the readings cannot tell, a change is the source's and not the room's, and a response is
 # cubic, which lies between a counter's dead time and a hard limit.
 _UNUSUAL_PRICE = 2.5
@@ -32,6 +34,8 @@ _MOST_COSINES = 96
 # A curve's cosines fall off as these powers of their number: a line, a warm-up, a random walk.
 _SMOOTHNESSES = 20.0, 3.0, 1.0
 _FEWEST_CYCLES = 3
+# A tone of fewer cycles is a wander, and is named with the slow changes.
+_FEWEST_FLICKERS = 8
 _SHARPNESS = 4.5
 # A term cannot be credited with taking the noise's variance below this share.
 _LEAST_NOISE = 0.1
@@ -48,6 +52,8 @@ class Term:
     """A tone that keeps step with the clock, and not with the count of exposures."""
     ahead: bool = False
     """A memory of the next pattern, which remains when a lag is no whole number of rows."""
+    overtone: bool = False
+    """A multiple of a tone that was found, as any ripple has that is no pure sine."""
     size: float = 0.0
     """The expected size of its weights; 0 leaves them free."""
 
@@ -60,7 +66,8 @@ class Term:
         unusual = (
             self.acts_on == BACKGROUND or self.ahead or (self.form == "power" and self.at != 3)
         )
-        return _PRICES[self.form] + _UNUSUAL_PRICE * unusual
+        price = _OVERTONE_PRICE if self.overtone else _PRICES[self.form]
+        return price + _UNUSUAL_PRICE * unusual
 
 
 Terms = dict[Term, np.ndarray]
@@ -97,6 +104,9 @@ class Timeline:
         position, numbers = rows[:, None] / self.length, np.arange(1, self.cosines + 1)
         waves = np.cos((np.pi * position * numbers).astype(np.float32)) * (numbers + 1) ** -term.at
         return np.hstack([position, (position - 0.5) ** 2 * 2 ** (3 - max(term.at, 3)), waves])
+
+    def flickers(self, term: Term) -> bool:
+        return term.form == "tone" and term.at * self.length > _FEWEST_FLICKERS
 
     @classmethod
     def of(cls, times: np.ndarray) -> Timeline:
@@ -186,7 +196,10 @@ class Search:
         self.residuals, self._timeline, self._rows = residuals, timeline, rows
         self._allowed, self._whitened, self._products = allowed, {}, {}
         zero, lit = residuals.series.zero, residuals.patterned | (residuals.layout.fills > 0)
-        self._scales = {GAIN: (residuals.even - zero) * lit, BACKGROUND: np.ones(len(rows))}
+        # A gain scales each pattern's own light, which only the smooth prior foresees well.
+        smooth = isinstance(residuals.layout.prior, SmoothPrior)
+        usual = residuals.foreseen if smooth else residuals.even
+        self._scales = {GAIN: (usual - zero) * lit, BACKGROUND: np.ones(len(rows))}
         # A column must not hold the very noise or detail that it is tried against.
         self._lights = [light - zero for light in (residuals.seen, residuals.foreseen)]
         self._remembered, memory = self._lights, memory_of(found)
@@ -322,7 +335,10 @@ class Search:
         return fit.gains(self.residuals.whiten(steps)[..., None], 0 * at)
 
     def _tones(self, fit: Regression) -> Proposals:
-        """The highest peak of the periodogram, refined on the likelihood."""
+        """The highest peak of the periodogram, refined on the likelihood; and overtones."""
+        for tone in (t for t in fit.terms if self._timeline.flickers(t) and not t.overtone):
+            multiples = [replace(tone, at=n * tone.at, overtone=True) for n in _OVERTONES]
+            yield from self._each(fit, multiples)
         clock, pull = self._timeline.clock, self.residuals.pull(fit.left)
         # Evenly spaced references repeat a peak all along the spectrum, which the patterns do not.
         pulls = [pull, pull * self.residuals.patterned][

@@ -190,6 +190,12 @@ class Judgement:
             )
         if residuals.noise is None and not self._is_redundant:
             return "The run does not reveal its noise: it has no references, pairs or repeats."
+        unseen = residuals.spread.noise if residuals.spread else 0.0
+        if not watched and unseen > _WEAK * residuals.likely_noise and not self._is_redundant:
+            return (
+                "The object's fine detail could hide a fault, and there are no references, pairs "
+                "or repeats to check the readings against."
+            )
         if self._fit.suspects.any():
             first = self._series.shown[self._fit.suspects][0] + 1
             return (

@@ -90,6 +90,19 @@ def test_other_faults_are_repaired_and_stored(family, kinds, faults, tmp_path):
     assert error(mended, family) < (2 if kinds & {"nonlinearity", "lag"} else 0.8)
 
 
+@pytest.mark.parametrize("family", ["multiscale", "white"])
+def test_a_rectified_lamp_is_repaired_with_its_overtones(family):
+    run = scan(family, bench.gain(lambda t: 0.08 * abs(np.sin(np.arange(len(t)) / 5.3))))
+    report = diagnose(run)
+    assert report.kinds == ("flicker",) and error(repaired(run, report), family) < 1.2
+
+
+def test_fine_detail_that_could_hide_a_fault_leaves_a_run_without_references_unknown():
+    run = measure(patterns_of("pink"), scene("points"), references="blocks", noise=0.001)
+    report = diagnose(run)
+    assert report.verdict == "unknown" and "could hide a fault" in report.reason
+
+
 @pytest.mark.parametrize("period", [12.3, 24.1, 49])
 def test_references_do_not_take_a_flicker_for_a_drift(period):
     run = scan("white", bench.flicker(0.1, period))
