@@ -90,7 +90,7 @@ def watch(plan: ScanPlan, config: BenchConfig, path: Path, seconds: float) -> Wa
             if done > (samples[-1][1] if samples else 0):
                 samples.append((time.perf_counter(), done, _peak_memory()))
                 view.show(Request(scan.snapshot(), Recipe(), live=True))
-                images.add(view.image and view.image.request.made)
+                images.add((answer := view.image.answer) and answer.request.made)
                 if samples[-1][0] - samples[0][0] > seconds:
                     scan.stop()
     done, processor_time = scan.progress.done, future.result()
