@@ -21,6 +21,9 @@ __all__ = ["GaussianFit", "GaussianModel", "prior_spectrum"]
 # The noise-to-signal ratios that the search may try, as powers of four.
 _FIRST_EXPONENT, _LOWEST_EXPONENT, _HIGHEST_EXPONENT = -2, -12, 8
 _NO_NOISE = 1e-7
+# Noise alone lifts the log-likelihood by this much in one empty field of a thousand: twice the gain
+# is chi-squared with one degree of freedom in half of them, and zero in the rest.
+_BY_CHANCE = 4.8
 
 
 class GaussianModel:
@@ -79,6 +82,16 @@ class GaussianFit:
         noise = (self.ratio * self._variance) ** 0.5 if known is None else known
         return noise / self.system.noise_gain
 
+    @property
+    def sees_a_picture(self) -> bool:
+        """Whether the fitted contrast explains the readings clearly better than none does."""
+        if not self._tried:
+            return False
+        best = max(self._tried, key=self._likelihood_at)
+        # The next lower contrast often settles it, and has been tried already.
+        fainter = min(best + 1, _HIGHEST_EXPONENT), _HIGHEST_EXPONENT
+        return any(self._likelihood_at(best) - self._likelihood_at(e) > _BY_CHANCE for e in fainter)
+
     @cached_property
     def image(self) -> np.ndarray:
         """The posterior mean."""
@@ -101,14 +114,7 @@ class GaussianFit:
 
     def _maximise(self) -> None:
         """Find the noise-to-signal ratio of highest likelihood, searching in factors of four."""
-        base = 4.0 ** round(math.log(self.system.operator.smooth_power(), 4))
-
-        def likelihood(exponent: int) -> float:
-            if exponent not in self._tried:
-                precision = self.system.smooth_precision(base * 4.0**exponent)
-                self._tried[exponent] = self._likelihood(precision, self._noise)
-            return self._tried[exponent][0]
-
+        likelihood = self._likelihood_at
         if self._noise is not None and self._noise < _NO_NOISE:
             exponent, offset = _LOWEST_EXPONENT, 0.0
             likelihood(exponent)
@@ -126,7 +132,17 @@ class GaussianFit:
             offset = (above - below) / (2 * curvature) if curvature > 0 else 0.0
             neighbour = self._tried[exponent + (1 if offset > 0 else -1)][1]
             self._variance *= (neighbour / self._variance) ** abs(offset)
-        self.ratio = base * 4.0 ** (exponent + offset)
+        self.ratio = self._base_ratio * 4.0 ** (exponent + offset)
+
+    @cached_property
+    def _base_ratio(self) -> float:
+        return 4.0 ** round(math.log(self.system.operator.smooth_power(), 4))
+
+    def _likelihood_at(self, exponent: int) -> float:
+        if exponent not in self._tried:
+            precision = self.system.smooth_precision(self._base_ratio * 4.0**exponent)
+            self._tried[exponent] = self._likelihood(precision, self._noise)
+        return self._tried[exponent][0]
 
     def _likelihood(self, precision: Precision, noise: float | None) -> tuple[float, float]:
         """The restricted log-likelihood at this ridge, and the pixel variance that goes with it."""

@@ -17,9 +17,9 @@ _ROUNDING = 1e-5
 
 def shows_nothing(system: System, image: np.ndarray, noise: float) -> bool:
     """Whether the image, at its best contrast, fits no better than one found in pure noise."""
-    detail = image.ravel() - image.mean()
-    if np.abs(detail).max() <= _ROUNDING * abs(image.mean()):
+    if is_flat(image):
         return True
+    detail = image.ravel() - image.mean()
     detail = (detail / np.abs(detail).max()).astype(np.float32)
     fitted = system.beyond_flat(system.forward(detail))
     roughness = float(Gradient(system.operator.image_shape).sizes(detail).sum())
@@ -30,6 +30,10 @@ def shows_nothing(system: System, image: np.ndarray, noise: float) -> bool:
     chance = share * noise * gain * roughness
     agreement = max(abs(float(system.values @ fitted)) - chance, 0)
     return agreement**2 < _NOISE_PEAK * math.log(len(detail)) * noise**2 * power
+
+
+def is_flat(image: np.ndarray) -> bool:
+    return bool(np.abs(image - image.mean()).max() <= _ROUNDING * abs(image.mean()))
 
 
 def flat_field(system: System) -> np.ndarray:

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from ...models.cards import read_card
 from ..gaussian import GaussianFit, GaussianModel
-from ..methods.empty_field import flat_field, shows_nothing
+from ..methods.empty_field import flat_field, is_flat
 from ..methods.method import Data, Result
 from ..methods.tv import TvSolver, gain_sign
 from ..patterns import PatternSet
@@ -95,12 +95,11 @@ def _empty_field(fit: GaussianFit) -> Result:
 
 def _is_empty(fit: GaussianFit) -> bool:
     """The network would draw a mask even in the noise of an empty field."""
-    system = fit.system
     if not fit.image.any():
         return True
+    smooth_sees_nothing = is_flat(fit.image) or not fit.sees_a_picture
     # The smooth prior misses points, so `tv` has the last word.
-    smooth = shows_nothing(system, fit.image, fit.noise * system.noise_gain)
-    return smooth and not np.ptp(TvSolver(system).solve())
+    return smooth_sees_nothing and not np.ptp(TvSolver(fit.system).solve())
 
 
 def _array(images: Tensor) -> np.ndarray:

@@ -77,6 +77,16 @@ def test_coarse_patterns_draw_no_blotches_on_a_large_empty_field(method):
         assert np.ptp(reconstruct(patterns, clean + noise, method, 0.0)) == 0
 
 
+@pytest.mark.parametrize("family", ["white", "pink", "zigzag", "multiscale"])
+def test_unrolled_invents_nothing_where_tv_finds_an_empty_field(family):
+    patterns = make_patterns(family, (32, 32), 400)
+    clean = patterns.forward(np.ones((32, 32)))
+    scans = clean + np.random.default_rng(6).normal(0, 0.01 * clean.mean(), (20, 400))
+    empty = [y for y in scans if np.ptp(reconstruct(patterns, y, "tv", 0.0)) == 0]
+    assert len(empty) >= 18
+    assert not any(np.ptp(reconstruct(patterns, y, "unrolled", 0.0)) for y in empty)
+
+
 def test_a_scene_that_barely_shows_in_white_patterns_is_not_called_empty():
     patterns = make_patterns("white", (64, 64), 512)
     clean = patterns.forward(scene := resize(load_object("camera"), (64, 64)))
