@@ -6,6 +6,7 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QApplication, QFileDialog
 
 from ghostbench.analysis.pictures import Recipe
+from ghostbench.analysis.solver_process import ProcessSolver
 from ghostbench.app.gui.workspace import Workspace
 
 PATIENCE = 60_000
@@ -33,8 +34,13 @@ def wait(qtbot):
 
 
 @pytest.fixture
-def open_window(qtbot):
+def open_window(qtbot, monkeypatch):
     from ghostbench.app.gui.main_window import MainWindow
+
+    # Few tests show a network, and loading torch ahead of time costs each window seconds.
+    monkeypatch.setattr(
+        "ghostbench.app.workflows.live.view.ProcessSolver", lambda _: ProcessSolver()
+    )
 
     windows = []
 
