@@ -158,9 +158,9 @@ def uncertainty() -> None:
         pictures = [solve(run, "unrolled") for run in runs]
         given = [local(np.asarray(picture.uncertainty)) for picture in pictures]
         errors = [local(p.values - truth) for p, truth in zip(pictures, objects, strict=True)]
-        correlation = np.mean(
-            [np.corrcoef(*pair)[0, 1] for pair in zip(given, errors, strict=True)]
-        )
+        # A picture too faint to tell from an empty field has a flat map, which earns nothing.
+        pairs = zip(given, errors, strict=True)
+        correlation = np.mean([np.corrcoef(a, b)[0, 1] if np.ptp(a) else 0 for a, b in pairs])
         ratio = np.median(np.linalg.norm(given, axis=1) / np.linalg.norm(errors, axis=1))
         return f"{correlation:.2f}; {ratio:.2f}"
 
