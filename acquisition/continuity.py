@@ -1,4 +1,4 @@
-"""Before a scan goes on: are the light and the scene what they were?"""
+"""Before a scan goes on: are the bench, the light and the scene what they were?"""
 
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..reconstruction.bench_model.repairs import Repair, apply_repairs, shifted
+from ..storage.channels import describe_channels
 from ..storage.exposures import Kind, usable_values
 from .light import Checkpoint, read_level
 from .sampler import Sampler
@@ -17,6 +18,30 @@ if TYPE_CHECKING:
 _LIGHT_TOLERANCE = 0.1
 """The new segment's own dark and all-on readings take out a smaller change."""
 _REPLAYED = 40
+
+
+def check_same_bench(run: Run, sampler: Sampler) -> None:
+    bench = sampler.bench
+    field = bench.projector.field(sampler.shape, sampler.region)
+    # Channels have their own units, which are compared with them.
+    if run.source != bench.kind or (run.unit != bench.detector.unit and not run.has_channels):
+        raise ValueError(
+            f"This run is {run.source} and in {run.unit}, but this bench is {bench.kind} and "
+            f"reads {bench.detector.unit}; resume it on the bench that began it."
+        )
+    if run.field and not np.allclose(run.field, field, atol=1e-6):
+        raise ValueError(
+            "This bench puts the patterns elsewhere than the run did; restore its field settings."
+        )
+
+
+def check_same_channels(run: Run, sampler: Sampler) -> None:
+    # A run of an earlier release did not name its single channel.
+    if (run.has_channels or len(sampler.sum.channels) > 1) and run.channels != sampler.sum.channels:
+        raise ValueError(
+            f"This run has {describe_channels(run.channels)}, which are not this detector's "
+            f"{describe_channels(sampler.sum.channels)}; restore the detector's settings."
+        )
 
 
 def lasting_repairs(run: Run, sampler: Sampler, checkpoint: Checkpoint) -> tuple[Repair, ...]:

@@ -17,12 +17,12 @@ from ..drivers.errors import InstrumentError
 from ..reconstruction import Orientation, PatternSet
 from ..reconstruction.bench_model.repairs import Repair
 from ..storage import Recorder, Run, load_run
-from ..storage.channels import check_run_size, describe_channels, scan_table_type, summed_rows
+from ..storage.channels import check_run_size, scan_table_type, summed_rows
 from ..storage.exposures import Kind
 from ..storage.files import PathLike, check_new_run
 from ..storage.run import Source
 from ..storage.run_file import fold_journal
-from .continuity import lasting_repairs, what_changed
+from .continuity import check_same_bench, check_same_channels, lasting_repairs, what_changed
 from .control import Control, Progress, Question, Topic
 from .convergence import watching
 from .light import (
@@ -236,13 +236,13 @@ class Scan:
         control, plan, bench = self._control, self.plan, sampler.bench
         sampler.mask, sampler.on_upload = self._mask, self._report_upload
         if self.earlier:
-            _check_same_bench(self.earlier, sampler)
+            check_same_bench(self.earlier, sampler)
         if not may_light(bench) and self._agrees(ALL_ON_QUESTION):
             allow_light(bench)
         control.report(message="Waiting for steady light.")
         light = prepare_light(sampler, control.check)
         if self.earlier:
-            _check_same_channels(self.earlier, sampler)
+            check_same_channels(self.earlier, sampler)
             self._repairs = lasting_repairs(self.earlier, sampler, control.check)
         # A video's scene is meant to change.
         if self.earlier and plan.frames == 1:
@@ -378,27 +378,3 @@ def _staying_awake(bench: Bench) -> AbstractContextManager[object]:
     from wakepy import keep
 
     return keep.running(on_fail="pass")
-
-
-def _check_same_bench(run: Run, sampler: Sampler) -> None:
-    bench = sampler.bench
-    field = bench.projector.field(sampler.shape, sampler.region)
-    # Channels have their own units, which are compared with them.
-    if run.source != bench.kind or (run.unit != bench.detector.unit and not run.has_channels):
-        raise ValueError(
-            f"This run is {run.source} and in {run.unit}, but this bench is {bench.kind} and "
-            f"reads {bench.detector.unit}; resume it on the bench that began it."
-        )
-    if run.field and not np.allclose(run.field, field, atol=1e-6):
-        raise ValueError(
-            "This bench puts the patterns elsewhere than the run did; restore its field settings."
-        )
-
-
-def _check_same_channels(run: Run, sampler: Sampler) -> None:
-    # A run of an earlier release did not name its single channel.
-    if (run.has_channels or len(sampler.sum.channels) > 1) and run.channels != sampler.sum.channels:
-        raise ValueError(
-            f"This run has {describe_channels(run.channels)}, which are not this detector's "
-            f"{describe_channels(sampler.sum.channels)}; restore the detector's settings."
-        )

@@ -21,8 +21,8 @@ __all__ = ["GaussianFit", "GaussianModel", "prior_spectrum"]
 # The noise-to-signal ratios that the search may try, as powers of four.
 _FIRST_EXPONENT, _LOWEST_EXPONENT, _HIGHEST_EXPONENT = -2, -12, 8
 _NO_NOISE = 1e-7
-# Noise alone lifts the log-likelihood by this much in one empty field of a thousand: twice the gain
-# is chi-squared with one degree of freedom in half of them, and zero in the rest.
+# Fitting a contrast to pure noise gains more log-likelihood than this once in a thousand scans.
+# It is half of the chi-squared value that one degree of freedom exceeds with a chance of 0.2 %.
 _BY_CHANCE = 4.8
 
 
@@ -88,7 +88,7 @@ class GaussianFit:
         if not self._tried:
             return False
         best = max(self._tried, key=self._likelihood_at)
-        # The next lower contrast often settles it, and has been tried already.
+        # The next fainter contrast is already worked out and usually decides; the faintest is none.
         fainter = min(best + 1, _HIGHEST_EXPONENT), _HIGHEST_EXPONENT
         return any(self._likelihood_at(best) - self._likelihood_at(e) > _BY_CHANCE for e in fainter)
 

@@ -9,7 +9,8 @@ from .gradient import Gradient
 
 # Noise lines up with a picture by this much for each unit of its total variation: with white
 # patterns, and at most. What is left of the best patch among N pixels is under this many times ln N
-# variances. Set on 1,900 noisy scans of the objects in `benchmarks/random_scans.py`, a third flat.
+# variances. The first two were set on 1,900 noisy scans of the objects in
+# `benchmarks/random_scans.py`, and the last on 1,500 empty fields and 1,000 generated scenes.
 _BY_CHANCE, _MOST_BY_CHANCE, _NOISE_PEAK = 0.3, 0.8, 2
 # Of the image's level, in single precision.
 _ROUNDING = 1e-5
