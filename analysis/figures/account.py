@@ -18,7 +18,7 @@ from .plan import FigurePlan
 _FAMILY_NAMES = {
     "hadamard": "Hadamard",
     "fourier": "Fourier",
-    "multiscale": "multiscale random",
+    "multiscale": "multiscale Walsh",
     "white": "white random",
     "pink": "pink-noise",
 }
